@@ -1,0 +1,1 @@
+"""The compiled primitives, one package a device."""

@@ -1,0 +1,1 @@
+"""Types, validation, errors, progress, the kernel decorator and threads."""

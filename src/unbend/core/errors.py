@@ -1,0 +1,23 @@
+"""How the library tells its user what went wrong, and what it decided for them."""
+
+import sys
+import warnings
+from types import FrameType
+
+
+class InputError(ValueError):
+    """Data or a setting that cannot be used. The message names the cause and the remedy."""
+
+
+class UnbendWarning(UserWarning):
+    """Something that the library decided on the user's behalf."""
+
+
+def notify(message: str) -> None:
+    """Issue an `UnbendWarning` that points at the user's own line."""
+    level = 1
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_globals.get("__name__", "").startswith(("unbend.", "sklearn.")):
+        frame = frame.f_back
+        level += 1
+    warnings.warn(message, UnbendWarning, stacklevel=level)
