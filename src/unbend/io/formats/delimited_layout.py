@@ -1,0 +1,200 @@
+"""How a delimited file is laid out, judged from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from math import isclose
+
+from unbend.core.errors import InputError, notify
+from unbend.io.numbers import MISSING_MARKS, NUMBER
+from unbend.io.table import numbered_heading, require_unique, unused_heading
+
+_SEPARATORS = "\t;|,"  # ties go to the first: the others leave commas free to appear in cells
+_NUMBER = re.compile(NUMBER)
+_POINT_NUMBER = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
+_COMMA_NUMBER = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_UNLIKELY_SORTED = 6  # measurements fall in order by chance once in 360 rows of this length
+
+
+@dataclass(frozen=True)
+class Record:
+    line: int  # where it starts, from 1
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    decimal: str
+    first_line: int  # of the data
+    headings: list[str]
+    has_header: bool
+    identifiers: tuple[str, ...]
+
+    def uneven(self, record: Record) -> InputError:
+        return _uneven(record, len(self.headings), self.separator)
+
+
+def records(lines: Iterable[str], separator: str) -> Iterator[Record]:
+    reader = csv.reader(lines, delimiter=separator)
+    line = 1
+    for cells in reader:
+        yield Record(line, cells)
+        line = reader.line_num + 1
+
+
+def find_layout(head: list[str]) -> Layout:
+    separator = max(_SEPARATORS, key=lambda candidate: _even_records(head, candidate))
+    rows = [record for record in records(head, separator) if record.filled]
+    if len(rows) < 2:
+        raise InputError("The file has fewer than two lines. Give a table with one row per item.")
+    width = _usual_width(rows)
+    header, data = _split_header(rows, width, separator)
+    given = _given_headings(header, data, width)
+    headings = [name or numbered_heading(position) for position, name in enumerate(given)]
+    # pandas and R leave the heading of their row names empty.
+    has_row_names = header is not None and given[0] in ("", "Unnamed: 0")
+    if has_row_names:
+        headings[0] = unused_heading("row", headings)
+    require_unique(headings)
+    return Layout(
+        separator=separator,
+        decimal=_decimal_mark(data, separator),
+        first_line=header.line + _line_count(header) if header else data[0].line,
+        headings=headings,
+        has_header=header is not None,
+        identifiers=(headings[0],) if has_row_names else (),
+    )
+
+
+def _line_count(record: Record) -> int:
+    return 1 + sum(len(re.findall(r"\r\n?|\n", cell)) for cell in record.cells)
+
+
+def _even_records(head: list[str], separator: str) -> int:
+    """How many records this separator splits into one and the same number of cells."""
+    try:
+        widths = Counter(len(row.cells) for row in records(head, separator) if len(row.cells) > 1)
+    except csv.Error:  # the wrong separator makes a wide line into one oversized cell
+        return -1
+    return max(widths.values(), default=0)
+
+
+def _usual_width(rows: list[Record]) -> int:
+    widths = Counter(len(row.cells) for row in rows)
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def _split_header(
+    rows: list[Record], width: int, separator: str
+) -> tuple[Record | None, list[Record]]:
+    """The header, if there is one, and the data. What comes before them is a title."""
+    start = next((i for i, row in enumerate(rows) if not _is_title(row, width)), 0)
+    titles, (first, *rest) = rows[:start], rows[start:]
+    if len(first.cells) != width:
+        raise _uneven(first, width, separator)
+    header: Record | None
+    if _is_header(first, rest):
+        header, data = first, rest
+    elif titles and len(titles[-1].cells) == width - 1 > 1:  # R names all but the row names
+        header, data = titles.pop(), [first, *rest]
+    elif titles and titles[-1].filled > 1:
+        raise _uneven(titles[-1], width, separator)
+    else:
+        header, data = None, [first, *rest]
+        notify(f"Found no header, so line {first.line} is data. If it is one, use words in it.")
+    if titles:
+        notify(f"Skipped the title above line {(header or first).line}.")
+    return header, data
+
+
+def _is_title(row: Record, width: int) -> bool:
+    """Too short to belong to the table, or one cell that a spreadsheet padded with empty ones."""
+    if _as_number(row.cells[0]) is not None:
+        return False
+    is_padded = width > 2 and row.filled == 1
+    return len(row.cells) < width or is_padded or row.cells[0].startswith("# ")
+
+
+def _is_header(first: Record, rest: list[Record]) -> bool:
+    numeric = _numeric_positions(rest, len(first.cells))
+    above = [first.cells[position] for position in numeric]
+    if not numeric or any(_is_word(cell) for cell in above):
+        return True
+    below = [rest[0].cells[position] for position in numeric if position < len(rest[0].cells)]
+    if _regularity(above) <= _regularity(below):
+        return False
+    notify(
+        f"Took the numbers on line {first.line} as column names. If they are data, add a header."
+    )
+    return True
+
+
+def _numeric_positions(rows: list[Record], width: int) -> list[int]:
+    even = [row.cells for row in rows if len(row.cells) == width]
+    return [
+        position
+        for position, cells in enumerate(zip(*even, strict=True))
+        if sum(_as_number(cell) is not None for cell in cells) > sum(map(_is_word, cells))
+    ]
+
+
+def _regularity(cells: list[str]) -> int:
+    """How much numbers resemble years or wavelengths: 2 if evenly spaced, 1 if in order."""
+    numbers = [number for number in map(_as_number, cells) if number is not None]
+    steps = [after - before for before, after in pairwise(numbers)]
+    if not (all(step > 0 for step in steps) or all(step < 0 for step in steps)):
+        return 0
+    if numbers == [0, 1] or (len(steps) > 1 and all(isclose(step, steps[0]) for step in steps)):
+        return 2
+    return int(len(numbers) >= _UNLIKELY_SORTED)
+
+
+def _given_headings(header: Record | None, data: list[Record], width: int) -> list[str]:
+    if header is None:
+        return [""] * width
+    names = [cell.strip() for cell in header.cells]
+    if len(names) == width:
+        return names
+    lines_end_with_separator = not any(row.cells[-1].strip() for row in data)
+    return [*names, ""] if lines_end_with_separator else ["", *names]
+
+
+def _decimal_mark(data: list[Record], separator: str) -> str:
+    cells = [cell.strip() for row in data for cell in row.cells]
+    commas = [cell for cell in cells if "," in cell and _COMMA_NUMBER.fullmatch(cell)]
+    if not commas:
+        return "."
+    points = [cell for cell in cells if _POINT_NUMBER.fullmatch(cell)]
+    if separator == ";" and not points:
+        return ","
+    return "," if _count_sure_decimals(commas) > _count_sure_decimals(points) else "."
+
+
+def _count_sure_decimals(cells: list[str]) -> int:
+    return sum(not _MAYBE_THOUSANDS.fullmatch(cell) for cell in cells)
+
+
+def _as_number(cell: str) -> float | None:
+    spelled = cell.strip().replace(",", ".")
+    return float(spelled) if _NUMBER.fullmatch(spelled) else None
+
+
+def _is_word(cell: str) -> bool:
+    return _as_number(cell) is None and cell.strip().lower() not in MISSING_MARKS
+
+
+def _uneven(record: Record, width: int, separator: str) -> InputError:
+    return InputError(
+        f"Line {record.line} has {len(record.cells)} cells where the table has {width}; "
+        f"it starts {separator.join(record.cells)[:40]!r}. "
+        f"Mend or remove it, and put quotes around any cell that contains {separator!r}."
+    )

@@ -1,0 +1,72 @@
+"""Parquet, whose columns come with their types."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from unbend.core.errors import InputError, notify
+from unbend.io.table import Table, require_unique, unused_heading
+
+_LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+
+
+def read(path: Path) -> Table:
+    stored = _load(path)
+    index = dict(_pandas_index(stored))
+    columns = list(index.values())
+    for heading, column in zip(stored.column_names, stored.columns, strict=True):
+        if heading not in index:
+            columns.extend(_flat_columns(heading, column))
+    headings = [heading for heading, _ in columns]
+    require_unique(headings)
+    cells = pa.table(dict(columns)).to_pandas(types_mapper=pd.ArrowDtype)
+    return Table(cells, identifiers=tuple(headings[: len(index)]))
+
+
+def write(frame: pd.DataFrame, file: BinaryIO) -> None:
+    # Without pandas' metadata, each reader gives the columns its own usual types.
+    table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+    pq.write_table(table, file)
+
+
+def _load(path: Path) -> pa.Table:
+    with path.open("rb") as file:
+        try:
+            return pq.ParquetFile(file).read()
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(
+                f"{path} is not a complete Parquet file ({error}). Export it again."
+            ) from error
+
+
+def _pandas_index(stored: pa.Table) -> Iterator[tuple[str, tuple[str, pa.Array]]]:
+    """Each level of the index that pandas saved: its stored name, then its heading and values."""
+    unnamed = unused_heading("row", stored.column_names)
+    for level in (stored.schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(level, str):
+            yield level, (unnamed if level == "__index_level_0__" else level, stored[level])
+            continue
+        # A RangeIndex is saved as its bounds. The default one says nothing about the rows.
+        values = np.arange(level["start"], level["stop"], level["step"])
+        is_default = (level["name"], level["start"], level["step"]) == (None, 0, 1)
+        if len(values) == len(stored) and not is_default:
+            heading = unused_heading(str(level["name"] or unnamed), stored.column_names)
+            yield heading, (heading, pa.array(values))
+
+
+def _flat_columns(heading: str, column: pa.ChunkedArray) -> list[tuple[str, pa.ChunkedArray]]:
+    """The column itself or, for vectors such as embeddings, one column per component."""
+    if not pa.types.is_nested(column.type):
+        return [(heading, column)]
+    if isinstance(column.type, _LISTS) and pa.types.is_primitive(column.type.value_type):
+        lengths = pc.unique(pc.list_value_length(column)).drop_null().to_pylist()
+        if len(lengths) == 1:
+            return [(f"{heading}[{i}]", pc.list_element(column, i)) for i in range(lengths[0])]
+    notify(f"Left out column {heading!r}: it holds neither plain values nor vectors of one length.")
+    return []

@@ -1,0 +1,110 @@
+"""Which cells spell numbers, and which columns are meant to hold them."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from unbend.core.errors import InputError
+from unbend.io.table import Table
+
+NUMBER = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))"
+MISSING_MARKS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", ".", "..", "***")
+
+# Numbers dressed for display, as in 1,234.5 or $12 or 8%. They are refused, never guessed at.
+_DRESSED = r"^[-+(]?\p{Sc}? ?-?(\d{1,3}([.,'\p{Zs}]\d{3})+|\d+)([.,]\d+)?\p{Zs}?[%)\p{Sc}]?$"
+_ZERO_PADDED = r"^0\d+$"
+_CODE_SAMPLE = 1000
+
+
+class StrayText(InputError):
+    """A cell that is no number, in a column of numbers."""
+
+
+def numbers_if_numeric(table: Table, heading: str) -> np.ndarray | None:
+    """The column's numbers, with NaN for gaps, or None for a column of text."""
+    column = table.cells[heading]
+    if _holds_numbers(column):
+        return _stored_numbers(column)
+    if not _holds_text(column):
+        return None
+    text = pa.array(column)
+    if pc.any(pc.match_substring_regex(text[:_CODE_SAMPLE], _ZERO_PADDED)).as_py():
+        return None  # 007 and 02134 are codes
+    numbers, strays = _parse(text, table.decimal)
+    if strays.any():
+        dressed = pc.match_substring_regex(_tidy(text.filter(strays)), _DRESSED)
+        n_dressed = pc.sum(dressed).as_py()
+        if np.count_nonzero(~np.isnan(numbers)) + n_dressed > strays.sum() - n_dressed:
+            raise _stray_text(table, heading, strays)
+        return None
+    if table.has_types or _spells_only_gaps(text, numbers):
+        return None
+    return numbers
+
+
+def numbers_as_asked(table: Table, heading: str) -> np.ndarray:
+    """The numbers in a column that the user chose as a feature, whatever it looks like."""
+    column = table.cells[heading]
+    if pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
+        return _stored_numbers(column)
+    numbers, strays = _parse(pa.array(column.astype("string")), table.decimal)
+    if strays.any():
+        raise _stray_text(table, heading, strays)
+    return numbers
+
+
+def _spells_only_gaps(text: pa.Array, numbers: np.ndarray) -> bool:
+    """With no number beside them, NA and None are as likely to be categories."""
+    return np.isnan(numbers).all() and pc.any(pc.not_equal(_tidy(text), "")).as_py()
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+
+
+def _holds_text(column: pd.Series) -> bool:
+    return pd.api.types.is_string_dtype(column.dtype) and column.dtype != object
+
+
+def _stored_numbers(column: pd.Series) -> np.ndarray:
+    if isinstance(column.dtype, np.dtype):
+        return column.to_numpy()
+    values = pa.array(column)
+    is_single = values.type in (pa.float16(), pa.float32())
+    return _to_numpy(values.cast(pa.float32() if is_single else pa.float64(), safe=False))
+
+
+def _parse(text: pa.Array, decimal: str) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's number or NaN, and whether it is a stray: neither a number nor a gap."""
+    if decimal == ".":
+        try:  # a clean column needs none of the slower steps below
+            return _to_numpy(text.cast(pa.float64())), np.zeros(len(text), dtype=bool)
+        except pa.ArrowInvalid:
+            pass
+    text = _tidy(text)
+    is_gap = pc.is_in(pc.utf8_lower(text), pa.array(MISSING_MARKS))
+    if decimal == ",":  # a point might then group thousands, so it must not pass for a decimal
+        text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
+    is_number = pc.match_substring_regex(text, f"^{NUMBER}$")
+    numbers = pc.if_else(is_number, text, None).cast(pa.float64())
+    return _to_numpy(numbers), ~_to_numpy(pc.or_(is_number, is_gap))
+
+
+def _tidy(text: pa.Array) -> pa.Array:
+    return pc.replace_substring(pc.utf8_trim_whitespace(text.fill_null("")), "\N{MINUS SIGN}", "-")
+
+
+def _to_numpy(values: pa.Array) -> np.ndarray:
+    return values.to_numpy(zero_copy_only=False)
+
+
+def _stray_text(table: Table, heading: str, strays: np.ndarray) -> StrayText:
+    row, others = int(strays.argmax()), int(strays.sum()) - 1
+    value = str(table.cells[heading].iloc[row])
+    return StrayText(
+        f"Column {heading!r} has {value[:40]!r} on {table.locate(row)}, which is not a plain "
+        f"number like 1234{table.decimal}5"
+        + (f" (nor are {others:,} more of its cells)" if others else "")
+        + ". Correct or empty the cell, or name the column in --exclude, --id or --color."
+    )

@@ -1,0 +1,73 @@
+"""Output files that appear whole and together, or not at all."""
+
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from unbend.core.errors import InputError
+
+
+def check_writable(path: Path, source: Path) -> None:
+    """Raise now what writing to `path` would raise after the slow work."""
+    if path.exists():
+        if source.exists() and path.samefile(source):
+            raise InputError(f"{path} is the input, and would be overwritten. Choose another name.")
+        if not path.is_file() or not os.access(path, os.W_OK):
+            raise InputError(f"{path} is not a file that can be replaced. Choose another name.")
+    with _naming(path):
+        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+
+
+class Outputs:
+    """Each file is drafted beside its target, and `publish` moves them all into place."""
+
+    def __init__(self) -> None:
+        self._drafts: dict[Path, Path] = {}  # by the path that was asked for
+        self._is_discarded = False
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def open(self, path: Path) -> Iterator[BinaryIO]:
+        with _naming(path), self._new_draft(path) as file:
+            if path.exists():
+                shutil.copymode(path, file.name)
+            yield file
+
+    def publish(self) -> list[Path]:
+        with self._lock:
+            for path, draft in self._drafts.items():
+                with _naming(path):
+                    draft.replace(path.resolve())  # through a symbolic link, not over it
+            return list(self._drafts)
+
+    def discard(self) -> None:
+        """Remove unpublished drafts. Safe while another thread is still writing them."""
+        with self._lock:
+            self._is_discarded = True
+            while self._drafts:
+                self._drafts.popitem()[1].unlink(missing_ok=True)
+
+    def _new_draft(self, path: Path) -> BinaryIO:
+        with self._lock:
+            if self._is_discarded:
+                raise InterruptedError("the command was stopped")
+            draft = path.resolve().with_name(f".unbend-{os.urandom(8).hex()}.part")
+            self._drafts[path] = draft
+            return draft.open("xb")
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Blame the file that the user asked for, not its draft."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror or error}. "
+            "Choose a folder that exists, is writable and has room."
+        ) from error

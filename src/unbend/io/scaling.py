@@ -1,0 +1,53 @@
+"""Whether columns share a unit, and how to put them on one scale when they do not."""
+
+import numpy as np
+from sklearn.preprocessing import StandardScaler
+
+_SIMILAR_RANGES = 4  # the widest range over the lower quartile of the ranges
+_FEWEST_PIXELS = 8
+_FEWEST_COUNTS = 100
+
+
+def standardize(values: np.ndarray) -> np.ndarray:
+    """Mean 0 and variance 1 in each column; a constant column stays constant."""
+    # Shrinking by a power of two is exact, and keeps the squares of huge or tiny values finite.
+    _, exponents = np.frexp(np.abs(values, dtype=np.result_type(values, 1.0)).max(axis=0))
+    return StandardScaler(copy=False).fit_transform(np.ldexp(values * 1.0, -exponents))
+
+
+def has_like_units(values: np.ndarray) -> bool:
+    """Whether differences in spread between the columns look meaningful, and should be kept."""
+    low, high = values.min(axis=0).astype(float), values.max(axis=0).astype(float)
+    varies = high > low
+    if np.count_nonzero(varies) < 2:
+        return True
+    low, high = low[varies], high[varies]
+    return (
+        _have_similar_ranges(high - low)
+        or _fill_one_interval(low, high)
+        or _share_a_floor(low)
+        or _are_components(low, high)
+    )
+
+
+def _have_similar_ranges(ranges: np.ndarray) -> bool:
+    """As ratings, or lengths of one flower, do."""
+    return bool(ranges.max() <= _SIMILAR_RANGES * np.quantile(ranges, 0.25, method="lower"))
+
+
+def _fill_one_interval(low: np.ndarray, high: np.ndarray) -> bool:
+    """Many pixels run from black to white, however still those on the border are."""
+    n_full = np.count_nonzero(high - low >= 0.75 * (high.max() - low.min()))
+    return bool(n_full >= max(_FEWEST_PIXELS, len(low) / 3))
+
+
+def _share_a_floor(low: np.ndarray) -> bool:
+    """Counts of many words or genes start from zero, however high some of them go."""
+    return len(low) >= _FEWEST_COUNTS and bool(np.mean(low == low.min()) >= 0.75)
+
+
+def _are_components(low: np.ndarray, high: np.ndarray) -> bool:
+    """Principal components lie around zero, and narrow from first to last."""
+    ranks = np.argsort(np.argsort(low - high))
+    is_centred = np.mean((low < 0) & (high > 0)) >= 0.9
+    return bool(is_centred and np.corrcoef(ranks, np.arange(len(ranks)))[0, 1] >= 0.7)
