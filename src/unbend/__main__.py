@@ -1,0 +1,5 @@
+"""`python -m unbend`."""
+
+from unbend.cli import main
+
+main()

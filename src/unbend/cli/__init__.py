@@ -1,0 +1,36 @@
+"""The command line. Nothing heavy is imported until a command starts its work."""
+
+from typing import Annotated
+
+import typer
+
+from unbend import __version__
+from unbend.cli.map import map_command
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("map")(map_command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"unbend {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Turn a table into a map. Try: unbend map example:digits -o digits.csv --plot digits.png"""
+
+
+def main() -> None:
+    app(prog_name="unbend")

@@ -1,0 +1,94 @@
+"""The options that commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from unbend.io.catalogue import FORMATS, WRITERS
+from unbend.methods.catalogue import METHODS
+
+FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+class Scaling(StrEnum):
+    auto = "auto"
+    standard = "standard"
+    none = "none"
+
+
+def _option(panel: str, *flags: str, metavar: str | None = None, help: str) -> object:
+    return Option(*flags, metavar=metavar, help=help, rich_help_panel=panel)
+
+
+Source = Annotated[
+    str, Argument(metavar="INPUT", help=f"A table ({', '.join(FORMATS)}), or example:digits.")
+]
+
+Output = Annotated[
+    Path | None,
+    _option(
+        "Output",
+        "--output",
+        "-o",
+        metavar="COORDS",
+        help=f"Write the coordinates here ({', '.join(WRITERS)}), not to standard output.",
+    ),
+]
+Plot = Annotated[
+    Path | None,
+    _option(
+        "Output", "--plot", metavar="FILE", help=f"Draw the map ({', '.join(FIGURE_SUFFIXES)})."
+    ),
+]
+Quiet = Annotated[bool, _option("Output", "--quiet", "-q", help="Show no notices or progress.")]
+
+Id = Annotated[str | None, _option("Columns", "--id", metavar="COLUMN", help="The row names.")]
+Color = Annotated[
+    str | None,
+    _option("Columns", "--color", metavar="COLUMN", help="A label to colour by; never a feature."),
+]
+Columns = Annotated[
+    list[str] | None,
+    _option("Columns", "--columns", metavar="A,B,...", help="Use only these as features."),
+]
+Exclude = Annotated[
+    list[str] | None, _option("Columns", "--exclude", metavar="A,B,...", help="Leave these out.")
+]
+Scale = Annotated[
+    Scaling,
+    _option("Columns", "--scale", help="auto standardises columns that look like unlike units."),
+]
+
+MethodName = Annotated[
+    str | None,
+    _option(
+        "Method",
+        "--method",
+        "-m",
+        metavar="METHOD",
+        help="\n\n".join(f"{name}: {method.summary}." for name, method in METHODS.items()),
+    ),
+]
+Params = Annotated[
+    list[str] | None,
+    _option("Method", "--param", "-p", metavar="NAME=VALUE", help="Set any estimator parameter."),
+]
+Metric = Annotated[
+    str | None,
+    _option(
+        "Method",
+        "--metric",
+        metavar="NAME",
+        help="euclidean (default), cosine, correlation, manhattan or precomputed.",
+    ),
+]
+Dims = Annotated[int | None, _option("Method", "--dims", metavar="N", help="Axes (default: 2).")]
+Seed = Annotated[int | None, _option("Method", "--seed", metavar="N", help="Seed (default: 0).")]
+Jobs = Annotated[
+    int | None, _option("Method", "--jobs", metavar="N", help="Threads (default: all cores).")
+]
+Device = Annotated[
+    str | None, _option("Method", "--device", metavar="NAME", help="Where to run (default: cpu).")
+]

@@ -1,0 +1,100 @@
+"""What surrounds every command: notices, progress, errors and Ctrl-C."""
+
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
+from typing import NoReturn
+
+import typer
+
+from unbend.core.errors import UnbendWarning
+from unbend.core.progress import showing_progress
+from unbend.io.outputs import Outputs
+
+_BAD_INPUT = 2
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_POLL_SECONDS = 0.1
+_SHOW_CURSOR = b"\x1b[?25h"
+
+
+class Run:
+    """A command's means of talking to its user and of writing files."""
+
+    def __init__(self, quiet: bool) -> None:
+        self.quiet = quiet
+        self.outputs = Outputs()
+
+    @property
+    def shows_progress(self) -> bool:
+        return not self.quiet and sys.stderr.isatty()
+
+    def progress(self) -> AbstractContextManager[None]:
+        return showing_progress(self.shows_progress)
+
+    def say(self, message: object) -> None:
+        if not self.quiet:
+            print(message, file=sys.stderr)
+
+
+def supervise(work: Callable[[Run], None], quiet: bool) -> None:
+    """Do `work`, and turn bad input into one message and exit status 2."""
+    run = Run(quiet)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", UnbendWarning)
+            warnings.showwarning = lambda message, *_, **__: run.say(f"Note: {message}")
+            _run_interruptibly(work, run)
+    except BrokenPipeError:
+        _leave_closed_pipe()
+    except MemoryError as error:
+        _refuse(f"Out of memory ({error}). Use fewer rows or columns.")
+    except (ValueError, OSError) as error:
+        _refuse(str(error))
+    finally:
+        run.outputs.discard()
+
+
+def _run_interruptibly(work: Callable[[Run], None], run: Run) -> None:
+    """Python handles signals only in the main thread, between bytecodes. So that thread idles,
+    and another makes the native calls and compilations that can last for many seconds."""
+    previous = {
+        number: signal.signal(number, lambda number, frame: _stop(run, number))
+        for number in _STOP_SIGNALS
+    }
+    try:
+        with ThreadPoolExecutor(max_workers=1) as worker:
+            _await(worker.submit(work, run))
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _await(job: Future[None]) -> None:
+    while not job.done():
+        wait([job], timeout=_POLL_SECONDS)  # a signal may land on another thread, and not wake us
+    job.result()
+
+
+def _stop(run: Run, signal_number: int) -> NoReturn:
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)  # a second Ctrl-C must not cut the tidying short
+    try:
+        run.outputs.discard()
+        # Not through sys.stderr, whose lock the worker may hold.
+        os.write(2, (_SHOW_CURSOR + b"\n" if run.shows_progress else b"") + b"Interrupted.\n")
+    finally:
+        os._exit(128 + signal_number)  # a normal exit would wait for the worker
+
+
+def _leave_closed_pipe() -> None:
+    """The reader, say `head`, has all it wants. Spare it Python's complaint at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _refuse(message: str) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    raise typer.Exit(_BAD_INPUT)
