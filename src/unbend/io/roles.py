@@ -15,6 +15,7 @@ from unbend.io.wording import counted, listed
 # id, Sample ID, patient_id, cellId and the like, but not lipid, FLUID or heat_index.
 _ID_HEADING = re.compile(r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|index|row|name)|.*[a-z]I[Dd]")
 _SHORTEST_COUNTER = 5
+_SUMMARY_NAMES = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,9 @@ def assign_roles(table: Table, choices: Choices) -> Roles:
         labels=cells[[heading for heading in cells if heading in labels]],
         color=choices.color,
     )
-    return _without_spacer_rows(roles)
+    roles = _without_spacer_rows(roles)
+    _mention_total_row(roles, table)
+    return roles
 
 
 def _checked(choices: Choices, table: Table) -> Choices:
@@ -130,7 +133,7 @@ def _row_name_heading(table: Table, identifiers: list[str], texts: list[str]) ->
     first = table.cells.columns[0]
     if first in identifiers:
         return first
-    candidates = [heading for heading in table.cells if heading in (*identifiers, *texts[:1])]
+    candidates = [heading for heading in table.cells if heading in (*identifiers, *texts)]
     return next((heading for heading in candidates if _names_each_row(table, heading)), None)
 
 
@@ -161,6 +164,14 @@ def _feature_frame(table: Table, numbers: dict[str, np.ndarray], texts: list[str
     if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in chosen.dtypes):
         return chosen  # already one matrix, which may be large: do not copy it
     return pd.DataFrame(numbers)
+
+
+def _mention_total_row(roles: Roles, table: Table) -> None:
+    if roles.names is None:
+        return
+    for row, name in roles.names.tail(1).items():
+        if str(name).strip(" :").lower() in _SUMMARY_NAMES:
+            notify(f"{name!r} on {table.locate(row)} is mapped as a row. Remove it if it is none.")
 
 
 def _without_spacer_rows(roles: Roles) -> Roles:

@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from unbend.core.errors import InputError
@@ -34,8 +35,6 @@ def read(path: Path) -> Table:
             f"{path} is not UTF-8 text: it has the byte {error.object[error.start]:#x}. "
             'Save it as UTF-8 (in a spreadsheet, choose "CSV UTF-8").'
         ) from error
-    except csv.Error as error:
-        raise InputError(f"Cannot read {path}: {error}. Look for an unclosed quote.") from error
     return Table(
         cells.to_pandas(types_mapper=pd.ArrowDtype),
         has_header=layout.has_header,
@@ -49,7 +48,17 @@ def read(path: Path) -> Table:
 def write_csv(frame: pd.DataFrame, file: BinaryIO, separator: str = ",") -> None:
     defused = pd.DataFrame({heading: _defuse(column) for heading, column in frame.items()})
     header = list(_defuse(frame.columns.to_series()))
-    defused.to_csv(file, sep=separator, header=header, index=False, lineterminator="\n")
+    # Minimal quoting overlooks a carriage return, which readers would take for the row's end.
+    texts = defused.select_dtypes("string")
+    has_return = any(texts[heading].str.contains("\r", regex=False).any() for heading in texts)
+    defused.to_csv(
+        file,
+        sep=separator,
+        header=header,
+        index=False,
+        lineterminator="\n",
+        quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL,
+    )
 
 
 def write_tsv(frame: pd.DataFrame, file: BinaryIO) -> None:
@@ -91,8 +100,11 @@ def _parse(path: Path, layout: Layout) -> pa.Table:
                 ),
             )
     except pa.ArrowInvalid as error:
-        _require_even_lines(path, layout)
+        _require_sound_lines(path, layout)
         raise InputError(f"Cannot read {path}: {error}") from error
+    # PyArrow lets a quote that was never closed swallow the lines after it.
+    if any(pc.any(pc.match_substring(column, "\n")).as_py() for column in cells.columns):
+        _require_sound_lines(path, layout)
     return cells
 
 
@@ -100,10 +112,10 @@ def _skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
     return "error" if row.text.strip(" \t,;|") else "skip"
 
 
-def _data_records(path: Path, layout: Layout) -> Iterator[Record]:
+def _data_records(path: Path, layout: Layout, strict: bool = False) -> Iterator[Record]:
     """The rows that PyArrow keeps, with their line numbers, which it does not. For messages."""
     with path.open(encoding=_ENCODING, newline="") as file:
-        for record in records(file, layout.separator):
+        for record in records(file, layout.separator, strict):
             is_kept = record.filled or len(record.cells) == len(layout.headings)
             if record.line >= layout.first_line and is_kept:
                 yield record
@@ -113,7 +125,7 @@ def _locate(path: Path, layout: Layout, row: int) -> str:
     return f"line {next(islice(_data_records(path, layout), row, None)).line}"
 
 
-def _require_even_lines(path: Path, layout: Layout) -> None:
-    for record in _data_records(path, layout):
+def _require_sound_lines(path: Path, layout: Layout) -> None:
+    for record in _data_records(path, layout, strict=True):
         if len(record.cells) != len(layout.headings):
             raise layout.uneven(record)

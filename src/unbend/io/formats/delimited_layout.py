@@ -43,12 +43,17 @@ class Layout:
         return _uneven(record, len(self.headings), self.separator)
 
 
-def records(lines: Iterable[str], separator: str) -> Iterator[Record]:
-    reader = csv.reader(lines, delimiter=separator)
+def records(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[Record]:
+    reader = csv.reader(lines, delimiter=separator, strict=strict)
     line = 1
-    for cells in reader:
-        yield Record(line, cells)
-        line = reader.line_num + 1
+    try:
+        for cells in reader:
+            yield Record(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"Cannot read the row that starts on line {line} ({error}). Close its open quote."
+        ) from error
 
 
 def find_layout(head: list[str]) -> Layout:
@@ -58,6 +63,8 @@ def find_layout(head: list[str]) -> Layout:
         raise InputError("The file has fewer than two lines. Give a table with one row per item.")
     width = _usual_width(rows)
     header, data = _split_header(rows, width, separator)
+    if not data:
+        raise InputError("The file has a header and no rows. Give a table with one row per item.")
     given = _given_headings(header, data, width)
     headings = [name or numbered_heading(position) for position, name in enumerate(given)]
     # pandas and R leave the heading of their row names empty.
@@ -83,7 +90,7 @@ def _even_records(head: list[str], separator: str) -> int:
     """How many records this separator splits into one and the same number of cells."""
     try:
         widths = Counter(len(row.cells) for row in records(head, separator) if len(row.cells) > 1)
-    except csv.Error:  # the wrong separator makes a wide line into one oversized cell
+    except InputError:  # the wrong separator makes a wide line into one oversized cell
         return -1
     return max(widths.values(), default=0)
 
@@ -171,11 +178,11 @@ def _given_headings(header: Record | None, data: list[Record], width: int) -> li
 def _decimal_mark(data: list[Record], separator: str) -> str:
     cells = [cell.strip() for row in data for cell in row.cells]
     commas = [cell for cell in cells if "," in cell and _COMMA_NUMBER.fullmatch(cell)]
-    if not commas:
-        return "."
-    points = [cell for cell in cells if _POINT_NUMBER.fullmatch(cell)]
-    if separator == ";" and not points:
-        return ","
+    points = [cell for cell in cells if "." in cell and _POINT_NUMBER.fullmatch(cell)]
+    marked = commas + points
+    if separator == ";" and marked and not _count_sure_decimals(marked):
+        notify(f"Read {marked[0]} as a decimal. If the mark groups thousands, save without it.")
+        return "," if commas else "."
     return "," if _count_sure_decimals(commas) > _count_sure_decimals(points) else "."
 
 

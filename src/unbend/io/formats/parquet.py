@@ -14,18 +14,24 @@ from unbend.core.errors import InputError, notify
 from unbend.io.table import Table, require_unique, unused_heading
 
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+_BYTES = (pa.binary(), pa.large_binary())
 
 
 def read(path: Path) -> Table:
     stored = _load(path)
     index = dict(_pandas_index(stored))
     columns = list(index.values())
+    categorical = _pandas_categoricals(stored)
     for heading, column in zip(stored.column_names, stored.columns, strict=True):
-        if heading not in index:
+        if heading in index:
+            continue
+        if heading in categorical:
+            columns.append((heading, column.dictionary_encode()))
+        else:
             columns.extend(_flat_columns(heading, column))
     headings = [heading for heading, _ in columns]
     require_unique(headings)
-    cells = pa.table(dict(columns)).to_pandas(types_mapper=pd.ArrowDtype)
+    cells = pa.table(dict(columns)).to_pandas(types_mapper=_pandas_dtype)
     return Table(cells, identifiers=tuple(headings[: len(index)]))
 
 
@@ -45,6 +51,11 @@ def _load(path: Path) -> pa.Table:
             ) from error
 
 
+def _pandas_dtype(stored: pa.DataType) -> pd.ArrowDtype | None:
+    """Arrow's types keep whole numbers whole beside gaps, but pandas' own categories work best."""
+    return None if pa.types.is_dictionary(stored) else pd.ArrowDtype(stored)
+
+
 def _pandas_index(stored: pa.Table) -> Iterator[tuple[str, tuple[str, pa.Array]]]:
     """Each level of the index that pandas saved: its stored name, then its heading and values."""
     unnamed = unused_heading("row", stored.column_names)
@@ -60,13 +71,19 @@ def _pandas_index(stored: pa.Table) -> Iterator[tuple[str, tuple[str, pa.Array]]
             yield heading, (heading, pa.array(values))
 
 
+def _pandas_categoricals(stored: pa.Table) -> set[str]:
+    """Parquet stores numbered categories, such as clusters, as if they were measurements."""
+    described = (stored.schema.pandas_metadata or {}).get("columns", [])
+    return {column["field_name"] for column in described if column["pandas_type"] == "categorical"}
+
+
 def _flat_columns(heading: str, column: pa.ChunkedArray) -> list[tuple[str, pa.ChunkedArray]]:
     """The column itself or, for vectors such as embeddings, one column per component."""
-    if not pa.types.is_nested(column.type):
+    if not pa.types.is_nested(column.type) and column.type not in _BYTES:
         return [(heading, column)]
     if isinstance(column.type, _LISTS) and pa.types.is_primitive(column.type.value_type):
         lengths = pc.unique(pc.list_value_length(column)).drop_null().to_pylist()
         if len(lengths) == 1:
             return [(f"{heading}[{i}]", pc.list_element(column, i)) for i in range(lengths[0])]
-    notify(f"Left out column {heading!r}: it holds neither plain values nor vectors of one length.")
+    notify(f"Left out column {heading!r}: only plain values and vectors of one length are read.")
     return []
