@@ -1,5 +1,8 @@
 """The picture behind `--plot`. Importing this imports Matplotlib."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +18,14 @@ from unbend.io.table import Table
 from unbend.plot import scatter
 from unbend.plot.saving import save_figure
 
+_NO_GLYPH = "The font lacks some letters. Set font.family in matplotlibrc to one that has them."
+
 
 def draw_map(
     run: Run, path: Path, positions: np.ndarray, table: Table, roles: Roles, axis_labels: list[str]
 ) -> None:
     color = _color_values(table, roles.color)[roles.features.index] if roles.color else None
-    with task("Drawing"), run.outputs.open(path) as file:
+    with task("Drawing"), _each_warning_once(), run.outputs.open(path) as file:
         ax = scatter(positions, color, roles.names, axis_labels=axis_labels)
         save_figure(ax, file, path.suffix.lower().removeprefix("."))
 
@@ -31,6 +36,16 @@ def label_axes(title: str, estimator: Any) -> list[str]:
         shares = enumerate(estimator.explained_variance_ratio_, start=1)
         return [f"{title} {axis} ({share:.1%} of the variance)" for axis, share in shares]
     return [f"{title} 1", f"{title} 2"]
+
+
+@contextmanager
+def _each_warning_once() -> Iterator[None]:
+    """Matplotlib warns about every letter that it cannot draw, each time that it tries."""
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    messages = [str(warning.message) for warning in caught]
+    for message in dict.fromkeys(_NO_GLYPH if "Glyph" in text else text for text in messages):
+        notify(message)
 
 
 def _color_values(table: Table, heading: str) -> pd.Series:

@@ -19,8 +19,12 @@ _PETROFF = [
     *("#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6"),
     *("#a96b59", "#e76300", "#b9ac70", "#717581", "#92dadd"),
 ]
+_EXTRA = [  # too many to be safe, so their categories are also named on the map
+    *("#332288", "#117733", "#ee3377", "#009988", "#882255"),
+    *("#bbcc33", "#ffaabb", "#000000", "#aa99ff", "#664400"),
+]
 _OTHER, _MISSING = "#c4c4c4", "#dedede"
-_MOST_CATEGORIES = 2 * len(_PETROFF)
+_MOST_CATEGORIES = len(_PETROFF) + len(_EXTRA)
 _CONTINUOUS = "viridis"
 
 
@@ -109,8 +113,9 @@ def _categories(labels: pd.Series) -> Categories:
     else:
         named.sort(key=_natural_order)
     names, palette = [str(label) for label in named], list(_palette(len(named)))
-    codes = pd.Index(named, dtype=object).get_indexer(labels.astype(object))
-    is_other = (codes < 0) & labels.isin(counts.index).to_numpy(dtype=bool)
+    values = labels.astype(object)
+    codes = pd.Index(named, dtype=object).get_indexer(values)
+    is_other = (codes < 0) & values.isin(list(counts.index)).to_numpy()
     for members, name, color in [
         (is_other, f"{len(counts) - len(named):,} more", _OTHER),
         ((codes < 0) & ~is_other, "missing", _MISSING),
@@ -123,10 +128,9 @@ def _categories(labels: pd.Series) -> Categories:
 
 
 def _palette(n_colors: int) -> np.ndarray:
-    if n_colors <= len(_OKABE_ITO):
-        return to_rgba_array(_OKABE_ITO)[:n_colors]
-    bright = to_rgba_array(_PETROFF)
-    return np.vstack([bright, bright * (0.55, 0.55, 0.55, 1)])[:n_colors]
+    return to_rgba_array(_OKABE_ITO if n_colors <= len(_OKABE_ITO) else _PETROFF + _EXTRA)[
+        :n_colors
+    ]
 
 
 def _natural_order(label: object) -> list[str | int]:

@@ -107,7 +107,7 @@ def _draw_frame(ax: Axes, n_axes: int, title: str | None, axis_labels: Sequence[
         ax.set_ylabel(axis_labels[1], parse_math=False)
         ax.set_aspect("equal", adjustable="datalim")
     if n_axes > 2:
-        title = f"{title or ''} (first 2 of {n_axes} axes)".strip()
+        title = f"{title} (first 2 of {n_axes} axes)" if title else f"First 2 of {n_axes} axes"
     if title:
         ax.set_title(title, parse_math=False)
 

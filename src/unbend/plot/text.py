@@ -1,7 +1,5 @@
 """Users' words on a figure."""
 
-from collections.abc import Iterable
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,8 +10,10 @@ _LONGEST = 32
 _FONT_SIZE = 7
 _GAP = 3  # points between a dot and its name
 _LETTER_WIDTH = 0.6  # of the font size, on average
-_SIDES = list(product((1, -1), (1, -1, 0)))
-_ALIGN_X, _ALIGN_Y = {1: "left", -1: "right"}, {1: "bottom", 0: "center", -1: "top"}
+_SIDES = [(1, 1), (1, -1), (1, 0), (-1, 1), (-1, -1), (-1, 0), (0, 1), (0, -1)]
+_PASSES = 3  # later passes let early names make room for late ones
+_ALIGN_X = {1: "left", 0: "center", -1: "right"}
+_ALIGN_Y = {1: "bottom", 0: "center", -1: "top"}
 
 
 def shorten(text: str) -> str:
@@ -21,22 +21,14 @@ def shorten(text: str) -> str:
     return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "\N{HORIZONTAL ELLIPSIS}"
 
 
-def name_points(ax: Axes, points: np.ndarray, names: Iterable[str], **style: Any) -> None:
+def name_points(ax: Axes, points: np.ndarray, names: list[str], **style: Any) -> None:
     """Write each name on whichever side of its point covers the fewest dots and names."""
-    ax.autoscale_view()
-    ax.apply_aspect()
-    points_per_pixel = 72 / ax.figure.dpi
-    spots = ax.transData.transform(points) * points_per_pixel
-    frame = Bbox(ax.bbox.get_points() * points_per_pixel)
-    covered = [Bbox([spot - _GAP / 2, spot + _GAP / 2]) for spot in spots]
-    for point, spot, name in zip(points, spots, map(shorten, names), strict=True):
-        boxes = {side: _box(spot, side, name) for side in _SIDES}
-        across, up = min(boxes, key=lambda side: _clashes(boxes[side], covered, frame))
-        covered.append(boxes[across, up])
+    names = [shorten(name) for name in names]
+    for point, name, (across, up) in zip(points, names, _sides(ax, points, names), strict=True):
         ax.annotate(
             name,
             tuple(point),
-            xytext=(across * _GAP, up * _GAP / 2),
+            xytext=(across * _GAP, up * _GAP),
             textcoords="offset points",
             ha=_ALIGN_X[across],
             va=_ALIGN_Y[up],
@@ -46,12 +38,27 @@ def name_points(ax: Axes, points: np.ndarray, names: Iterable[str], **style: Any
         )
 
 
+def _sides(ax: Axes, points: np.ndarray, names: list[str]) -> list[tuple[int, int]]:
+    figure = ax.figure.figure  # the outermost one, if `ax` is in a subfigure
+    figure.draw_without_rendering()  # settles the layout, and so where the dots will be
+    spots = ax.transData.transform(points) * 72 / figure.dpi
+    frame = Bbox(ax.bbox.get_points() * 72 / figure.dpi)
+    dots = [Bbox([spot - _GAP / 2, spot + _GAP / 2]) for spot in spots]
+    sides, placed = {}, dict[int, Bbox]()
+    for row in [*range(len(names))] * _PASSES:
+        placed.pop(row, None)
+        boxes = {side: _box(spots[row], side, names[row]) for side in _SIDES}
+        sides[row] = min(boxes, key=lambda s: _clashes(boxes[s], [*dots, *placed.values()], frame))
+        placed[row] = boxes[sides[row]]
+    return list(sides.values())
+
+
 def _box(spot: np.ndarray, side: tuple[int, int], name: str) -> Bbox:
     """Roughly the room that a name takes on that side of a spot, in points."""
     half = np.array([_LETTER_WIDTH * len(name), 1]) * _FONT_SIZE / 2
-    centre = spot + side * (half + np.array([_GAP, _GAP / 2]))
+    centre = spot + side * (half + _GAP)
     return Bbox([centre - half, centre + half])
 
 
 def _clashes(box: Bbox, covered: list[Bbox], frame: Bbox) -> int:
-    return box.count_overlaps(covered) + (box.x0 < frame.x0 or box.x1 > frame.x1)
+    return box.count_overlaps(covered) + 2 * (box.x0 < frame.x0 or box.x1 > frame.x1)
