@@ -4,6 +4,8 @@ from numpy.testing import assert_array_equal
 
 from unbend.core.errors import InputError
 
+pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
+
 TABLE = "x,kind,y,z\n1,a,5,0\n3,a,6,1\n2,b,7,0\n"
 
 

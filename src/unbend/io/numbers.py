@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, notify
 from unbend.io.table import Table
 
 NUMBER = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))"
@@ -15,6 +15,7 @@ MISSING_MARKS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-
 _DRESSED = r"^[-+(]?\p{Sc}? ?-?(\d{1,3}([.,'\p{Zs}]\d{3})+|\d+)([.,]\d+)?\p{Zs}?[%)\p{Sc}]?$"
 _ZERO_PADDED = r"^0\d+$"
 _CODE_SAMPLE = 1000
+_MOSTLY, _OFTEN = 0.5, 0.1  # shares of numbers at which text in a column is an error, or a notice
 
 
 class StrayText(InputError):
@@ -29,14 +30,17 @@ def numbers_if_numeric(table: Table, heading: str) -> np.ndarray | None:
     if not _holds_text(column):
         return None
     text = pa.array(column)
-    if pc.any(pc.match_substring_regex(text[:_CODE_SAMPLE], _ZERO_PADDED)).as_py():
-        return None  # 007 and 02134 are codes
+    padded = _to_numpy(pc.match_substring_regex(text[:_CODE_SAMPLE].fill_null(""), _ZERO_PADDED))
+    if padded.any():  # 007 and 02134 are codes
+        _mention_text(table, heading, padded)
+        return None
     numbers, strays = _parse(text, table.decimal)
     if strays.any():
-        dressed = pc.match_substring_regex(_tidy(text.filter(strays)), _DRESSED)
-        n_dressed = pc.sum(dressed).as_py()
-        if np.count_nonzero(~np.isnan(numbers)) + n_dressed > strays.sum() - n_dressed:
+        share = _numeric_share(text, numbers, strays)
+        if share > _MOSTLY:
             raise _stray_text(table, heading, strays)
+        if share > _OFTEN:
+            _mention_text(table, heading, strays)
         return None
     if table.has_types or _spells_only_gaps(text, numbers):
         return None
@@ -52,6 +56,13 @@ def numbers_as_asked(table: Table, heading: str) -> np.ndarray:
     if strays.any():
         raise _stray_text(table, heading, strays)
     return numbers
+
+
+def _numeric_share(text: pa.Array, numbers: np.ndarray, strays: np.ndarray) -> float:
+    """The share of the filled cells that are numbers, plain or dressed."""
+    n_plain = np.count_nonzero(~np.isnan(numbers))
+    n_dressed = pc.sum(pc.match_substring_regex(_tidy(text.filter(strays)), _DRESSED)).as_py()
+    return (n_plain + n_dressed) / (n_plain + strays.sum())
 
 
 def _spells_only_gaps(text: pa.Array, numbers: np.ndarray) -> bool:
@@ -99,12 +110,20 @@ def _to_numpy(values: pa.Array) -> np.ndarray:
     return values.to_numpy(zero_copy_only=False)
 
 
+def _first_stray(table: Table, heading: str, strays: np.ndarray) -> str:
+    row = int(strays.argmax())
+    return f"{str(table.cells[heading].iloc[row])[:40]!r} on {table.locate(row)}"
+
+
+def _mention_text(table: Table, heading: str, strays: np.ndarray) -> None:
+    if not table.has_types:
+        notify(f"Read {heading!r} as text, as it has {_first_stray(table, heading, strays)}.")
+
+
 def _stray_text(table: Table, heading: str, strays: np.ndarray) -> StrayText:
-    row, others = int(strays.argmax()), int(strays.sum()) - 1
-    value = str(table.cells[heading].iloc[row])
+    others = f" ({strays.sum():,} such cells in all)" if strays.sum() > 1 else ""
     return StrayText(
-        f"Column {heading!r} has {value[:40]!r} on {table.locate(row)}, which is not a plain "
-        f"number like 1234{table.decimal}5"
-        + (f" (nor are {others:,} more of its cells)" if others else "")
-        + ". Correct or empty the cell, or name the column in --exclude, --id or --color."
+        f"Column {heading!r} has {_first_stray(table, heading, strays)}, which is not a plain "
+        f"number like 1234{table.decimal}5{others}. "
+        "Correct or empty the cell, or name the column in --exclude, --id or --color."
     )

@@ -171,7 +171,7 @@ def _mention_total_row(roles: Roles, table: Table) -> None:
         return
     for row, name in roles.names.tail(1).items():
         if str(name).strip(" :").lower() in _SUMMARY_NAMES:
-            notify(f"{name!r} on {table.locate(row)} is mapped as a row. Remove it if it is none.")
+            notify(f"{name!r} on {table.locate(row)} is mapped too. If it is a summary, remove it.")
 
 
 def _without_spacer_rows(roles: Roles) -> Roles:

@@ -89,6 +89,7 @@ def _parse(path: Path, layout: Layout) -> pa.Table:
                     skip_rows=layout.first_line - 1,
                     column_names=layout.headings,
                     block_size=_BLOCK_BYTES,
+                    encoding=_ENCODING,
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=layout.separator,

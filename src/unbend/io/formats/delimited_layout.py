@@ -108,11 +108,16 @@ def _split_header(
     titles, (first, *rest) = rows[:start], rows[start:]
     if len(first.cells) != width:
         raise _uneven(first, width, separator)
+    numeric = _numeric_positions(rest, width)
     header: Record | None
-    if _is_header(first, rest):
+    if not numeric or any(_is_word(first.cells[position]) for position in numeric):
         header, data = first, rest
-    elif titles and len(titles[-1].cells) == width - 1 > 1:  # R names all but the row names
+    elif titles and titles[-1].filled > 1 and width - 1 <= len(titles[-1].cells) <= width:
+        # NumPy writes its header as a comment, and R leaves out the heading of the row names.
         header, data = titles.pop(), [first, *rest]
+    elif _regularity(first, numeric) > _regularity(rest[0], numeric):
+        header, data = first, rest
+        notify(f"Took the numbers on line {first.line} as a header. If they are data, add one.")
     elif titles and titles[-1].filled > 1:
         raise _uneven(titles[-1], width, separator)
     else:
@@ -131,20 +136,6 @@ def _is_title(row: Record, width: int) -> bool:
     return len(row.cells) < width or is_padded or row.cells[0].startswith("# ")
 
 
-def _is_header(first: Record, rest: list[Record]) -> bool:
-    numeric = _numeric_positions(rest, len(first.cells))
-    above = [first.cells[position] for position in numeric]
-    if not numeric or any(_is_word(cell) for cell in above):
-        return True
-    below = [rest[0].cells[position] for position in numeric if position < len(rest[0].cells)]
-    if _regularity(above) <= _regularity(below):
-        return False
-    notify(
-        f"Took the numbers on line {first.line} as column names. If they are data, add a header."
-    )
-    return True
-
-
 def _numeric_positions(rows: list[Record], width: int) -> list[int]:
     even = [row.cells for row in rows if len(row.cells) == width]
     return [
@@ -154,8 +145,9 @@ def _numeric_positions(rows: list[Record], width: int) -> list[int]:
     ]
 
 
-def _regularity(cells: list[str]) -> int:
+def _regularity(row: Record, positions: list[int]) -> int:
     """How much numbers resemble years or wavelengths: 2 if evenly spaced, 1 if in order."""
+    cells = [row.cells[position] for position in positions if position < len(row.cells)]
     numbers = [number for number in map(_as_number, cells) if number is not None]
     steps = [after - before for before, after in pairwise(numbers)]
     if not (all(step > 0 for step in steps) or all(step < 0 for step in steps)):
@@ -169,6 +161,7 @@ def _given_headings(header: Record | None, data: list[Record], width: int) -> li
     if header is None:
         return [""] * width
     names = [cell.strip() for cell in header.cells]
+    names[0] = names[0].removeprefix("# ")
     if len(names) == width:
         return names
     lines_end_with_separator = not any(row.cells[-1].strip() for row in data)
