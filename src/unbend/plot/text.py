@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.transforms import Bbox
 
 _LONGEST = 32
 _FONT_SIZE = 7
@@ -22,7 +21,7 @@ def shorten(text: str) -> str:
 
 
 def name_points(ax: Axes, points: np.ndarray, names: list[str], **style: Any) -> None:
-    """Write each name on whichever side of its point covers the fewest dots and names."""
+    """Write each name on whichever side of its point covers the least of the other dots and names."""
     names = [shorten(name) for name in names]
     for point, name, (across, up) in zip(points, names, _sides(ax, points, names), strict=True):
         ax.annotate(
@@ -42,23 +41,30 @@ def _sides(ax: Axes, points: np.ndarray, names: list[str]) -> list[tuple[int, in
     figure = ax.figure.figure  # the outermost one, if `ax` is in a subfigure
     figure.draw_without_rendering()  # settles the layout, and so where the dots will be
     spots = ax.transData.transform(points) * 72 / figure.dpi
-    frame = Bbox(ax.bbox.get_points() * 72 / figure.dpi)
-    dots = [Bbox([spot - _GAP / 2, spot + _GAP / 2]) for spot in spots]
-    sides, placed = {}, dict[int, Bbox]()
+    frame = ax.bbox.get_points() * 72 / figure.dpi
+    dots = np.stack([spots - _GAP, spots + _GAP], axis=1)
+    placed = np.zeros_like(dots)
+    sides = [_SIDES[0]] * len(names)
     for row in [*range(len(names))] * _PASSES:
-        placed.pop(row, None)
+        obstacles = np.delete(np.vstack([dots, placed]), [row, len(dots) + row], axis=0)
         boxes = {side: _box(spots[row], side, names[row]) for side in _SIDES}
-        sides[row] = min(boxes, key=lambda s: _clashes(boxes[s], [*dots, *placed.values()], frame))
+        sides[row] = min(boxes, key=lambda side: _lost_area(boxes[side], obstacles, frame))
         placed[row] = boxes[sides[row]]
-    return list(sides.values())
+    return sides
 
 
-def _box(spot: np.ndarray, side: tuple[int, int], name: str) -> Bbox:
-    """Roughly the room that a name takes on that side of a spot, in points."""
+def _box(spot: np.ndarray, side: tuple[int, int], name: str) -> np.ndarray:
+    """Roughly the lower and upper corners of a name on that side of a spot, in points."""
     half = np.array([_LETTER_WIDTH * len(name), 1]) * _FONT_SIZE / 2
     centre = spot + side * (half + _GAP)
-    return Bbox([centre - half, centre + half])
+    return np.array([centre - half, centre + half])
 
 
-def _clashes(box: Bbox, covered: list[Bbox], frame: Bbox) -> int:
-    return box.count_overlaps(covered) + 2 * (box.x0 < frame.x0 or box.x1 > frame.x1)
+def _lost_area(box: np.ndarray, obstacles: np.ndarray, frame: np.ndarray) -> int:
+    """How much of a box lies on obstacles or outside the frame, rounded so that ties are ties."""
+    return round(_overlap(box, obstacles) + _overlap(box, box) - _overlap(box, frame))
+
+
+def _overlap(box: np.ndarray, others: np.ndarray) -> float:
+    extents = np.minimum(box[1], others[..., 1, :]) - np.maximum(box[0], others[..., 0, :])
+    return float(extents.clip(min=0).prod(axis=-1).sum())
