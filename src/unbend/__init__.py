@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from unbend.methods.pca import PCA as PCA
     from unbend.methods.tsne import TSNE as TSNE
     from unbend.methods.umap import UMAP as UMAP
-    from unbend.stages.neighbors import nearest_neighbors as nearest_neighbors
+    from unbend.stages.neighbors.search import nearest_neighbors as nearest_neighbors
 
 __version__ = "0.1.0"
 
@@ -24,7 +24,7 @@ _HOMES = {
     "TSNE": "methods.tsne",
     "UMAP": "methods.umap",
     "UnbendWarning": "core.errors",
-    "nearest_neighbors": "stages.neighbors",
+    "nearest_neighbors": "stages.neighbors.search",
 }
 _SUBPACKAGES = ("datasets", "plot")
 

@@ -1,0 +1,52 @@
+"""What the layout loops share: a graph, and a map that is read while the next is written."""
+
+from typing import Any
+
+import numpy as np
+
+from unbend.backends.cpu.lanes import depth
+from unbend.backends.cpu.memory import aligned
+from unbend.backends.cpu.sliced_graph import slice_graph
+from unbend.core.compiler import Compiled
+from unbend.core.threads import for_blocks
+from unbend.core.types import Array
+
+
+class MovingMap:
+    """Each row moves only itself and sees only the last step, so threads cannot race."""
+
+    def __init__(self, graph: Any, start: Array) -> None:
+        self.graph, self.order = slice_graph(graph)
+        self.n_rows, self.n_slices = len(start), len(self.graph.slots)
+        self.axes = depth(start.shape[1])
+        self.points = aligned((self.graph.slots.size, start.shape[1]))
+        self.points[: self.n_rows] = start[self.order]
+        self._moved = aligned(self.points.shape)
+
+    def for_slices(self, work: Compiled, *args: Any) -> None:
+        """Call `work(start, stop, graph, axes, points, *args)` over all slices."""
+        for_blocks(
+            work,
+            self.n_slices,
+            block_size(self.n_slices),
+            self.graph,
+            self.axes,
+            self.points,
+            *args,
+        )
+
+    def move(self, step: Compiled, *args: Any) -> None:
+        """Like `for_slices`, for a kernel that writes the next map."""
+        self.for_slices(step, self._moved, *args)
+        self.points, self._moved = self._moved, self.points
+
+    def coordinates(self) -> Array:
+        """The map, in the order of the graph's rows."""
+        coordinates = np.empty_like(self.points[: self.n_rows])
+        coordinates[self.order] = self.points[: self.n_rows]
+        return coordinates
+
+
+def block_size(n_slices: int) -> int:
+    """Large enough to be worth waking a thread for, and small enough to share out evenly."""
+    return max(4096 // 32, n_slices // 64)

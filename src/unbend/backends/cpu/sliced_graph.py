@@ -1,0 +1,102 @@
+"""A graph stored so that sixteen rows walk their edges side by side."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from unbend.backends.cpu.lanes import WIDTH
+from unbend.backends.cpu.memory import aligned
+from unbend.core.compiler import kernel
+from unbend.core.threads import for_blocks
+from unbend.core.types import Array
+
+_PATCH_SIZE = 512
+
+
+class SlicedGraph(NamedTuple):
+    """Sliced ELLPACK. Rows are renumbered into slots, so that linked rows are near in memory.
+
+    Slice s holds the slots `slots[s]`, and their edges are `starts[s]` to `starts[s + 1]` of
+    `targets` and `weights`. Edges of zero weight fill out the shorter rows.
+    """
+
+    slots: Array  # (n_slices, WIDTH), simply 0, 1, 2, ...
+    starts: Array  # (n_slices + 1,), int64
+    targets: Array  # (n_edges, WIDTH)
+    weights: Array  # (n_edges, WIDTH)
+
+
+def slice_graph(graph: Any) -> tuple[SlicedGraph, Array]:
+    """Convert a CSR matrix. Also gives the row in each slot; the last few slots have none."""
+    n_rows = graph.shape[0]
+    indptr, indices = graph.indptr.astype(np.int64), graph.indices.astype(np.int32, copy=False)
+    degrees = np.diff(indptr)
+
+    order = np.empty(n_rows, np.int32)
+    _grow_patches(indptr, indices, np.zeros(n_rows, np.bool_), order)
+    # Rows of like degree share a slice, which leaves little to fill out.
+    patch = np.arange(n_rows) // _PATCH_SIZE
+    order = order[np.argsort(patch * n_rows - degrees[order], kind="stable")]
+    slot_of = np.empty(n_rows, np.int32)
+    slot_of[order] = np.arange(n_rows)
+
+    starts = slice_starts(degrees[order])
+    slots = np.arange((len(starts) - 1) * WIDTH, dtype=np.int32).reshape(-1, WIDTH)
+    shape = (int(starts[-1]), WIDTH)
+    sliced = SlicedGraph(slots, starts, aligned(shape, np.int32), aligned(shape))
+    for_blocks(_fill, n_rows, 4096, indptr, indices, graph.data, order, slot_of, sliced)
+    return sliced, order
+
+
+def slice_starts(degrees: Array) -> Array:
+    longest = np.maximum.reduceat(degrees, np.arange(0, len(degrees), WIDTH))
+    return np.concatenate([[0], np.cumsum(longest, dtype=np.int64)])
+
+
+@kernel
+def _grow_patches(indptr: Array, indices: Array, taken: Array, order: Array) -> None:
+    """Order the rows by breadth-first searches that each stop at a patch's worth."""
+    count = 0
+    frontier = 0  # rows before this place in `order` have no free neighbour
+    next_free = 0
+    while count < len(order):
+        seed = -1
+        while seed < 0 and frontier < count:
+            for edge in range(indptr[order[frontier]], indptr[order[frontier] + 1]):
+                if not taken[indices[edge]]:
+                    seed = indices[edge]
+                    break
+            frontier += seed < 0
+        if seed < 0:
+            while taken[next_free]:
+                next_free += 1
+            seed = next_free
+
+        head, full = count, count + _PATCH_SIZE
+        order[count], taken[seed] = seed, True
+        count += 1
+        while head < count < full:
+            for edge in range(indptr[order[head]], indptr[order[head] + 1]):
+                if not taken[indices[edge]]:
+                    order[count], taken[indices[edge]] = indices[edge], True
+                    count += 1
+            head += 1
+
+
+@kernel
+def _fill(
+    start: int,
+    stop: int,
+    indptr: Array,
+    indices: Array,
+    data: Array,
+    order: Array,
+    slot_of: Array,
+    sliced: SlicedGraph,
+) -> None:
+    for slot in range(start, stop):
+        place, lane = sliced.starts[slot // WIDTH], slot % WIDTH
+        for edge in range(indptr[order[slot]], indptr[order[slot] + 1]):
+            sliced.targets[place, lane] = slot_of[indices[edge]]
+            sliced.weights[place, lane] = data[edge]
+            place += 1

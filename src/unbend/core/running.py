@@ -1,0 +1,26 @@
+"""The settings that every public call shares: threads, device, progress and the seed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from unbend.core.errors import InputError
+from unbend.core.progress import showing_progress
+from unbend.core.threads import using_threads
+
+Seed = int | np.random.RandomState | np.random.Generator | None
+
+
+@contextmanager
+def running(n_jobs: int | None, device: str, verbose: bool) -> Iterator[None]:
+    if device != "cpu":
+        raise InputError(f"device={device!r} is not available; unbend runs on device='cpu'.")
+    with using_threads(n_jobs), showing_progress(bool(verbose)):
+        yield
+
+
+def make_rng(seed: Seed) -> np.random.Generator:
+    if isinstance(seed, np.random.RandomState):
+        seed = seed.randint(2**31)
+    return np.random.default_rng(seed)

@@ -1,0 +1,114 @@
+"""Blocks of rows on a thread pool.
+
+Where blocks begin and end never depends on the number of threads, so neither do results.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+from unbend.core.errors import InputError
+
+_MAX_THREADS = 256
+_n_threads: ContextVar[int] = ContextVar("n_threads", default=1)
+
+
+@contextmanager
+def using_threads(n_jobs: int | None) -> Iterator[None]:
+    """Run `for_blocks` on `n_jobs` threads; -1 is all cores, -2 all but one, None is one."""
+    if n_jobs == 0:
+        raise InputError("n_jobs=0 would use no core. Give a number of threads, or -1 for all.")
+    n_jobs = n_jobs or 1
+    count = n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
+    token = _n_threads.set(min(count, _MAX_THREADS))
+    try:
+        yield
+    finally:
+        _n_threads.reset(token)
+
+
+def for_blocks(work: Callable[..., Any], n_items: int, block_size: int, *args: Any) -> None:
+    """Call `work(start, stop, *args)` for each block of `range(n_items)`.
+
+    An exception in any thread, Ctrl-C included, cancels the blocks that have not begun.
+    """
+    starts = list(range(0, n_items, block_size))[::-1]
+
+    def drain() -> None:
+        try:
+            while (start := _take(starts)) is not None:
+                work(start, min(start + block_size, n_items), *args)
+        finally:
+            starts.clear()
+
+    helpers = [_pool().submit(drain) for _ in range(min(_n_threads.get(), len(starts)) - 1)]
+    try:
+        drain()
+    finally:
+        started = [helper for helper in helpers if not helper.cancel()]
+        wait(started)
+    for helper in started:
+        helper.result()
+
+
+def _take(starts: list[int]) -> int | None:
+    try:
+        return starts.pop()
+    except IndexError:
+        return None
+
+
+@cache
+def _cores() -> int:
+    return cpu_count()  # unlike os.cpu_count, this respects a container's quota
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix="unbend")
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SerialBlas:
+    """Holds BLAS at one thread, since its bits change with the count.
+
+    The limit is process-wide, so overlapping users share one and the last lifts it.
+    """
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._users == 0:
+                self._limit = _blas().limit(limits=1)
+            self._users += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                self._limit.restore_original_limits()
+
+
+serial_blas = _SerialBlas()
+
+if hasattr(os, "register_at_fork"):  # a forked child inherits none of the parent's threads
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=serial_blas.reset)

@@ -1,0 +1,26 @@
+"""Values that pass between stages."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Table = Any  # a 2-D float array or a SciPy CSR matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbors:
+    """Each row's nearest rows: nearest first, ties by index, never the row itself.
+
+    Attributes
+    ----------
+    indices : int32 array of shape (n_samples, k)
+    distances : array of shape (n_samples, k)
+    recall : float
+        The share of true neighbours found, measured on a sample; 1 after an exact search.
+    """
+
+    indices: Array
+    distances: Array
+    recall: float = 1.0

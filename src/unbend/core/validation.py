@@ -1,0 +1,122 @@
+"""Checks at the library's edge. Past them, data is a finite float array or CSR matrix."""
+
+from typing import Any
+
+import numpy as np
+import psutil
+import scipy.sparse
+from sklearn.utils.validation import check_array, validate_data
+
+from unbend.core.errors import InputError, notify
+from unbend.core.types import Array, Table
+
+_AS_TABLE = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "ensure_all_finite": False}
+_TILE = 512  # a square of this side and its mirror image fit in cache
+
+
+def as_table(X: Any, owner: Any = None, *, reset: bool = True, gaps: bool = False) -> Table:
+    """Convert and check `X`. An estimator as `owner` records its columns, or compares them."""
+    _refuse_text_columns(X)
+    if owner is None:
+        table = check_array(X, **_AS_TABLE)
+    else:
+        table = validate_data(owner, X, reset=reset, **_AS_TABLE)
+    if scipy.sparse.issparse(table) and not table.has_canonical_format:
+        table = table.copy()
+        table.sum_duplicates()
+
+    values = table.data if scipy.sparse.issparse(table) else table
+    with np.errstate(all="ignore"):
+        surely_finite = np.isfinite(values.sum())
+    if not surely_finite and (bad := np.isinf(values) if gaps else ~np.isfinite(values)).any():
+        row, column = _locate(table, bad)
+        cause = "NaN" if np.isnan(table[row, column]) else "infinity"
+        name = list(X.columns)[column] if hasattr(X, "columns") else column
+        raise InputError(
+            f"The input holds {cause} at row {row}, column {name!r} ({bad.sum():,} such values "
+            "in all). Drop those rows or fill them in, with scikit-learn's SimpleImputer say."
+        )
+    return table
+
+
+def require_rows(n_rows: int, least: int, purpose: str) -> None:
+    if n_rows < least:
+        raise InputError(f"{purpose} needs at least {least} rows; got n_samples={n_rows}.")
+
+
+def require_memory(n_bytes: float, purpose: str, remedy: str) -> None:
+    """Refuse at once, with the estimate, what the system would otherwise kill later."""
+    available = psutil.virtual_memory().available
+    if n_bytes > available:
+        raise InputError(
+            f"{purpose} needs about {n_bytes / 1e9:,.1f} GB of memory, and "
+            f"{available / 1e9:,.1f} GB is free. {remedy}"
+        )
+
+
+def check_distances(distances: Table) -> None:
+    values = distances.data if scipy.sparse.issparse(distances) else distances
+    if values.size and np.fmin.reduce(values, axis=None) < 0:
+        row, column = _locate(distances, values < 0)
+        raise InputError(
+            f"Negative values in data: the distance at row {row}, column {column} is "
+            f"{distances[row, column]:g}. If these are features, use another metric than "
+            "'precomputed'."
+        )
+
+
+def as_distance_matrix(distances: Table) -> Table:
+    """Square, with a zero diagonal and, unless it is a sparse graph, symmetric."""
+    if distances.shape[0] != distances.shape[1]:
+        raise InputError(
+            f"A precomputed distance matrix must be square; got shape {distances.shape}. "
+            "If these are features, use another metric, such as 'euclidean'."
+        )
+    check_distances(distances)
+    values = distances.data if scipy.sparse.issparse(distances) else distances
+    rounding = 1e-3 * np.fmax.reduce(values, axis=None, initial=0)
+    if (nonzero := distances.diagonal() > rounding).any():
+        row = int(nonzero.argmax())
+        raise InputError(
+            f"Row {row} is at distance {distances[row, row]:g} from itself, not 0. If the matrix "
+            "holds similarities, convert them to distances first."
+        )
+    if scipy.sparse.issparse(distances) or _is_symmetric(distances):
+        return distances
+    notify("The distance matrix is not symmetric, so the two values of each pair were averaged.")
+    return np.fmin(distances, distances.T) / 2 + np.fmax(distances, distances.T) / 2
+
+
+def _is_symmetric(matrix: Array) -> bool:
+    def mirrors(row: int, column: int) -> bool:
+        tile = matrix[row : row + _TILE, column : column + _TILE]
+        mirror = matrix[column : column + _TILE, row : row + _TILE].T
+        return np.array_equal(tile, mirror) or np.allclose(
+            tile,
+            mirror,
+            rtol=0,
+            atol=1e-5 * np.fmax.reduce(tile, axis=None, initial=0),
+            equal_nan=True,
+        )
+
+    corners = range(0, len(matrix), _TILE)
+    return all(mirrors(row, column) for row in corners for column in corners if column >= row)
+
+
+def _locate(table: Table, flagged: Array) -> tuple[int, int]:
+    first = int(flagged.argmax())
+    if scipy.sparse.issparse(table):
+        return int(np.searchsorted(table.indptr, first, "right")) - 1, int(table.indices[first])
+    return divmod(first, table.shape[1])
+
+
+def _refuse_text_columns(X: Any) -> None:
+    """scikit-learn would name the offending value, but not its column."""
+    if not hasattr(X, "columns") or not len(X):
+        return
+    first_row = X.head(1).to_numpy()[0]
+    for name, value in zip(X.columns, first_row, strict=True):
+        if isinstance(value, str):
+            raise InputError(
+                f"Column {name!r} holds text ({value!r}). Drop it, or encode it as numbers."
+            )

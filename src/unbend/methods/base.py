@@ -1,0 +1,90 @@
+"""What every estimator shares: scikit-learn's contract, and the common parameters."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
+
+from unbend.core.errors import InputError
+from unbend.core.running import make_rng, running
+from unbend.core.types import Array, Table
+from unbend.core.validation import as_table, require_rows
+
+POSITIVE_INTEGER = Interval(Integral, 1, None, closed="left")
+
+
+class Embedder(TransformerMixin, BaseEstimator, ABC):
+    """A subclass supplies `_embed` and `_place`, which get checked float tables."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "n_components": [POSITIVE_INTEGER],
+        "random_state": ["random_state", np.random.Generator],
+        "n_jobs": [Integral, None],
+        "device": [str],
+        "verbose": ["verbose"],
+    }
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Map the rows of `X` into `embedding_`. `y` is ignored."""
+        return self._fit(X)
+
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Array:
+        """Fit, and return the map: an array of shape (n_samples, n_components)."""
+        return self.fit(X, y, **fit_params).embedding_.copy()
+
+    def transform(self, X: Any) -> Array:
+        """Place rows on the fitted map.
+
+        A row's position does not depend on its batch, and a fitted row gets its fitted position.
+        """
+        check_is_fitted(self, "embedding_")
+        X = as_table(X, self, reset=False, gaps=self._takes_gaps())
+        with self._running():
+            return self._place(X).astype(X.dtype, copy=False)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """`axis_1`, `axis_2`, and so on."""
+        check_is_fitted(self, "embedding_")
+        _check_feature_names_in(self, input_features)
+        return np.array([f"axis_{i + 1}" for i in range(self.embedding_.shape[1])], dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self._takes_gaps()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _fit(self, X: Any, **fit_params: Any) -> Self:
+        self._validate_params()
+        vars(self).pop("embedding_", None)  # a failed fit must not leave half of an older one
+        X = as_table(X, self, gaps=self._takes_gaps())
+        require_rows(X.shape[0], 2, type(self).__name__)
+        with self._running():
+            embedding = self._embed(X, make_rng(self.random_state), **fit_params)
+        self.embedding_ = embedding.astype(X.dtype, copy=False)
+        return self
+
+    def _running(self) -> AbstractContextManager[None]:
+        return running(self.n_jobs, self.device, self.verbose)
+
+    def _takes_gaps(self) -> bool:
+        return False
+
+    @abstractmethod
+    def _embed(self, X: Table, rng: np.random.Generator) -> Array: ...
+
+    @abstractmethod
+    def _place(self, X: Table) -> Array: ...
+
+
+def all_rows_equal(n_rows: int) -> InputError:
+    return InputError(
+        f"All {n_rows:,} rows are identical, so there is nothing to map. Check that the "
+        "right columns were given."
+    )

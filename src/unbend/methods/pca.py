@@ -1,0 +1,113 @@
+"""Principal component analysis."""
+
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.validation import check_is_fitted
+
+from unbend.core.errors import InputError
+from unbend.core.running import Seed
+from unbend.core.threads import serial_blas
+from unbend.core.types import Array, Table
+from unbend.core.validation import as_table, require_rows
+from unbend.methods.base import POSITIVE_INTEGER, Embedder, all_rows_equal
+from unbend.stages.principal_axes import Axes, principal_axes
+
+
+class PCA(Embedder):
+    """The flat view of a table that keeps the most variance.
+
+    Exact, and computed in float64 whatever the input. Sparse input stays sparse.
+
+    Parameters
+    ----------
+    n_components : int, float or None, default=2
+        A number of axes; a share of the variance to keep, between 0 and 1; or None for all.
+    whiten : bool, default=False
+        Scale each axis to unit variance.
+    random_state, n_jobs, device, verbose
+        As for `UMAP`.
+
+    Attributes
+    ----------
+    embedding_ : array of shape (n_samples, n_components)
+    components_ : array of shape (n_components, n_features)
+        Orthonormal directions. Each one's largest loading is positive.
+    explained_variance_, explained_variance_ratio_, singular_values_ : arrays of n_components
+    mean_ : array of n_features
+    n_components_ : int
+
+    Examples
+    --------
+    >>> PCA(1).fit([[0, 0], [1, 1], [2, 2]]).explained_variance_ratio_.round(6)
+    array([1.])
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **Embedder._parameter_constraints,
+        "n_components": [POSITIVE_INTEGER, Interval(Real, 0, 1, closed="neither"), None],
+        "whiten": ["boolean"],
+    }
+
+    def __init__(
+        self,
+        n_components: float | None = 2,
+        *,
+        whiten: bool = False,
+        random_state: Seed = 0,
+        n_jobs: int | None = -1,
+        device: str = "cpu",
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.whiten = whiten
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.device = device
+        self.verbose = verbose
+
+    def inverse_transform(self, X: Any) -> Array:
+        """The rows, in the original columns, that lie at the given points of the map."""
+        check_is_fitted(self, "embedding_")
+        X = as_table(X)
+        if X.shape[1] != self.n_components_:
+            raise InputError(
+                f"The map has {self.n_components_} axes, but X has {X.shape[1]} columns."
+            )
+        with serial_blas:
+            return (X @ (self.components_ * self._scales[:, None]) + self.mean_).astype(X.dtype)
+
+    def _embed(self, X: Table, rng: np.random.Generator) -> Array:
+        axes, squares, total = principal_axes(X, self._axes_to_find(*X.shape), rng)
+        if total == 0:
+            raise all_rows_equal(X.shape[0])
+        if self.n_components is not None and self.n_components < 1:
+            squares = squares[
+                : 1 + np.searchsorted(squares.cumsum(), self.n_components * total, "right")
+            ]
+
+        self.n_components_ = len(squares)
+        self.mean_, self.components_ = axes.mean, axes.directions[: len(squares)].copy()
+        self.singular_values_ = np.sqrt(squares)
+        self.explained_variance_ = squares / (X.shape[0] - 1)
+        self.explained_variance_ratio_ = squares / total
+        # An axis with no variance holds only rounding errors, which are not to be blown up.
+        whitened = self.whiten & (self.explained_variance_ratio_ > 1e-14)
+        self._scales = np.where(whitened, np.sqrt(self.explained_variance_), 1)
+        return self._place(X)
+
+    def _place(self, X: Table) -> Array:
+        return Axes(self.mean_, self.components_ / self._scales[:, None]).project_table(X)
+
+    def _axes_to_find(self, n_rows: int, n_features: int) -> int:
+        if self.n_components is None or self.n_components < 1:
+            return min(n_rows, n_features)
+        require_rows(n_rows, int(self.n_components), f"n_components={self.n_components}")
+        if self.n_components > n_features:
+            raise InputError(
+                f"n_components={self.n_components} needs as many columns; got "
+                f"n_features={n_features}. Ask for fewer axes."
+            )
+        return int(self.n_components)

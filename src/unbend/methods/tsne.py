@@ -1,0 +1,147 @@
+"""t-distributed stochastic neighbour embedding."""
+
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from unbend.core.errors import InputError, notify
+from unbend.core.running import Seed
+from unbend.core.types import Array, Neighbors, Table
+from unbend.methods.base import POSITIVE_INTEGER
+from unbend.methods.neighbor_base import NeighborEmbedder
+from unbend.stages.affinities import perplexity_affinities
+from unbend.stages.neighbors.copies import Copies
+from unbend.stages.neighbors.spaces import Metric, Space, is_euclidean, make_space
+from unbend.stages.optimize import optimize_tsne
+
+_NEIGHBORS_PER_PERPLEXITY = 3
+_WIDE, _NARROWED = 500, 100
+
+
+class TSNE(NeighborEmbedder):
+    """A map that keeps close neighbours better than any other here.
+
+    Minimises the Kullback-Leibler divergence between Gaussian neighbour probabilities and
+    Student-t ones on the map (van der Maaten and Hinton, 2008), in O(n log n) time for any number
+    of axes. The sizes of groups, and the gaps between them, are not to scale.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+    perplexity : float, default=30
+        The effective number of neighbours. Three times as many are searched for.
+    early_exaggeration : float, default=12
+        How much harder neighbours pull during the first quarter of the steps.
+    learning_rate : float or "auto", default="auto"
+        In scikit-learn's units. "auto" takes the largest that is stable at each step.
+    max_iter : int, default=500
+        The number of steps, exaggerated ones included.
+    init : {"pca", "geodesic", "spectral", "random"} or array, default="pca"
+        The start; see `UMAP`. Precomputed distances get "geodesic" in place of "pca".
+    pca_components : int, "auto" or None, default="auto"
+        Compare rows along this many principal axes. "auto" reduces more than 500 columns to 100,
+        with a notice, under the Euclidean, cosine and correlation metrics.
+    metric, metric_params, random_state, n_jobs, device, verbose
+        As for `UMAP`.
+
+    Attributes
+    ----------
+    embedding_ : array of shape (n_samples, n_components)
+        Copies of a row share one position.
+    kl_divergence_ : float
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> TSNE().fit_transform(load_digits().data).shape
+    (1797, 2)
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **NeighborEmbedder._parameter_constraints,
+        "perplexity": [Interval(Real, 0, None, closed="neither")],
+        "early_exaggeration": [Interval(Real, 1, None, closed="left")],
+        "learning_rate": [StrOptions({"auto"}), Interval(Real, 0, None, closed="neither")],
+        "max_iter": [POSITIVE_INTEGER],
+        "pca_components": [StrOptions({"auto"}), POSITIVE_INTEGER, None],
+    }
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        perplexity: float = 30.0,
+        early_exaggeration: float = 12.0,
+        learning_rate: float | str = "auto",
+        max_iter: int = 500,
+        init: str | Array = "pca",
+        pca_components: int | str | None = "auto",
+        metric: Metric = "euclidean",
+        metric_params: Mapping[str, Any] | None = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = -1,
+        device: str = "cpu",
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.perplexity = perplexity
+        self.early_exaggeration = early_exaggeration
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.init = init
+        self.pca_components = pca_components
+        self.metric = metric
+        self.metric_params = metric_params
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.device = device
+        self.verbose = verbose
+
+    def _make_space(self, X: Table, neighbors: Neighbors | None) -> Space:
+        n_axes = None
+        if isinstance(self.pca_components, str):
+            if X.shape[1] > _WIDE and is_euclidean(self.metric) and neighbors is None:
+                n_axes = min(_NARROWED, X.shape[0])
+                notify(
+                    f"t-SNE reduced the {X.shape[1]:,} columns to {n_axes} by PCA first. "
+                    "Set pca_components=None to use them all."
+                )
+        elif self.pca_components is not None:
+            if not is_euclidean(self.metric):
+                raise InputError(
+                    f"PCA does not keep {self.metric!r} distances. Set pca_components=None."
+                )
+            n_axes = self.pca_components
+        return make_space(self.metric, self.metric_params, n_axes)
+
+    def _count_neighbors(self, n_rows: int) -> int:
+        return min(n_rows - 1, math.ceil(_NEIGHBORS_PER_PERPLEXITY * self.perplexity))
+
+    def _affinities(self, neighbors: Neighbors, copies: Copies) -> Any:
+        n_rows, k = neighbors.indices.shape
+        perplexity = min(self.perplexity, max(1, k / _NEIGHBORS_PER_PERPLEXITY))
+        if perplexity < self.perplexity * (1 - 1e-9):
+            notify(
+                f"With {n_rows:,} distinct rows and {k} neighbours each, perplexity="
+                f"{perplexity:.3g} was used, not {self.perplexity:g}."
+            )
+        return perplexity_affinities(neighbors, perplexity)
+
+    def _start_scale(self, graph: Any, start: Array) -> float:
+        return 1e-4
+
+    def _optimize(self, graph: Any, start: Array, rng: np.random.Generator) -> Array:
+        rate = None if isinstance(self.learning_rate, str) else float(self.learning_rate)
+        layout, self.kl_divergence_ = optimize_tsne(
+            graph, start, self.max_iter, self.early_exaggeration, rate
+        )
+        self.n_iter_ = self.max_iter
+        return layout
+
+    def _curve(self) -> tuple[float, float]:
+        return 1.0, 1.0

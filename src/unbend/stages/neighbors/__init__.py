@@ -1,0 +1,1 @@
+"""Finding each row's nearest rows."""

@@ -1,0 +1,114 @@
+"""Approximate search: a query reads only the k-means cells that are nearest to it."""
+
+import numpy as np
+import scipy.sparse
+
+from unbend.backends.cpu.scan import pack_panels, scan
+from unbend.backends.cpu.shortlist import NO_ROW, unpack
+from unbend.core.compiler import Compiled
+from unbend.core.errors import notify
+from unbend.core.types import Array
+from unbend.stages.neighbors.indexes import FlatIndex, Index, scan_everything
+
+TARGET_RECALL = 0.97
+_CELL_SIZE = 224
+_SAMPLE_SIZE = 320
+# The bound on work: rows read per query, or pairs in all where that allows more.
+_MAX_ROWS_READ = 32_768
+_MAX_PAIRS = 10**10
+
+_MAX_FLAT_CENTRES = 1024  # beyond this, the centres get cells of their own
+_CENTRES_PER_CELL = 48
+_KMEANS_ROWS_PER_CELL = 24
+_KMEANS_ROUNDS = 3
+
+
+class CellIndex(Index):
+    def __init__(
+        self, points: Array, term: Compiled, rng: np.random.Generator, cell_size: int = _CELL_SIZE
+    ) -> None:
+        centres = _kmeans(points, max(1, len(points) // cell_size), term, rng)
+        self.term, self.n_cells, self.n_probes = term, len(centres), 12
+        self.centres = _index_centres(centres, term, rng)
+        if (order := self.centres.fast_order()) is not None:
+            self.cell_rank = np.argsort(order)
+        else:
+            self.cell_rank = np.arange(self.n_cells)
+        self.cell_of = self.centres.search(points, 1)[0].ravel()
+        self.cell_sizes = np.bincount(self.cell_of, minlength=self.n_cells)
+        self.panels = pack_panels(points, np.argsort(self.cell_of, kind="stable"), self.cell_sizes)
+
+    def search_block(self, queries: Array, k: int) -> tuple[Array, Array]:
+        if self.n_probes >= self.n_cells:
+            return scan_everything(self.term, self.panels, queries, k)
+        probes = self.centres.search_block(queries, self.n_probes)[0]
+        # Only a heap of copies makes a cell this long, and reading it all would be quadratic.
+        max_panels = _CELL_SIZE + k
+        indices, raw = unpack(scan(self.term, self.panels, queries, probes, k, max_panels), k)
+        if len(short := np.flatnonzero(indices[:, -1] == NO_ROW)):
+            indices[short], raw[short] = scan_everything(self.term, self.panels, queries[short], k)
+        return indices, raw
+
+    def work_per_query(self) -> int:
+        return self.panels.values.size * min(self.n_probes, self.n_cells) // self.n_cells
+
+    def fast_order(self) -> Array:
+        return np.argsort(self.cell_rank[self.cell_of], kind="stable")
+
+    def tune(self, points: Array, k: int, rng: np.random.Generator) -> None:
+        """Probe as few cells as find `TARGET_RECALL` of a sample's `k` true neighbours."""
+        sample = points[rng.choice(len(points), min(len(points), _SAMPLE_SIZE), replace=False)]
+        self.n_probes = self.n_cells
+        true_rows, true_raw = self.search(sample, k + 1)  # the first is the row itself
+
+        rows_allowed = max(_MAX_ROWS_READ, _MAX_PAIRS // len(points), 4 * k)
+        most = max(1, self.n_cells * rows_allowed // len(points))
+        self.n_probes = self._probes_to_reach(sample, true_rows[:, 1:], min(most, self.n_cells))
+        while True:
+            if most >= self.n_cells and 2 * self.n_probes > self.n_cells:
+                self.n_probes, self.recall = self.n_cells, 1.0  # exact, for little more
+                return
+            # By distance, since any of several tied rows is as good as another.
+            found = self.search(sample, k + 1)[1][:, 1:] <= true_raw[:, -1:]
+            self.recall = float(found.mean())
+            if self.recall >= TARGET_RECALL or self.n_probes >= most:
+                break
+            self.n_probes = min(most, 1 + self.n_probes * 5 // 4)
+
+        if self.recall < TARGET_RECALL:
+            notify(
+                f"The neighbour search stopped at its limit of {rows_allowed:,} comparisons a row, "
+                f"having found about {self.recall:.0%} of the true neighbours. The data varies in "
+                "very many directions; fewer columns, by PCA say, would help."
+            )
+
+    def _probes_to_reach(self, queries: Array, rows: Array, most: int) -> int:
+        """How far down the queries' lists of cells the target share of `rows` lies."""
+        if isinstance(self.centres, CellIndex):
+            self.centres.n_probes = self.centres.n_cells
+        ranks = np.full((len(queries), self.n_cells), most - 1, np.int32)
+        np.put_along_axis(ranks, self.centres.search(queries, most)[0], np.arange(most), axis=1)
+        needed = np.take_along_axis(ranks, self.cell_of[rows], axis=1)
+        n_probes = 1 + int(np.quantile(needed, TARGET_RECALL + 0.005, method="higher"))
+        if isinstance(self.centres, CellIndex):
+            self.centres.n_probes = max(12, n_probes // 2)
+        return min(most, max(n_probes, 3))
+
+
+def _index_centres(centres: Array, term: Compiled, rng: np.random.Generator) -> Index:
+    if len(centres) <= _MAX_FLAT_CENTRES:
+        return FlatIndex(centres, term)
+    return CellIndex(centres, term, rng, _CENTRES_PER_CELL)
+
+
+def _kmeans(points: Array, n_cells: int, term: Compiled, rng: np.random.Generator) -> Array:
+    """A few rounds of Lloyd's algorithm on a sample. Centres that win no row are dropped."""
+    size = min(len(points), n_cells * _KMEANS_ROWS_PER_CELL)
+    sample = points[rng.choice(len(points), size, replace=False)]
+    centres = sample[:n_cells]
+    for _ in range(_KMEANS_ROUNDS):
+        winners = _index_centres(centres, term, rng).search(sample, 1)[0].ravel()
+        _, cells, counts = np.unique(winners, return_inverse=True, return_counts=True)
+        shares = (1 / counts[cells]).astype(np.float32)
+        centres = scipy.sparse.csr_array((shares, (cells, np.arange(size)))) @ sample
+    return centres

@@ -1,0 +1,61 @@
+"""Rows that are exact copies of an earlier one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unbend.core.threads import for_blocks
+from unbend.core.types import Array, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Copies:
+    """A neighbour method maps the distinct rows only: copies would crowd out real neighbours."""
+
+    distinct: Array  # the first row of each kind, ascending
+    kind: Array  # for every row, its place in `distinct`
+
+    @classmethod
+    def from_originals(cls, original: Array) -> "Copies":
+        """`original[i]` is the first row that equals row i."""
+        is_first = original == np.arange(len(original))
+        return cls(np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[original])
+
+    @classmethod
+    def none(cls, n_rows: int) -> "Copies":
+        return cls(np.arange(n_rows), np.arange(n_rows))
+
+    @property
+    def count(self) -> int:
+        return len(self.kind) - len(self.distinct)
+
+    def drop(self, rows: Table) -> Table:
+        return rows[self.distinct] if self.count else rows
+
+
+def equal_rows(points: Array) -> Copies:
+    """By their bytes. A hash picks out the few rows that are worth comparing in full."""
+    words = points.view(np.uint32)
+    multipliers = np.random.default_rng(0).integers(2**64, size=words.shape[1], dtype=np.uint64) | 1
+    hashes = np.empty(len(points), np.uint64)
+
+    def work(start: int, stop: int) -> None:
+        hashes[start:stop] = words[start:stop] @ multipliers
+
+    for_blocks(work, len(points), 1 + 2**17 // words.shape[1])
+    ordered = np.sort(hashes)
+    suspects = np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]]))
+    whole_rows = points[suspects].view((np.void, points[0].nbytes)).ravel()
+    _, first, kind = np.unique(whole_rows, return_index=True, return_inverse=True)
+    original = np.arange(len(points))
+    original[suspects] = suspects[first[kind]]
+    return Copies.from_originals(original)
+
+
+def rows_at_zero_distance(distances: Array) -> Copies:
+    original = np.arange(len(distances))
+    for row in range(1, len(distances)):
+        first = int((distances[row, :row] == 0).argmax())
+        if distances[row, first] == 0:
+            original[row] = original[first]
+    return Copies.from_originals(original)

@@ -1,0 +1,136 @@
+"""The directions in which a table varies most."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+import scipy.sparse
+from scipy.sparse.linalg import aslinearoperator, svds
+from sklearn.utils.extmath import randomized_svd
+from sklearn.utils.sparsefuncs import mean_variance_axis
+
+from unbend.backends.cpu.products import dot_rows
+from unbend.core.tables import dense_rows, map_rows, rows_per_block, spread_sample
+from unbend.core.threads import for_blocks, serial_blas
+from unbend.core.types import Array, Table
+from unbend.core.validation import require_memory
+
+_MAX_COVARIANCE_SIDE = 1024
+_PARTIAL_SUMS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Axes:
+    """Orthonormal directions through a mean. Each one's largest loading is positive."""
+
+    mean: Array  # (n_features,)
+    directions: Array  # (n_axes, n_features)
+
+    def project(self, rows: Array) -> Array:
+        return dot_rows(rows - self.mean, self.directions)
+
+    def project_table(self, X: Table) -> Array:
+        if scipy.sparse.issparse(X):
+            return X @ self.directions.T - dot_rows(self.mean[None], self.directions)
+        return map_rows(self.project, X, np.float64)
+
+
+def principal_axes(X: Table, n_axes: int, rng: np.random.Generator) -> tuple[Axes, Array, float]:
+    """The axes, the sum of squares along each, and the total sum of squares. Exact, in float64."""
+    n_rows, n_features = X.shape
+    mean, total = _mean_and_squares(X)
+    if total == 0:
+        return Axes(mean, np.eye(n_axes, n_features)), np.zeros(n_axes), total
+
+    few = 10 * n_axes < min(X.shape) and min(X.shape) > 200
+    with serial_blas:
+        if n_features <= n_rows and not (few and n_features > _MAX_COVARIANCE_SIDE):
+            squares, directions = _by_covariance(X, mean, n_axes)
+        elif few:
+            squares, directions = _by_lanczos(X, mean, n_axes, total, rng)
+        else:
+            squares, directions = _by_svd(X, mean, n_axes)
+    return Axes(mean, with_fixed_signs(directions)), squares, total
+
+
+def rough_axes(X: Table, n_axes: int) -> Axes:
+    """Up to `n_axes` axes close to the principal ones, from a sample: cheap at any size."""
+    sample = rough_sample(X, n_axes)
+    mean = sample.mean(axis=0)
+    varying = np.flatnonzero(np.ptp(sample, axis=0)) if np.ptp(sample, axis=0).any() else [0]
+    with serial_blas:
+        centred = (sample - mean)[:, varying]
+        found = randomized_svd(centred, n_axes, n_iter=4, random_state=0)[2]
+    directions = np.zeros((len(found), X.shape[1]))
+    directions[:, varying] = found
+    return Axes(mean, with_fixed_signs(directions))
+
+
+def rough_sample(X: Table, n_axes: int) -> Array:
+    size = max(2 * n_axes, min(5000, 2**26 // X.shape[1]))
+    return dense_rows(X, spread_sample(X.shape[0], size))
+
+
+def with_fixed_signs(vectors: Array) -> Array:
+    """Flip each row so that its largest entry is positive."""
+    largest = np.take_along_axis(vectors, np.abs(vectors).argmax(axis=1)[:, None], axis=1)
+    return np.ascontiguousarray(vectors * np.where(largest < 0, -1, 1))
+
+
+def _mean_and_squares(X: Table) -> tuple[Array, float]:
+    if scipy.sparse.issparse(X):
+        mean, variances = mean_variance_axis(X.astype(np.float64), axis=0)
+        return mean, float(variances.sum()) * X.shape[0]
+    # Relative to the first row, so that a constant column's mean is exactly that constant.
+    origin, block_size = dense_rows(X, slice(1))[0], rows_per_block(X)
+    mean = origin + _sum_blocks(lambda rows: (rows - origin).sum(0), X, block_size) / X.shape[0]
+    return mean, float(_sum_blocks(lambda rows: ((rows - mean) ** 2).sum(), X, block_size))
+
+
+def _sum_blocks(function: Callable[[Array], Array], X: Table, block_size: int) -> Array:
+    """The sum of `function(block)`, added up in one order whatever the number of threads."""
+    starts = range(0, X.shape[0], block_size)
+    partial_sums: list[Any] = [0] * _PARTIAL_SUMS
+
+    def work(part: int, _: int) -> None:
+        for start in starts[part::_PARTIAL_SUMS]:
+            partial_sums[part] += function(dense_rows(X, slice(start, start + block_size)))
+
+    for_blocks(work, _PARTIAL_SUMS, 1)
+    return sum(partial_sums)
+
+
+def _by_covariance(X: Table, mean: Array, n_axes: int) -> tuple[Array, Array]:
+    side = X.shape[1]
+    require_memory(8 * side**2 * (_PARTIAL_SUMS + 4), "PCA", "Ask for fewer components.")
+
+    def scatter(rows: Array) -> Array:
+        rows -= mean
+        return rows.T @ rows
+
+    matrix = _sum_blocks(scatter, X, max(2048, rows_per_block(X)))
+    squares, vectors = scipy.linalg.eigh(matrix, subset_by_index=(side - n_axes, side - 1))
+    return np.maximum(squares[::-1], 0), vectors.T[::-1]
+
+
+def _by_svd(X: Table, mean: Array, n_axes: int) -> tuple[Array, Array]:
+    require_memory(40 * X.shape[0] * X.shape[1], "PCA", "Ask for fewer components.")
+    _, values, directions = np.linalg.svd(dense_rows(X, slice(None)) - mean, full_matrices=False)
+    return values[:n_axes] ** 2, directions[:n_axes]
+
+
+def _by_lanczos(
+    X: Table, mean: Array, n_axes: int, total: float, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    unit = total**0.5  # ARPACK's tolerance has an absolute floor
+    if scipy.sparse.issparse(X):  # centring would fill it in
+        table, shift = aslinearoperator(X.astype(np.float64) / unit), mean[None] / unit
+        centred = table - aslinearoperator(np.ones((X.shape[0], 1))) @ aslinearoperator(shift)
+    else:
+        require_memory(8 * X.size, "PCA", "Map a sample, then transform the rest.")
+        centred = map_rows(lambda rows: (rows - mean) / unit, X, np.float64)
+    _, values, directions = svds(centred, n_axes, v0=rng.standard_normal(min(X.shape)))
+    order = np.argsort(-values, kind="stable")
+    return total * values[order] ** 2, directions[order]

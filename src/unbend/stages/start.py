@@ -1,0 +1,142 @@
+"""Where a layout begins. The optimiser mends details, but it keeps the start's tears and folds."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from scipy.linalg import orthogonal_procrustes
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import lobpcg
+
+from unbend.backends.cpu.hops import N_SEARCHES, count_hops
+from unbend.core.errors import notify
+from unbend.core.tables import spread_sample
+from unbend.core.threads import serial_blas
+from unbend.core.types import Array
+from unbend.stages.packing import spread_apart
+from unbend.stages.principal_axes import rough_axes
+
+STARTS = ("geodesic", "spectral", "pca", "random")
+
+
+def find_pieces(graph: Any) -> list[Array]:
+    """The rows of each connected piece of a symmetric graph. More than one is reported."""
+    n_pieces, piece_of = connected_components(graph, connection="strong")  # needs no transpose
+    if n_pieces > 1:
+        notify(
+            f"The neighbour graph falls into {n_pieces:,} separate pieces. Each is mapped, but the "
+            "gaps between them say little about their real distances."
+        )
+    return np.split(np.argsort(piece_of, kind="stable"), np.cumsum(np.bincount(piece_of))[:-1])
+
+
+def start_layout(
+    init: str,
+    graph: Any,
+    pieces: list[Array],
+    points: Array | None,
+    n_axes: int,
+    rng: np.random.Generator,
+) -> Array:
+    """A centred layout whose widest axis has unit deviation. `points` are the rows, if known."""
+    if init == "pca" and points is None:
+        init = "geodesic"  # classical scaling, which is to distances what PCA is to features
+    with serial_blas:
+        if init == "random":
+            layout = rng.standard_normal((graph.shape[0], n_axes))
+        elif init == "pca":
+            layout = _principal_layout(points, n_axes)
+        else:
+            layouts = _geodesic_layouts(graph, pieces, n_axes, rng)
+            if init == "spectral":
+                layouts = [
+                    _spectral(graph[p][:, p], y) for p, y in zip(pieces, layouts, strict=True)
+                ]
+            layout = _assemble(layouts, pieces, points, rng)
+    layout = layout - layout.mean(axis=0)
+    layout /= layout.std(axis=0).max() or 1
+    # Points that coincide, or an axis that is flat, would feel no force to part.
+    jitter = 0.01 * (typical_edge(graph, layout) or 1) * rng.standard_normal(layout.shape)
+    return (layout + jitter).astype(np.float32)
+
+
+def typical_edge(graph: Any, layout: Array) -> float:
+    """The mean length of an edge, by weight."""
+    rows = spread_sample(len(layout), 2048)
+    edges = graph[rows].tocoo()
+    lengths = np.linalg.norm(layout[rows[edges.row]] - layout[edges.col], axis=1)
+    return float(np.average(lengths, weights=edges.data))
+
+
+def _principal_layout(points: Array, n_axes: int) -> Array:
+    return _widen(rough_axes(points, n_axes).project_table(points), n_axes)
+
+
+def _widen(layout: Array, n_axes: int) -> Array:
+    return np.pad(layout, ((0, 0), (0, n_axes - layout.shape[1])))
+
+
+def _geodesic_layouts(
+    graph: Any, pieces: list[Array], n_axes: int, rng: np.random.Generator
+) -> list[Array]:
+    """Pivot MDS (Brandes and Pich, 2006) of hop counts, for each piece.
+
+    Unlike PCA it unrolls a curved sheet, and unlike a spectral start it leaves a line straight.
+    """
+    pivots = np.array(
+        [rng.choice(rows, N_SEARCHES, replace=len(rows) < N_SEARCHES) for rows in pieces]
+    )
+    hops = count_hops(graph, pivots)
+    layout = np.empty((graph.shape[0], n_axes), np.float32)
+    for rows in pieces:
+        squares = hops[rows] ** 2
+        squares -= squares.mean(axis=0, dtype=np.float64)
+        squares -= squares.mean(axis=1, keepdims=True)
+        values, vectors = np.linalg.eigh((squares.T @ squares).astype(np.float64))
+        values, vectors = values[::-1][:n_axes], vectors[:, ::-1][:, :n_axes]
+        # This scale puts the coordinates in hops.
+        scales = (len(rows) / N_SEARCHES / np.maximum(values, 1e-6 * values[0])) ** 0.25
+        coordinates = squares @ (vectors * scales / 2**0.5).astype(np.float32)
+        coordinates *= np.where((coordinates**2 * coordinates).sum(axis=0) < 0, -1, 1)
+        layout[rows] = _widen(coordinates, n_axes)
+
+    degrees = np.asarray(graph.sum(axis=1))
+    for _ in range(3):  # whole hops make terraces; averaging over neighbours levels them
+        layout = layout / 3 + graph @ layout * (2 / 3 / degrees)
+    return [layout[rows].astype(np.float64) for rows in pieces]
+
+
+def _spectral(graph: Any, guess: Array) -> Array:
+    """Laplacian eigenmaps of one piece, at the size of `guess`, from which the solver starts."""
+    n_rows, n_axes = guess.shape
+    if n_rows <= 5 * (n_axes + 1):
+        return guess
+    roots = np.sqrt(np.asarray(graph.sum(axis=1), np.float64))
+    scaling = scipy.sparse.diags(1 / roots.ravel())
+    noise = 1e-3 * guess.std() * np.random.default_rng(0).standard_normal(guess.shape)
+    with warnings.catch_warnings(action="ignore"):  # a start need not have converged
+        _, vectors = lobpcg(
+            scaling @ graph @ scaling, (guess + noise) * roots, Y=roots, tol=1e-5, maxiter=200
+        )
+    layout = vectors / roots
+    layout *= np.where((layout * guess).sum(axis=0) < 0, -1, 1)
+    return layout * guess.std() / layout.std()
+
+
+def _assemble(
+    layouts: list[Array], pieces: list[Array], points: Array | None, rng: np.random.Generator
+) -> Array:
+    """Turn and place the pieces as PCA sees them, then part those that overlap."""
+    if len(pieces) == 1:
+        return layouts[0]
+    shape = (sum(map(len, pieces)), layouts[0].shape[1])
+    guide = rng.standard_normal(shape) if points is None else _principal_layout(points, shape[1])
+    layouts = [layout - layout.mean(axis=0) for layout in layouts]
+    radii = np.array([np.linalg.norm(layout, axis=1).max() + 0.5 for layout in layouts])
+    centres = spread_apart(np.array([guide[rows].mean(axis=0) for rows in pieces]), radii, rng)
+
+    assembled = np.empty(shape)
+    for rows, layout, centre in zip(pieces, layouts, centres, strict=True):
+        assembled[rows] = centre + layout @ orthogonal_procrustes(layout, guide[rows])[0]
+    return assembled
