@@ -21,7 +21,7 @@ def shorten(text: str) -> str:
 
 
 def name_points(ax: Axes, points: np.ndarray, names: list[str], **style: Any) -> None:
-    """Write each name on whichever side of its point covers the least of the other dots and names."""
+    """Write each name on the side of its point where it hides the least."""
     names = [shorten(name) for name in names]
     for point, name, (across, up) in zip(points, names, _sides(ax, points, names), strict=True):
         ax.annotate(

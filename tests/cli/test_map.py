@@ -1,0 +1,155 @@
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import pdist, squareform
+
+from unbend.methods.catalogue import METHODS
+
+FEATURES = ["height", "mass", "acidity"]
+
+
+def coordinates(result):
+    assert result.exit_code == 0, result.stderr
+    return pd.read_csv(io.StringIO(result.stdout), keep_default_na=False, na_values=[""])
+
+
+def axes(frame):
+    return frame.filter(regex=r"^axis_\d+$").to_numpy()
+
+
+def test_the_map_keeps_names_labels_and_standardised_distances(run_map, plants):
+    result = run_map("plants.csv", "-m", "pca", "--dims", 3)
+    frame = coordinates(result)
+    assert list(frame) == ["tag", "axis_1", "axis_2", "axis_3", "soil"]
+    assert frame[["tag", "soil"]].equals(plants[["tag", "soil"]])
+    assert_allclose(pdist(axes(frame)), pdist(plants[FEATURES] / plants[FEATURES].std(ddof=0)))
+    assert "40 rows, named by tag" in result.stderr
+    assert "Scale: standard" in result.stderr
+
+
+@pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_gives_what_its_estimator_gives(run_map, plants, method):
+    np.save("plants.npy", np.ascontiguousarray(plants[FEATURES]))
+    result = run_map("plants.npy", "-m", method, "--scale", "none", "--seed", 3, "--jobs", 1)
+    expected = METHODS[method].make(random_state=3).fit_transform(np.load("plants.npy"))
+    assert_allclose(axes(coordinates(result)), expected, rtol=1e-6)
+    assert list(coordinates(result).row) == list(range(1, 41))
+
+
+def test_the_method_suits_the_number_of_rows(run_map, plants):
+    plants[:6].to_csv("few.csv", index=False)
+    assert "Method: umap" in run_map("plants.csv").stderr
+    assert "Method: pca" in run_map("few.csv").stderr
+    assert "Method: umap" in run_map("few.csv", "--metric", "cosine").stderr
+
+
+def test_parameters_and_column_lists_reach_the_estimator(run_map, plants):
+    result = run_map("plants.csv", "-m", "pca", "-p", "whiten=true", "--columns", "mass, height")
+    assert_allclose(axes(coordinates(result)).std(axis=0, ddof=1), 1)
+    assert "2 features: mass, height" in result.stderr
+
+
+def test_every_output_format_holds_the_same_table(run_map, plants):
+    expected = coordinates(run_map("plants.csv", "-m", "pca"))
+    for name in ("out.tsv", "out.parquet"):
+        assert run_map("plants.csv", "-m", "pca", "-o", name, "--quiet").output == ""
+    pd.testing.assert_frame_equal(pd.read_table("out.tsv", keep_default_na=False), expected)
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), expected)
+
+
+def test_an_empty_row_stays_with_empty_coordinates(run_map, plants):
+    plants.loc[2, FEATURES] = plants.loc[5, "mass"] = np.nan
+    plants.to_csv("gaps.csv", index=False)
+    result = run_map("gaps.csv", "-m", "pca", "--plot", "map.svg", "--color", "height")
+    frame = coordinates(result)
+    assert list(np.flatnonzero(frame.axis_1.isna())) == [2]
+    assert list(frame.n_observed[:6]) == [2, 2, 0, 2, 2, 1]
+    assert "1 row with no value, first on line 4" in result.stderr
+    assert "Filled 1 gap" in result.stderr
+
+
+def test_a_label_gives_way_to_an_axis_of_the_same_name(run_map, plants):
+    plants.rename(columns={"soil": "axis_1"}).to_csv("clash.csv", index=False)
+    frame = coordinates(run_map("clash.csv", "-m", "pca"))
+    assert list(frame) == ["tag", "axis_1", "axis_2", "axis_1_"]
+
+
+def test_distances_are_used_as_given_and_matched_by_name(run_map, plants):
+    distances = squareform(pdist(plants[FEATURES]))
+    pd.DataFrame(distances, plants.tag, plants.tag).iloc[:, ::-1].to_csv("distances.csv")
+    frame = coordinates(run_map("distances.csv", "--metric", "precomputed"))
+    expected = METHODS["umap"].make(metric="precomputed").fit_transform(distances)
+    assert_allclose(axes(frame), expected, rtol=1e-6)
+
+
+def test_the_digits_are_unscaled_and_coloured_by_digit(run_map, plants):
+    result = run_map("example:digits", "-m", "pca", "--plot", "map.svg")
+    assert coordinates(result).digit.nunique() == 10
+    assert "64 features" in result.stderr
+    assert "Scale: none" in result.stderr
+    assert "<!-- digit -->" in Path("map.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "summary", "scale"),
+    [
+        ("penguins", "344 rows, named by id (--id); 5 features", "standard"),
+        ("un98", "207 rows, named by country (--id); 12 features", "standard"),
+        ("dune", "20 rows, named by site (--id); 30 features", "none"),
+        ("canadian_temperature", "35 rows, named by station (--id); 365 features", "none"),
+    ],
+)
+def test_published_tables_need_no_options(run_map, reference, name, summary, scale):
+    result = run_map(reference / f"{name}.csv", "-m", "pca")
+    has_value = pd.read_csv(reference / f"{name}.csv", index_col=0).select_dtypes("number").notna()
+    assert list(coordinates(result).axis_1.notna()) == list(has_value.any(axis="columns"))
+    assert summary in result.stderr
+    assert f"Scale: {scale}" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        ("absent.csv", "does not exist"),
+        ("example:faces", "Choose from: digits"),
+        ("plants.csv -m isomorph", "no method 'isomorph'"),
+        ("plants.csv -p n_neighbors", "NAME=VALUE"),
+        ("plants.csv -p neighbours=3", "n_neighbors"),
+        ("plants.csv -p n_neighbors=many", "n_neighbors"),
+        ("plants.csv --dims 3 -p n_components=2", "both 3 and 2"),
+        ("plants.csv -m pca --metric cosine", "no parameter 'metric'"),
+        ("plants.csv --metric precomputed", "must be square"),
+        ("plants.csv --id tags", "Did you mean 'tag'"),
+        ("plants.csv -o ./plants.csv", "is the input"),
+        ("plants.csv -o out.doc", ".parquet"),
+        ("plants.csv -o absent/out.csv", "Cannot write"),
+        ("plants.csv -o .", "not a file"),
+        ("plants.csv --plot map.gif", ".png"),
+    ],
+)
+def test_bad_input_gets_one_message_and_changes_nothing(run_map, plants, args, cause):
+    Path("old.csv").write_text("old")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    result = run_map("-o", "old.csv", "--quiet", *args.split())
+    assert (result.exit_code, result.stdout) == (2, "")
+    (message,) = result.stderr.splitlines()
+    assert cause in message
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_failed_write_spares_every_old_output(run_map, plants, monkeypatch):
+    def fill_the_disk(frame, file):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("unbend.io.formats.delimited.write_csv", fill_the_disk)
+    Path("old.svg").write_text("old")
+    result = run_map("plants.csv", "-m", "pca", "-o", "new.csv", "--plot", "old.svg")
+    assert result.exit_code == 2
+    assert "Cannot write new.csv: No space" in result.stderr
+    assert sorted(path.name for path in Path().iterdir()) == ["old.svg", "plants.csv"]
+    assert Path("old.svg").read_text() == "old"
