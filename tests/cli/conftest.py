@@ -1,19 +1,9 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
 from unbend.cli import app
-
-
-@pytest.fixture
-def reference():
-    folder = Path(__file__).resolve().parents[3] / "shared" / "reference"
-    if not folder.is_dir():
-        pytest.skip("the reference data, ../shared/reference, is absent")
-    return folder
 
 
 @pytest.fixture

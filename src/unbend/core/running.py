@@ -12,10 +12,16 @@ from unbend.core.threads import using_threads
 Seed = int | np.random.RandomState | np.random.Generator | None
 
 
-@contextmanager
-def running(n_jobs: int | None, device: str, verbose: bool) -> Iterator[None]:
+def check_resources(n_jobs: int | None, device: str) -> None:
+    if n_jobs == 0:
+        raise InputError("n_jobs=0 would use no core. Give a number of threads, or -1 for all.")
     if device != "cpu":
         raise InputError(f"device={device!r} is not available; unbend runs on device='cpu'.")
+
+
+@contextmanager
+def running(n_jobs: int | None, device: str, verbose: bool) -> Iterator[None]:
+    check_resources(n_jobs, device)
     with using_threads(n_jobs), showing_progress(bool(verbose)):
         yield
 

@@ -1,6 +1,6 @@
 """Blocks of rows on a thread pool.
 
-Where blocks begin and end never depends on the number of threads, so neither do results.
+Which numbers are added up together never depends on the number of threads, so neither do results.
 """
 
 import os
@@ -15,8 +15,6 @@ from typing import Any
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
-from unbend.core.errors import InputError
-
 _MAX_THREADS = 256
 _n_threads: ContextVar[int] = ContextVar("n_threads", default=1)
 
@@ -24,8 +22,6 @@ _n_threads: ContextVar[int] = ContextVar("n_threads", default=1)
 @contextmanager
 def using_threads(n_jobs: int | None) -> Iterator[None]:
     """Run `for_blocks` on `n_jobs` threads; -1 is all cores, -2 all but one, None is one."""
-    if n_jobs == 0:
-        raise InputError("n_jobs=0 would use no core. Give a number of threads, or -1 for all.")
     n_jobs = n_jobs or 1
     count = n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
     token = _n_threads.set(min(count, _MAX_THREADS))
@@ -57,6 +53,14 @@ def for_blocks(work: Callable[..., Any], n_items: int, block_size: int, *args: A
         wait(started)
     for helper in started:
         helper.result()
+
+
+def for_shares(work: Callable[..., Any], n_items: int, least: int, *args: Any) -> None:
+    """`for_blocks` in a few blocks a thread, for work in which each item stands alone.
+
+    It is for steps so short that the number of calls matters. `least` is worth waking a thread for.
+    """
+    for_blocks(work, n_items, max(least, -(-n_items // (3 * _n_threads.get()))), *args)
 
 
 def _take(starts: list[int]) -> int | None:

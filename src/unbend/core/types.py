@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Number = Any  # a float32, or lanes of them
 Table = Any  # a 2-D float array or a SciPy CSR matrix
 
 

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from unbend.core.compiler import formula
+from unbend.core.types import Number
 
 # Constants are float32, because a Python float would widen scalar code to float64.
 ONE, TWO, HALF = np.float32(1), np.float32(2), np.float32(0.5)
@@ -17,23 +18,23 @@ _GAIN_RISE, _GAIN_DECAY, _MIN_GAIN = np.float32(0.2), np.float32(0.8), np.float3
 
 
 @formula
-def clip(value: float, limit: float) -> float:
+def clip(value: Number, limit: Number) -> Number:
     return min(max(value, -limit), limit)
 
 
 @formula
-def closeness(sq_distance: float, a: float, b: float) -> float:
+def closeness(sq_distance: Number, a: Number, b: Number) -> Number:
     """UMAP's curve, 1 / (1 + a d^2b)."""
     return ONE / (ONE + _odds(sq_distance, a, b))
 
 
 @formula
-def _odds(sq_distance: float, a: float, b: float) -> float:
+def _odds(sq_distance: Number, a: Number, b: Number) -> Number:
     return a * math.exp2(b * math.log2(sq_distance))
 
 
 @formula
-def umap_pull(sq_distance: float, a: float, b: float) -> float:
+def umap_pull(sq_distance: Number, a: Number, b: Number) -> Number:
     """From the loss -log(closeness) of a pair that is linked."""
     sq_distance = sq_distance + _TINY
     odds = _odds(sq_distance, a, b)
@@ -41,29 +42,29 @@ def umap_pull(sq_distance: float, a: float, b: float) -> float:
 
 
 @formula
-def umap_push(sq_distance: float, a: float, b: float) -> float:
+def umap_push(sq_distance: Number, a: Number, b: Number) -> Number:
     """From the loss -log(1 - closeness) of a pair that is not, softened at contact."""
     return TWO * b / ((_SOFT_CORE + sq_distance) * (ONE + _odds(sq_distance + _TINY, a, b)))
 
 
 @formula
-def student(sq_distance: float) -> float:
+def student(sq_distance: Number) -> Number:
     """t-SNE's curve. Its pull is this times p, and its push is the square of this over Z."""
     return ONE / (ONE + sq_distance)
 
 
 @formula
-def blend(old: float, new: float, memory: float) -> float:
+def blend(old: Number, new: Number, memory: Number) -> Number:
     return memory * old + (ONE - memory) * new
 
 
 @formula
-def adam_direction(mean: float, mean_square: float) -> float:
+def adam_direction(mean: Number, mean_square: Number) -> Number:
     return mean / (math.sqrt(mean_square) + _TINY)
 
 
 @formula
-def adapt_gain(gain: float, force: float, velocity: float) -> float:
+def adapt_gain(gain: Number, force: Number, velocity: Number) -> Number:
     """Jacobs' rule: speed up along a steady force, and slow down where it turns."""
     steady = HALF + math.copysign(HALF, force * velocity)
     return blend(gain + _GAIN_RISE, gain * _GAIN_DECAY + _MIN_GAIN, steady)

@@ -5,13 +5,14 @@ rows are close together but far from the origin.
 """
 
 from unbend.core.compiler import formula
+from unbend.core.types import Number
 
 
 @formula
-def squared(difference: float) -> float:
+def squared(difference: Number) -> Number:
     return difference * difference
 
 
 @formula
-def absolute(difference: float) -> float:
+def absolute(difference: Number) -> Number:
     return abs(difference)

@@ -11,7 +11,7 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from unbend.core.errors import InputError
-from unbend.core.running import make_rng, running
+from unbend.core.running import check_resources, make_rng, running
 from unbend.core.types import Array, Table
 from unbend.core.validation import as_table, require_rows
 
@@ -62,13 +62,17 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
 
     def _fit(self, X: Any, **fit_params: Any) -> Self:
         self._validate_params()
-        vars(self).pop("embedding_", None)  # a failed fit must not leave half of an older one
+        self.__dict__.pop("embedding_", None)  # a failed fit must not leave half of an older one
         X = as_table(X, self, gaps=self._takes_gaps())
         require_rows(X.shape[0], 2, type(self).__name__)
         with self._running():
             embedding = self._embed(X, make_rng(self.random_state), **fit_params)
         self.embedding_ = embedding.astype(X.dtype, copy=False)
         return self
+
+    def _validate_params(self) -> None:
+        super()._validate_params()
+        check_resources(self.n_jobs, self.device)
 
     def _running(self) -> AbstractContextManager[None]:
         return running(self.n_jobs, self.device, self.verbose)

@@ -41,6 +41,10 @@ class NeighborEmbedder(Embedder):
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         return tags
 
+    def _validate_params(self) -> None:
+        super()._validate_params()
+        make_space(self.metric, self.metric_params)
+
     def _takes_gaps(self) -> bool:
         return self.metric == "precomputed"
 
@@ -66,7 +70,7 @@ class NeighborEmbedder(Embedder):
         if given_start is None:
             features = points if space.has_coordinates else None
             start = start_layout(self.init, graph, pieces, features, self.n_components, rng)
-            given_start = start * self._start_scale(graph, start)
+            given_start = start * self._start_scale(graph, start, len(pieces) == 1)
         return self._optimize(graph, given_start, rng)[copies.kind]
 
     def _place(self, X: Table) -> Array:
@@ -90,9 +94,7 @@ class NeighborEmbedder(Embedder):
             )
         found = self._finder.among_stored(points, k)
         if (known := found.indices.shape[1]) < k:
-            notify(
-                f"Some row has only {known} known distances, so {known} neighbours were used, not {k}."
-            )
+            notify(f"Some row has only {known} known distances, so each got that many neighbours.")
         return found
 
     def _given_start(self, copies: Copies) -> Array | None:
@@ -112,8 +114,11 @@ class NeighborEmbedder(Embedder):
         """The symmetric graph to lay out."""
 
     @abstractmethod
-    def _start_scale(self, graph: Any, start: Array) -> float:
-        """The size at which a start of unit deviation is best handed to the optimiser."""
+    def _start_scale(self, graph: Any, start: Array, connected: bool) -> float:
+        """The size at which a start of unit deviation is best handed to the optimiser.
+
+        A long, thin shape that starts cramped buckles as it grows, so its edges need room.
+        """
 
     @abstractmethod
     def _optimize(self, graph: Any, start: Array, rng: np.random.Generator) -> Array: ...

@@ -17,6 +17,7 @@ from unbend.stages.affinities import perplexity_affinities
 from unbend.stages.neighbors.copies import Copies
 from unbend.stages.neighbors.spaces import Metric, Space, is_euclidean, make_space
 from unbend.stages.optimize import optimize_tsne
+from unbend.stages.start import is_thin, typical_edge
 
 _NEIGHBORS_PER_PERPLEXITY = 3
 _WIDE, _NARROWED = 500, 100
@@ -132,8 +133,8 @@ class TSNE(NeighborEmbedder):
             )
         return perplexity_affinities(neighbors, perplexity)
 
-    def _start_scale(self, graph: Any, start: Array) -> float:
-        return 1e-4
+    def _start_scale(self, graph: Any, start: Array, connected: bool) -> float:
+        return 1.5 / typical_edge(graph, start) if connected and is_thin(start) else 1e-4
 
     def _optimize(self, graph: Any, start: Array, rng: np.random.Generator) -> Array:
         rate = None if isinstance(self.learning_rate, str) else float(self.learning_rate)

@@ -16,7 +16,7 @@ from unbend.stages.affinities import fuzzy_affinities
 from unbend.stages.neighbors.copies import Copies
 from unbend.stages.neighbors.spaces import Metric
 from unbend.stages.optimize import fit_umap_curve, optimize_umap
-from unbend.stages.start import typical_edge
+from unbend.stages.start import is_thin, typical_edge
 
 
 class UMAP(NeighborEmbedder):
@@ -108,9 +108,7 @@ class UMAP(NeighborEmbedder):
 
     def _count_neighbors(self, n_rows: int) -> int:
         if self.n_neighbors > n_rows:
-            notify(
-                f"With {n_rows} distinct rows, n_neighbors={n_rows} was used, not {self.n_neighbors}."
-            )
+            notify(f"There are only {n_rows} distinct rows, so n_neighbors={n_rows} was used.")
         return min(self.n_neighbors, n_rows) - 1
 
     def _affinities(self, neighbors: Neighbors, copies: Copies) -> Any:
@@ -118,9 +116,10 @@ class UMAP(NeighborEmbedder):
         self.graph_ = _over_all_rows(graph, copies)
         return graph
 
-    def _start_scale(self, graph: Any, start: Array) -> float:
-        # A long, thin shape that starts cramped buckles as it grows, so give its edges room.
-        return self.spread * max(4, 0.25 / typical_edge(graph, start))
+    def _start_scale(self, graph: Any, start: Array, connected: bool) -> float:
+        edge = 0.45 if is_thin(start) else 0.25
+        roomy = edge / typical_edge(graph, start) if connected or self.init == "geodesic" else 0
+        return self.spread * max(4, roomy)
 
     def _optimize(self, graph: Any, start: Array, rng: np.random.Generator) -> Array:
         default_epochs = 500 if len(start) <= 10_000 else 300

@@ -3,26 +3,23 @@
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 
 from unbend.backends.cpu.bandwidths import decaying_weights
+from unbend.backends.cpu.graphs import symmetrize
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Neighbors
 
 
 def fuzzy_affinities(neighbors: Neighbors) -> Any:
     """UMAP's graph: the probability that at least one of two rows links to the other."""
-    links = _directed(neighbors.indices, fuzzy_weights(neighbors.distances))
-    reverse = links.T.tocsr()
-    return links + reverse - links.multiply(reverse)
+    return symmetrize(neighbors.indices, fuzzy_weights(neighbors.distances), overlap=1.0)
 
 
 def perplexity_affinities(neighbors: Neighbors, perplexity: float) -> Any:
     """t-SNE's joint probabilities, times the number of rows: an average row adds up to 1."""
     weights = perplexity_weights(neighbors.distances, perplexity)
     weights /= 2
-    links = _directed(neighbors.indices, weights)
-    return links + links.T
+    return symmetrize(neighbors.indices, weights, overlap=0.0)
 
 
 def fuzzy_weights(distances: Array) -> Array:
@@ -45,16 +42,10 @@ def _calibrate(distances: Array, power: int, target: float, by_entropy: bool) ->
         gaps = _relative(distances[start:stop]) ** power
         weights[start:stop] = decaying_weights(_relative(gaps - gaps[:, :1]), target, by_entropy)
 
-    for_blocks(work, len(weights), 1 + 2**17 // weights.shape[1])
+    for_blocks(work, len(weights), 1 + 2**17 // distances.shape[1])
     return weights
 
 
 def _relative(ascending: Array) -> Array:
     largest = ascending[:, -1:]
     return ascending / np.where(largest > 0, largest, 1)
-
-
-def _directed(indices: Array, weights: Array) -> Any:
-    n_rows, k = indices.shape
-    indptr = np.arange(0, n_rows * k + 1, k)
-    return scipy.sparse.csr_matrix((weights.ravel(), indices.ravel(), indptr), (n_rows, n_rows))

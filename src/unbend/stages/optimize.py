@@ -8,7 +8,13 @@ from scipy.optimize import curve_fit
 from unbend.backends.cpu.sampled_layout import SampledLayout
 from unbend.backends.cpu.tree_layout import TreeLayout
 from unbend.core.progress import steps
+from unbend.core.threads import for_blocks
 from unbend.core.types import Array
+from unbend.formulas.forces import student
+
+# Of an even share of a row's weight. Two edges in five are lighter, but hold a twenty-fifth of
+# the weight; leaving them out of the pull does not raise the exact divergence.
+_FAINT = 0.125
 
 
 def fit_umap_curve(min_dist: float) -> tuple[float, float]:
@@ -42,10 +48,31 @@ def optimize_tsne(
     each step takes the largest that is stable: n / (4 exaggeration), in scikit-learn's units.
     """
     hold, release = 0.25, 0.08
-    layout = TreeLayout(graph, start)
+    layout = TreeLayout(graph, start, faint=_FAINT / np.diff(graph.indptr).min())
     for step in steps("Laying out", n_steps):
         strength = float(np.clip(1 - (step / n_steps - hold) / release, 0, 1))
         exaggeration = float(early_exaggeration) ** strength
         rate = 1 / exaggeration if learning_rate is None else 4 * learning_rate / len(start)
         layout.step(rate, exaggeration, momentum=0.8 if strength else 0.9)
-    return layout.coordinates(), layout.kl_divergence()
+    coordinates = layout.coordinates()
+    return coordinates, kl_divergence(graph, coordinates, layout.total_closeness())
+
+
+def kl_divergence(graph: Any, coordinates: Array, total_closeness: float) -> float:
+    """The sum of p log(p / q) over all edges of `perplexity_affinities`, the faint ones too."""
+    n_rows, block_size = len(coordinates), 1024
+    sums = np.empty(-(-n_rows // block_size))
+
+    def work(start: int, stop: int) -> None:
+        edges, degrees = (
+            slice(*graph.indptr[[start, stop]]),
+            np.diff(graph.indptr[start : stop + 1]),
+        )
+        offsets = coordinates.take(graph.indices[edges], 0) - coordinates[start:stop].repeat(
+            degrees, 0
+        )
+        q, weights = student(np.einsum("ij,ij->i", offsets, offsets)), graph.data[edges]
+        sums[start // block_size] = (weights * np.log(weights / q)).sum(dtype=np.float64)
+
+    for_blocks(work, n_rows, block_size)
+    return max(0.0, float(sums.sum() / n_rows + np.log(total_closeness / n_rows)))

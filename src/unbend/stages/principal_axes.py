@@ -99,7 +99,7 @@ def _sum_blocks(function: Callable[[Array], Array], X: Table, block_size: int) -
             partial_sums[part] += function(dense_rows(X, slice(start, start + block_size)))
 
     for_blocks(work, _PARTIAL_SUMS, 1)
-    return sum(partial_sums)
+    return np.asarray(sum(partial_sums))
 
 
 def _by_covariance(X: Table, mean: Array, n_axes: int) -> tuple[Array, Array]:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 from scipy.linalg import orthogonal_procrustes
-from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import lobpcg
 
+from unbend.backends.cpu.graphs import label_pieces
 from unbend.backends.cpu.hops import N_SEARCHES, count_hops
 from unbend.core.errors import notify
 from unbend.core.tables import spread_sample
@@ -22,13 +22,15 @@ STARTS = ("geodesic", "spectral", "pca", "random")
 
 def find_pieces(graph: Any) -> list[Array]:
     """The rows of each connected piece of a symmetric graph. More than one is reported."""
-    n_pieces, piece_of = connected_components(graph, connection="strong")  # needs no transpose
-    if n_pieces > 1:
+    roots = label_pieces(graph)
+    order = np.argsort(roots, kind="stable")
+    pieces = np.split(order, 1 + np.flatnonzero(np.diff(roots[order])))
+    if len(pieces) > 1:
         notify(
-            f"The neighbour graph falls into {n_pieces:,} separate pieces. Each is mapped, but the "
-            "gaps between them say little about their real distances."
+            f"The neighbour graph falls into {len(pieces):,} separate pieces. Each is mapped, but "
+            "the gaps between them say little about their real distances."
         )
-    return np.split(np.argsort(piece_of, kind="stable"), np.cumsum(np.bincount(piece_of))[:-1])
+    return pieces
 
 
 def start_layout(
@@ -40,20 +42,20 @@ def start_layout(
     rng: np.random.Generator,
 ) -> Array:
     """A centred layout whose widest axis has unit deviation. `points` are the rows, if known."""
-    if init == "pca" and points is None:
-        init = "geodesic"  # classical scaling, which is to distances what PCA is to features
     with serial_blas:
         if init == "random":
             layout = rng.standard_normal((graph.shape[0], n_axes))
-        elif init == "pca":
+        elif init == "pca" and points is not None:
             layout = _principal_layout(points, n_axes)
-        else:
+        else:  # classical scaling is to distances what PCA is to features
             layouts = _geodesic_layouts(graph, pieces, n_axes, rng)
             if init == "spectral":
                 layouts = [
                     _spectral(graph[p][:, p], y) for p, y in zip(pieces, layouts, strict=True)
                 ]
             layout = _assemble(layouts, pieces, points, rng)
+    if bulk := _bulk_spreads(layout).max():  # an outlier must not dwarf the rest
+        layout = np.clip(layout - np.median(layout, axis=0), -20 * bulk, 20 * bulk)
     layout = layout - layout.mean(axis=0)
     layout /= layout.std(axis=0).max() or 1
     # Points that coincide, or an axis that is flat, would feel no force to part.
@@ -61,9 +63,20 @@ def start_layout(
     return (layout + jitter).astype(np.float32)
 
 
+def is_thin(layout: Array) -> bool:
+    """Whether the bulk of a layout runs along one axis."""
+    spreads = np.sort(_bulk_spreads(layout))
+    return len(spreads) > 1 and spreads[-2] < 0.05 * spreads[-1]
+
+
+def _bulk_spreads(layout: Array) -> Array:
+    low, high = np.quantile(layout[spread_sample(len(layout), 4096)], [0.05, 0.95], axis=0)
+    return (high - low) / 2
+
+
 def typical_edge(graph: Any, layout: Array) -> float:
     """The mean length of an edge, by weight."""
-    rows = spread_sample(len(layout), 2048)
+    rows = spread_sample(len(layout), 256)
     edges = graph[rows].tocoo()
     lengths = np.linalg.norm(layout[rows[edges.row]] - layout[edges.col], axis=1)
     return float(np.average(lengths, weights=edges.data))

@@ -124,7 +124,7 @@ def _define(function: Callable[..., Any], arity: int, emit: Emitter) -> None:
         lower_builtin(function, *operand_types)(lower)
 
 
-for _function, _arity, _emit in [
+_OPERATIONS: list[tuple[Any, int, Emitter]] = [
     (operator.add, 2, ir.IRBuilder.fadd),
     (operator.iadd, 2, ir.IRBuilder.fadd),
     (operator.sub, 2, ir.IRBuilder.fsub),
@@ -138,8 +138,9 @@ for _function, _arity, _emit in [
     (math.copysign, 2, _llvm("copysign")),
     (math.log2, 1, _log2),
     (math.exp2, 1, _exp2),
-]:
-    _define(_function, _arity, _emit)
+]
+for _operation in _OPERATIONS:
+    _define(*_operation)
 
 
 @intrinsic

@@ -8,15 +8,17 @@ from unbend.backends.cpu.lanes import depth
 from unbend.backends.cpu.memory import aligned
 from unbend.backends.cpu.sliced_graph import slice_graph
 from unbend.core.compiler import Compiled
-from unbend.core.threads import for_blocks
+from unbend.core.threads import for_shares
 from unbend.core.types import Array
+
+MIN_SLICES = 256
 
 
 class MovingMap:
     """Each row moves only itself and sees only the last step, so threads cannot race."""
 
-    def __init__(self, graph: Any, start: Array) -> None:
-        self.graph, self.order = slice_graph(graph)
+    def __init__(self, graph: Any, start: Array, faint: float = 0.0) -> None:
+        self.graph, self.order = slice_graph(graph, faint)
         self.n_rows, self.n_slices = len(start), len(self.graph.slots)
         self.axes = depth(start.shape[1])
         self.points = aligned((self.graph.slots.size, start.shape[1]))
@@ -25,10 +27,10 @@ class MovingMap:
 
     def for_slices(self, work: Compiled, *args: Any) -> None:
         """Call `work(start, stop, graph, axes, points, *args)` over all slices."""
-        for_blocks(
+        for_shares(
             work,
             self.n_slices,
-            block_size(self.n_slices),
+            MIN_SLICES,
             self.graph,
             self.axes,
             self.points,
@@ -45,8 +47,3 @@ class MovingMap:
         coordinates = np.empty_like(self.points[: self.n_rows])
         coordinates[self.order] = self.points[: self.n_rows]
         return coordinates
-
-
-def block_size(n_slices: int) -> int:
-    """Large enough to be worth waking a thread for, and small enough to share out evenly."""
-    return max(4096 // 32, n_slices // 64)

@@ -6,7 +6,7 @@ import numpy as np
 
 from unbend.backends.cpu.lanes import WIDTH
 from unbend.core.compiler import formula, kernel
-from unbend.core.threads import for_blocks
+from unbend.core.threads import for_shares
 from unbend.core.types import Array
 
 _POINTS_PER_TASK = 8192
@@ -16,7 +16,7 @@ class Shape(NamedTuple):
     """Nodes in preorder: a left child follows its parent, and its sibling is `after` it."""
 
     first: Array  # where a node's points begin, in the tree's order
-    count: Array  # how many it has; every leaf but the last has WIDTH
+    size: Array  # how many it has; every leaf but the last has WIDTH
     after: Array  # the next node that is not below this one
     leaves: Array  # the nodes that are leaves, left to right
 
@@ -35,32 +35,40 @@ def balanced_shape(n_points: int) -> Shape:
     return Shape(*(column.astype(np.int32) for column in columns))
 
 
-def partition(shape: Shape, points: Array, order: Array) -> None:
+def parallel_batches(shape: Shape) -> list[Array]:
+    """Runs of nodes that threads can take side by side, as (first, stop) rows.
+
+    Each level of large nodes is a batch, from the root down, and the small subtrees are the last.
+    """
+    size, after = shape.size, shape.after
+    batches, subtrees, level = [], [], np.zeros(1, np.int64)
+    while len(level):
+        large = level[size[level] > _POINTS_PER_TASK]
+        subtrees += [(node, after[node]) for node in level[size[level] <= _POINTS_PER_TASK]]
+        batches.append(np.column_stack([large, large + 1]))
+        level = np.concatenate([large + 1, after[large + 1]])
+    return [*batches[:-1], np.array(subtrees)]
+
+
+def partition(shape: Shape, batches: list[Array], points: Array, order: Array) -> None:
     """Rearrange `order` so that every node splits its points across their widest axis."""
     keys = np.empty(len(order), np.float32)
-    level = np.zeros(1, np.int32)
-    while len(level):
-        for_blocks(_split_nodes, len(level), 1, level, shape, points, order, keys)
-        left = level[shape.count[level] > _POINTS_PER_TASK] + 1
-        level = np.concatenate([left, shape.after[left]])
+    for runs in batches:
+        for_shares(_split_nodes, len(runs), 1, runs, shape, points, order, keys)
 
 
 @kernel
 def _split_nodes(
-    start: int, stop: int, level: Array, shape: Shape, points: Array, order: Array, keys: Array
+    start: int, stop: int, runs: Array, shape: Shape, points: Array, order: Array, keys: Array
 ) -> None:
-    """A large node is split once, and a small one all the way down."""
     for task in range(start, stop):
-        top = level[task]
-        for node in range(
-            top, top + 1 if shape.count[top] > _POINTS_PER_TASK else shape.after[top]
-        ):
-            if shape.count[node] > WIDTH:
-                low, high = shape.first[node], shape.first[node] + shape.count[node]
+        for node in range(runs[task, 0], runs[task, 1]):
+            if shape.size[node] > WIDTH:
+                low, high = shape.first[node], shape.first[node] + shape.size[node]
                 axis = _widest_axis(points, order, low, high)
                 for place in range(low, high):
                     keys[place] = points[np.uint32(order[place]), axis]
-                _select(keys, order, low, high, low + shape.count[node + 1])
+                _select(keys, order, low, high, low + shape.size[node + 1])
 
 
 @formula

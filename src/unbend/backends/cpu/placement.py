@@ -25,7 +25,7 @@ def densest_point(points: Array, neighbors: Array, weights: Array, a: float, b: 
         for table in (neighbors, weights)
     ]
     placed = np.empty((slots.size, points.shape[1]), np.float32)
-    points = np.require(points, np.float32, "CW")
+    points = np.require(points, np.float32, ["C", "W"])
     _climb(depth(points.shape[1]), points, *in_lanes, a, b, slots, placed)
     return placed[:n_rows]
 

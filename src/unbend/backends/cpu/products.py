@@ -9,7 +9,7 @@ from unbend.core.types import Array
 def dot_rows(rows: Array, directions: Array) -> Array:
     """`rows @ directions.T`, in float64."""
     products = np.empty((len(rows), len(directions)))
-    _dot_rows(*(np.require(a, np.float64, "CW") for a in (rows, directions)), products)
+    _dot_rows(*(np.require(a, np.float64, ["C", "W"]) for a in (rows, directions)), products)
     return products
 
 

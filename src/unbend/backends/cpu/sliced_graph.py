@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from unbend.backends.cpu.graphs import edges_of
 from unbend.backends.cpu.lanes import WIDTH
 from unbend.backends.cpu.memory import aligned
 from unbend.core.compiler import kernel
@@ -26,11 +27,15 @@ class SlicedGraph(NamedTuple):
     weights: Array  # (n_edges, WIDTH)
 
 
-def slice_graph(graph: Any) -> tuple[SlicedGraph, Array]:
-    """Convert a CSR matrix. Also gives the row in each slot; the last few slots have none."""
+def slice_graph(graph: Any, faint: float = 0.0) -> tuple[SlicedGraph, Array]:
+    """Convert a CSR matrix, less its edges that are lighter than `faint`.
+
+    Also gives the row in each slot; the last few slots have none.
+    """
     n_rows = graph.shape[0]
-    indptr, indices = graph.indptr.astype(np.int64), graph.indices.astype(np.int32, copy=False)
-    degrees = np.diff(indptr)
+    indptr, indices = edges_of(graph)
+    degrees = np.empty(n_rows, np.int64)
+    for_blocks(_count, n_rows, 4096, indptr, graph.data, faint, degrees)
 
     order = np.empty(n_rows, np.int32)
     _grow_patches(indptr, indices, np.zeros(n_rows, np.bool_), order)
@@ -44,13 +49,22 @@ def slice_graph(graph: Any) -> tuple[SlicedGraph, Array]:
     slots = np.arange((len(starts) - 1) * WIDTH, dtype=np.int32).reshape(-1, WIDTH)
     shape = (int(starts[-1]), WIDTH)
     sliced = SlicedGraph(slots, starts, aligned(shape, np.int32), aligned(shape))
-    for_blocks(_fill, n_rows, 4096, indptr, indices, graph.data, order, slot_of, sliced)
+    for_blocks(_fill, n_rows, 4096, indptr, indices, graph.data, faint, order, slot_of, sliced)
     return sliced, order
 
 
 def slice_starts(degrees: Array) -> Array:
     longest = np.maximum.reduceat(degrees, np.arange(0, len(degrees), WIDTH))
     return np.concatenate([[0], np.cumsum(longest, dtype=np.int64)])
+
+
+@kernel
+def _count(start: int, stop: int, indptr: Array, data: Array, faint: float, degrees: Array) -> None:
+    for row in range(start, stop):
+        degree = 0
+        for edge in range(indptr[row], indptr[row + 1]):
+            degree += data[edge] >= faint
+        degrees[row] = degree
 
 
 @kernel
@@ -90,6 +104,7 @@ def _fill(
     indptr: Array,
     indices: Array,
     data: Array,
+    faint: float,
     order: Array,
     slot_of: Array,
     sliced: SlicedGraph,
@@ -97,6 +112,7 @@ def _fill(
     for slot in range(start, stop):
         place, lane = sliced.starts[slot // WIDTH], slot % WIDTH
         for edge in range(indptr[order[slot]], indptr[order[slot] + 1]):
-            sliced.targets[place, lane] = slot_of[indices[edge]]
-            sliced.weights[place, lane] = data[edge]
-            place += 1
+            if data[edge] >= faint:
+                sliced.targets[place, lane] = slot_of[indices[edge]]
+                sliced.weights[place, lane] = data[edge]
+                place += 1

@@ -5,6 +5,7 @@ nodes as one mass each, near leaves point by point. Lists outlast several steps,
 only refresh the masses and run down the lists, with no branch and no gather.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +13,17 @@ import numpy as np
 from unbend.backends.cpu.lane_memory import gather, repeat_point, scatter, store
 from unbend.backends.cpu.lanes import SINGLE, WIDTH, depth, sum_depth, zeros
 from unbend.backends.cpu.memory import aligned
-from unbend.backends.cpu.moving_map import block_size
-from unbend.backends.cpu.partition import Shape, balanced_shape, partition
+from unbend.backends.cpu.moving_map import MIN_SLICES
+from unbend.backends.cpu.partition import Shape, balanced_shape, parallel_batches, partition
 from unbend.core.compiler import Compiled, formula, kernel
-from unbend.core.threads import for_blocks
+from unbend.core.threads import for_shares
 from unbend.core.types import Array
 from unbend.formulas.forces import student
 
 # Bounds the work per leaf. Maps of many axes, where a tree prunes little, meet it.
 _LIST_LENGTH = 512
+_MAX_GROWTH = 1.3
+_FLAT = 0.5  # the curve is all but flat this near, so even a node at hand can be small enough
 
 
 class Lists(NamedTuple):
@@ -32,37 +35,46 @@ class Lists(NamedTuple):
 
 
 class RepulsionTree:
+    """A point's place is its position in the order of the leaves."""
+
     def __init__(self, n_rows: int, n_axes: int) -> None:
         self.n_rows, self.axes = n_rows, depth(n_axes)
         self.shape = balanced_shape(n_rows)
+        self.batches = parallel_batches(self.shape)
         self.n_leaves = len(self.shape.leaves)
-        self.members = np.arange(self.n_leaves * WIDTH, dtype=np.int32).reshape(-1, WIDTH)
+        self.places = np.arange(self.n_leaves * WIDTH, dtype=np.int32).reshape(-1, WIDTH)
+        self.point_at, self.place_of = self.places.flatten(), self.places.copy()
         self.lists = Lists(
             np.empty((self.n_leaves, _LIST_LENGTH), np.int32),
             *np.empty((2, self.n_leaves), np.int32),
         )
-        self.sorted_points = aligned((self.members.size, n_axes))
+        self.sorted_points = aligned((self.places.size, n_axes))
         self.centres = aligned((len(self.shape.first), n_axes))
         self.pushes = aligned(self.sorted_points.shape)
-        self.closeness = aligned(self.members.shape)
+        self.closeness = aligned(self.places.shape)
+
+    def is_outgrown(self) -> bool:
+        """Lists made for a small map, on which the curve is flat, are wrong for a large one."""
+        return self._extent() > _MAX_GROWTH * self._built_extent
 
     def rebuild(self, points: Array, angle: float) -> None:
         """A node acts as one mass once its radius is under `angle` times its distance."""
-        partition(self.shape, points, self.members.reshape(-1))
+        partition(self.shape, self.batches, points, self.point_at)
+        self.place_of.reshape(-1)[self.point_at] = self.places.reshape(-1)
         self._refresh(points)
+        self._built_extent = self._extent()
         radii = np.empty(len(self.centres), np.float32)
-        _measure_radii(self.shape, self.sorted_points, self.centres, radii)
+        _measure_radii(self.axes, self.shape, self.sorted_points, self.centres, radii)
         self._for_leaves(_list_sources, self.shape, self.centres, radii, angle, self.lists)
 
     def repel(self, points: Array) -> float:
-        """Fill `pushes` with the sum of q^2 (y_i - y_j) for each point; return the sum of q."""
+        """Fill `pushes` with the sum of q^2 (y_i - y_j) at each place; return the sum of q."""
         self._refresh(points)
         self._for_leaves(
             _sum_pushes,
             self.shape,
             self.lists,
-            self.members,
-            points,
+            self.places,
             self.sorted_points,
             self.centres,
             self.pushes,
@@ -71,42 +83,51 @@ class RepulsionTree:
         with_own = self.closeness.reshape(-1)[: self.n_rows].sum(dtype=np.float64)
         return max(float(with_own) - self.n_rows, 1e-6 * self.n_rows)
 
+    def _extent(self) -> float:
+        """The distance between the first point and the last, which lie on opposite sides."""
+        return math.dist(self.sorted_points[0], self.sorted_points[self.n_rows - 1])
+
     def _refresh(self, points: Array) -> None:
-        _find_centres(self.axes, self.shape, self.members, points, self.sorted_points, self.centres)
+        arrays = (self.axes, self.shape, self.point_at, points, self.sorted_points, self.centres)
+        *levels, subtrees = self.batches
+        for_shares(_find_centres, len(subtrees), 1, subtrees, *arrays)
+        for runs in reversed(levels):
+            _find_centres(0, len(runs), runs, *arrays)
 
     def _for_leaves(self, work: Compiled, *args: object) -> None:
-        for_blocks(work, self.n_leaves, block_size(self.n_leaves), self.axes, *args)
+        for_shares(work, self.n_leaves, MIN_SLICES, self.axes, *args)
 
 
 @kernel
 def _find_centres(
+    start: int,
+    stop: int,
+    runs: Array,
     axes: tuple[int, ...],
     shape: Shape,
-    members: Array,
+    point_at: Array,
     points: Array,
     sorted_points: Array,
     centres: Array,
 ) -> None:
-    for node in range(len(shape.first) - 1, -1, -1):
-        first, count = shape.first[node], shape.count[node]
-        if count <= WIDTH:
+    for task in range(start, stop):
+        for node in range(runs[task, 1] - 1, runs[task, 0] - 1, -1):
+            first, size = shape.first[node], shape.size[node]
             for axis in range(len(axes)):
                 total = np.float32(0)
-                for lane in range(count):
-                    value = points[np.uint32(members[first // WIDTH, lane]), axis]
-                    sorted_points[first + lane, axis] = value
-                    total += value
-                centres[node, axis] = total / np.float32(count)
-        else:
-            left, right = node + 1, shape.after[node + 1]
-            share = np.float32(shape.count[right]) / np.float32(count)
-            for axis in range(len(axes)):
-                gap = centres[right, axis] - centres[left, axis]
-                centres[node, axis] = centres[left, axis] + share * gap
+                if size <= WIDTH:
+                    for place in range(first, first + size):
+                        value = points[np.uint32(point_at[place]), axis]
+                        sorted_points[place, axis] = value
+                        total += value
+                else:
+                    for child in (node + 1, np.int64(shape.after[node + 1])):
+                        total += centres[child, axis] * np.float32(shape.size[child])
+                centres[node, axis] = total / np.float32(size)
 
 
 @formula
-def _sq_distance(n_axes: int, a: Array, i: int, b: Array, j: int) -> float:
+def _sq_distance(n_axes: int, a: Array, i: int, b: Array, j: int) -> np.float32:
     total = np.float32(0)
     for axis in range(n_axes):
         total += (a[i, axis] - b[j, axis]) ** 2
@@ -114,14 +135,14 @@ def _sq_distance(n_axes: int, a: Array, i: int, b: Array, j: int) -> float:
 
 
 @kernel
-def _measure_radii(shape: Shape, sorted_points: Array, centres: Array, radii: Array) -> None:
+def _measure_radii(
+    axes: tuple[int, ...], shape: Shape, sorted_points: Array, centres: Array, radii: Array
+) -> None:
     """The distance from each node's centre to its farthest point."""
     for node in range(len(radii)):
         farthest = np.float32(0)
-        for place in range(shape.first[node], shape.first[node] + shape.count[node]):
-            farthest = max(
-                farthest, _sq_distance(centres.shape[1], sorted_points, place, centres, node)
-            )
+        for place in range(shape.first[node], shape.first[node] + shape.size[node]):
+            farthest = max(farthest, _sq_distance(len(axes), sorted_points, place, centres, node))
         radii[node] = np.sqrt(farthest)
 
 
@@ -144,20 +165,16 @@ def _list_sources(
                 node, far, near = 0, 0, _LIST_LENGTH
                 tolerance = 1.3 * tolerance + 0.01
             gap = max(np.sqrt(_sq_distance(len(axes), centres, own, centres, node)) - radii[own], 0)
-            # The curve is flat within distance 1, so even a node at hand can be small enough.
-            if radii[node] ** 2 < tolerance**2 * (gap**2 + SOFT):
+            if radii[node] ** 2 < tolerance**2 * (gap**2 + _FLAT**2):
                 lists.nodes[leaf, far] = node
                 far += 1
                 node = shape.after[node]
                 continue
-            if shape.count[node] <= WIDTH:
+            if shape.size[node] <= WIDTH:
                 near -= 1
                 lists.nodes[leaf, near] = node
             node += 1
         lists.far_stop[leaf], lists.near_start[leaf] = far, near
-
-
-SOFT = 0.25
 
 
 @kernel
@@ -167,32 +184,31 @@ def _sum_pushes(
     axes: tuple[int, ...],
     shape: Shape,
     lists: Lists,
-    members: Array,
-    points: Array,
+    places: Array,
     sorted_points: Array,
     centres: Array,
     pushes: Array,
     closeness: Array,
 ) -> None:
     for leaf in range(start, stop):
-        own = gather(points, members, leaf, axes)
+        own = gather(sorted_points, places, leaf, axes)
         push, total = zeros(axes), zeros(SINGLE)
 
         for entry in range(lists.far_stop[leaf]):
             node = np.uint32(lists.nodes[leaf, entry])
             offset = own - repeat_point(centres, node, axes)
             q = student(sum_depth(offset * offset))
-            weighted = q * shape.count[node]
+            weighted = q * shape.size[node]
             total += weighted
             push += weighted * q * offset
 
         for entry in range(lists.near_start[leaf], _LIST_LENGTH):
             node = np.uint32(lists.nodes[leaf, entry])
-            for place in range(shape.first[node], shape.first[node] + shape.count[node]):
+            for place in range(shape.first[node], shape.first[node] + shape.size[node]):
                 offset = own - repeat_point(sorted_points, place, axes)
                 q = student(sum_depth(offset * offset))
                 total += q
                 push += q * q * offset
 
-        scatter(pushes, members, leaf, push)
+        scatter(pushes, places, leaf, push)
         store(closeness, leaf, total)

@@ -1,6 +1,5 @@
 """t-SNE's step: every edge pulls, all points push through a tree, and momentum moves."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -21,10 +20,14 @@ _MAX_STEP = 5.0  # keeps a hub or an outlier from being flung off the map
 
 
 class TreeLayout(MovingMap):
-    """`graph` holds the joint probabilities times the number of rows."""
+    """`graph` holds the joint probabilities times the number of rows.
 
-    def __init__(self, graph: Any, start: Array) -> None:
-        super().__init__(graph, start)
+    Edges lighter than `faint` are left out, and the rest make up their weight.
+    """
+
+    def __init__(self, graph: Any, start: Array, faint: float = 0.0) -> None:
+        super().__init__(graph, start, faint)
+        self.attraction = self.n_rows / float(self.graph.weights.sum(axis=1).sum(dtype=np.float64))
         self.tree = RepulsionTree(*start.shape)
         self.velocities = aligned((self.n_slices, len(self.axes), WIDTH))
         self.gains = aligned(self.velocities.shape)
@@ -32,28 +35,26 @@ class TreeLayout(MovingMap):
         self.n_steps = 0
 
     def step(self, rate: float, exaggeration: float, momentum: float) -> None:
-        if self.n_steps % _STEPS_PER_TREE == 0:
+        if self.n_steps % _STEPS_PER_TREE == 0 or self.tree.is_outgrown():
             self.tree.rebuild(self.points, _ANGLE)
         self.n_steps += 1
         repulsion = self.n_rows / self.tree.repel(self.points)
         self.move(
             _step,
             self.tree.pushes,
+            self.tree.place_of,
             self.velocities,
             self.gains,
-            exaggeration,
+            exaggeration * self.attraction,
             repulsion,
             rate,
             momentum,
         )
 
-    def kl_divergence(self) -> float:
+    def total_closeness(self) -> float:
+        """The sum of q over all pairs, more exactly than a step needs it."""
         self.tree.rebuild(self.points, _ANGLE / 2)
-        q_total = self.tree.repel(self.points)
-        bits = aligned((self.n_slices, WIDTH))
-        self.for_slices(_divergence_terms, bits)
-        mean_bits = float(bits.sum(dtype=np.float64)) / self.n_rows
-        return max(mean_bits * math.log(2) + math.log(q_total / self.n_rows), 0.0)
+        return self.tree.repel(self.points)
 
 
 @kernel
@@ -65,9 +66,10 @@ def _step(
     points: Array,
     moved: Array,
     pushes: Array,
+    place_of: Array,
     velocities: Array,
     gains: Array,
-    exaggeration: float,
+    attraction: float,
     repulsion: float,
     rate: float,
     momentum: float,
@@ -79,30 +81,10 @@ def _step(
             offset = gather(points, graph.targets, edge, axes) - own
             pull += load(graph.weights, edge, SINGLE) * student(sum_depth(offset * offset)) * offset
 
-        force = exaggeration * pull + repulsion * gather(pushes, graph.slots, rows, axes)
+        force = attraction * pull + repulsion * gather(pushes, place_of, rows, axes)
         velocity = load(velocities, rows, axes)
         gain = adapt_gain(load(gains, rows, axes), force, velocity)
         velocity = clip(momentum * velocity + rate * gain * force, _MAX_STEP)
         store(gains, rows, gain)
         store(velocities, rows, velocity)
         scatter(moved, graph.slots, rows, own + velocity)
-
-
-@kernel
-def _divergence_terms(
-    start: int,
-    stop: int,
-    graph: SlicedGraph,
-    axes: tuple[int, ...],
-    points: Array,
-    bits: Array,
-) -> None:
-    """Each row's sum of w log2(w / q), with neither normalised."""
-    for rows in range(start, stop):
-        own = gather(points, graph.slots, rows, axes)
-        total = zeros(SINGLE)
-        for edge in range(graph.starts[rows], graph.starts[rows + 1]):
-            offset = gather(points, graph.targets, edge, axes) - own
-            weight = load(graph.weights, edge, SINGLE)
-            total += weight * math.log2(weight / student(sum_depth(offset * offset)))
-        store(bits, rows, total)

@@ -1,0 +1,1 @@
+"""unbend beside its peers: time, peak memory and quality, in one run. See docs/benchmarks.md."""

@@ -1,0 +1,64 @@
+"""The data sets. Each is made once and kept under build/bench."""
+
+import gzip
+import os
+from pathlib import Path
+
+import numpy as np
+
+FOLDER = Path(__file__).parents[1] / "build" / "bench"
+FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
+
+
+def load(name):
+    """Rows and labels. `name:5000` is the first 5,000 of them."""
+    name, _, n_rows = name.partition(":")
+    paths = [FOLDER / f"{name}-{part}.npy" for part in ("rows", "labels")]
+    if not all(path.exists() for path in paths):
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        for path, array in zip(paths, MAKERS[name](), strict=True):
+            np.save(path, array)
+    return tuple(np.array(np.load(path, mmap_mode="r")[: int(n_rows or 2**62)]) for path in paths)
+
+
+def fashion():
+    if not FASHION.is_dir():
+        raise SystemExit(
+            f"Fashion-MNIST is not in {FASHION}. Install Debian's dataset-fashion-mnist, "
+            "or set FASHION_MNIST to a folder with its four .gz files."
+        )
+
+    def read(kind, header):
+        files = [FASHION / f"{part}-{kind}-ubyte.gz" for part in ("train", "t10k")]
+        return np.frombuffer(
+            b"".join(gzip.decompress(f.read_bytes())[header:] for f in files), "u1"
+        )
+
+    pixels = read("images-idx3", 16).reshape(-1, 784).astype(np.float32) / 255
+    return pixels, read("labels-idx1", 8)
+
+
+def fashion_components():
+    pixels, labels = load("raw")
+    centred = pixels - pixels.mean(axis=0, dtype=np.float64)
+    directions = np.linalg.eigh(centred.T @ centred)[1][:, :-51:-1]
+    return (centred @ directions).astype(np.float32), labels
+
+
+def digits():
+    from sklearn.datasets import load_digits
+
+    rows, labels = load_digits(return_X_y=True)
+    return rows.astype(np.float32), labels
+
+
+def curved_groups(n_rows=700_000, dimension=12):
+    """Ten overlapping Gaussian groups in 12 dimensions, bent into 50 by a random tanh layer."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(10, size=n_rows)
+    hidden = rng.standard_normal((n_rows, dimension)) + rng.standard_normal((10, dimension))[labels]
+    bent = np.tanh(hidden @ rng.standard_normal((dimension, 100)) * 0.6 / dimension**0.5)
+    return (bent @ rng.standard_normal((100, 50)) / 10).astype(np.float32), labels
+
+
+MAKERS = {"raw": fashion, "pca50": fashion_components, "digits": digits, "groups": curved_groups}

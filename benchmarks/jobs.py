@@ -1,0 +1,110 @@
+"""What is measured. An entry is the code that is timed, with `X` holding the rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from benchmarks import quality
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    imports: str
+    call: str
+    repeats: int = 3
+
+
+@dataclass(frozen=True)
+class Job:
+    """Our entry comes first, and then the peer that `speedup` is measured against."""
+
+    name: str
+    dataset: str
+    entries: list[Entry]
+    speedup: float | None = None
+    floors: dict[str, float] = field(default_factory=dict)
+    score: Callable = quality.of_map
+    process: str | None = None  # "first" or "later": time a whole process instead of a warm call
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Our time on all of a data set against our time on a tenth of it."""
+
+    name: str
+    dataset: str
+    entry: Entry
+    n_rows: int
+    max_ratio: float
+    max_gigabytes: float
+    search: Entry | None = None
+
+
+def ours(call, repeats=3):
+    return Entry("unbend", "import unbend", f"unbend.{call}", repeats)
+
+
+def search(k, repeats=3):
+    return ours(f"nearest_neighbors(X, {k}).indices", repeats)
+
+
+UMAP = ours("UMAP().fit_transform(X)")
+TSNE = ours("TSNE().fit_transform(X)")
+UMAP_LEARN = Entry(
+    "umap-learn", "import umap", "umap.UMAP(compatibility_layout=False).fit_transform(X)"
+)
+RUST_UMAP = Entry(
+    "manifolds-rs",
+    "import manifolds_rs",
+    "manifolds_rs.UMAP(min_dist=0.1, n_epochs=200).fit_transform(X)",
+)
+RUST_TSNE = Entry(
+    "manifolds-rs",
+    "import manifolds_rs",
+    "manifolds_rs.TSNE(perplexity=30.0, approx='fft_3k').fit_transform(X)",
+)
+OPEN_TSNE = Entry("openTSNE", "import openTSNE", "openTSNE.TSNE(n_jobs=-1).fit(X)", repeats=1)
+NN_DESCENT = Entry(
+    "pynndescent",
+    "import pynndescent",
+    "pynndescent.NNDescent(X, n_neighbors=16, n_jobs=-1).neighbor_graph[0][:, 1:]",
+)
+FAISS = Entry(
+    "faiss",
+    """import faiss
+def search(X):
+    index = faiss.index_factory(X.shape[1], "IVF256,Flat")
+    index.train(X)
+    index.add(X)
+    index.nprobe = 8
+    return index.search(X, 91)[1][:, 1:]""",
+    "search(X)",
+)
+
+JOBS = [
+    Job(
+        "umap-pca50",
+        "pca50",
+        [UMAP, UMAP_LEARN, RUST_UMAP],
+        3,
+        {"recall": 0.145, "accuracy": 0.775, "rank": 0.62, "silhouette": 0.15},
+    ),
+    Job("umap-raw", "raw", [UMAP, UMAP_LEARN], 2.5, {"recall": 0.12, "accuracy": 0.78}),
+    Job(
+        "tsne-pca50",
+        "pca50",
+        [TSNE, RUST_TSNE, OPEN_TSNE],
+        3,
+        {"recall": 0.38, "accuracy": 0.83, "rank": 0.65},
+    ),
+    Job("umap-digits", "digits", [UMAP, RUST_UMAP, UMAP_LEARN], 1.5, {"recall": 0.46}),
+    Job("tsne-digits", "digits", [TSNE, RUST_TSNE, OPEN_TSNE], 3, {"recall": 0.58}),
+    Job("process-first", "digits", [UMAP, UMAP_LEARN], 4, process="first"),
+    Job("process-later", "digits", [UMAP, UMAP_LEARN], 2.5, process="later"),
+    Job("neighbors-15", "pca50", [search(15), NN_DESCENT], score=quality.of_neighbors),
+    Job("neighbors-90", "pca50", [search(90), FAISS], score=quality.of_neighbors),
+    Scaling("scaling-umap", "groups", UMAP, 700_000, 16, 2, search(14, repeats=1)),
+    Scaling(
+        "scaling-tsne", "groups", replace(TSNE, repeats=2), 700_000, 16, 3, search(90, repeats=1)
+    ),
+]

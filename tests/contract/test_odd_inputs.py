@@ -1,0 +1,141 @@
+"""Inputs that real users bring, and that have broken other libraries."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+from sklearn.datasets import make_blobs
+
+from tests.measures import brute_neighbors, label_agreement, neighbor_recall
+from unbend import UnbendWarning
+
+
+def test_copies_share_one_place_inside_their_group(make, blobs):
+    X, labels = blobs
+    Y = make().fit_transform(np.vstack([X, np.repeat(X[:1], 80, axis=0)]))
+    assert (Y[240:] == Y[0]).all()
+    nearest, distances = brute_neighbors(Y[:240], 3)
+    assert (labels[nearest[0]] == labels[0]).all()
+    assert distances[0, 0] < 5 * np.median(distances)
+
+
+def test_many_rows_drawn_from_few(make, blobs):
+    picks = np.random.default_rng(0).integers(40, size=5000)
+    Y = make().fit_transform(blobs[0][picks])
+    assert np.isfinite(Y).all()
+    assert len(np.unique(Y, axis=0)) == 40
+
+
+def test_equal_rows_are_refused(make):
+    with pytest.raises(ValueError, match="identical"):
+        make().fit(np.full((30, 4), 0.1))
+
+
+def test_a_constant_column_changes_nothing(make, blobs):
+    X, _ = blobs
+    assert_allclose(
+        make().fit_transform(np.insert(X, 2, 7.3, 1)), make().fit_transform(X), atol=1e-9
+    )
+
+
+@pytest.mark.parametrize("n_rows", [2, 3, 4, 6, 17])
+def test_a_handful_of_rows_is_mapped(make, blobs, n_rows):
+    Y = make().fit_transform(blobs[0][:n_rows])
+    assert np.isfinite(Y).all()
+    assert len(np.unique(Y, axis=0)) == n_rows
+
+
+def test_one_row_is_too_few(make):
+    with pytest.raises(ValueError, match=r"at least 2 rows.*n_samples=1"):
+        make().fit([[1.0, 2.0]])
+
+
+@pytest.mark.takes("neighbors")
+def test_defaults_shrink_with_a_notice(make, blobs):
+    with pytest.warns(UnbendWarning, match="6 distinct rows"):
+        make().fit(blobs[0][:6])
+
+
+@pytest.mark.takes("neighbors")
+@pytest.mark.parametrize("as_distances", [False, True])
+def test_far_groups_are_reported_and_do_not_overlap(make, as_distances):
+    X, labels = make_blobs(1440, 20, centers=12, center_box=(-100, 100), random_state=0)
+    model = make(metric="precomputed") if as_distances else make()
+    with pytest.warns(UnbendWarning, match="12 separate pieces"):
+        Y = model.fit_transform(cdist(X, X) if as_distances else X)
+    assert label_agreement(Y, labels) == 1
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1, 1e4), (1e-20, 0), (1e20, 0)])
+def test_float32_far_from_one_is_as_good_as_float64(make, blobs, scale, shift):
+    X = (blobs[0] * scale + shift).astype(np.float32)
+    Y = make().fit_transform(X).astype(np.float64)
+    assert (
+        neighbor_recall(blobs[0], Y)
+        > neighbor_recall(blobs[0], make().fit_transform(blobs[0])) - 0.03
+    )
+
+
+def read_only(X):
+    X = X.copy()
+    X.flags.writeable = False
+    return X
+
+
+@pytest.mark.parametrize(
+    "disguise",
+    [np.asfortranarray, read_only, lambda X: X.astype(np.uint8), lambda X: X.repeat(2, 1)[:, ::2]],
+)
+def test_layout_and_integer_type_change_nothing(make, disguise):
+    X = np.random.default_rng(0).choice([0.0, 1.0, 128.0, 255.0], size=(150, 12))
+    given = disguise(X.copy())
+    assert_array_equal(make().fit_transform(given), make().fit_transform(X))
+    assert_array_equal(given, X)
+
+
+@pytest.mark.takes("neighbors")
+def test_no_point_flies_off_the_map(make):
+    X = np.random.default_rng(0).normal(size=(600, 200))
+    X[0], X[1] = 0, 1e6  # everybody's neighbour, and nobody's
+    radii = np.linalg.norm((Y := make().fit_transform(X)) - np.median(Y, axis=0), axis=1)
+    assert radii.max() < 5 * np.median(radii)
+
+
+@pytest.mark.parametrize(("value", "name"), [(np.nan, "NaN"), (-np.inf, "infinity")])
+def test_a_gap_is_named_by_row_and_column(make, blobs, value, name):
+    table = pd.DataFrame(blobs[0], columns=list("abcdef"))
+    table.loc[17, "c"] = value
+    with pytest.raises(ValueError, match=f"{name} at row 17, column 'c'"):
+        make().fit(table)
+
+
+def test_a_text_column_is_named(make, blobs):
+    with pytest.raises(ValueError, match="'town' holds text"):
+        make().fit(pd.DataFrame(blobs[0]).add_prefix("x").assign(town="Lyon"))
+
+
+@pytest.mark.takes("metric")
+def test_zero_means_identical_and_nan_unknown(make, blobs):
+    X, labels = (np.concatenate([part, part[:1]]) for part in blobs)
+    distances = cdist(X, X)
+    unknown = np.triu(np.random.default_rng(0).random(distances.shape) < 0.1, 1) & (distances > 0)
+    distances[unknown | unknown.T] = np.nan
+    Y = make(metric="precomputed").fit_transform(distances)
+    assert_allclose(Y[-1], Y[0], atol=1e-3 * Y.std())
+    assert label_agreement(Y, labels) > 0.9
+
+
+@pytest.mark.takes("metric")
+def test_what_is_not_a_distance_matrix_is_named(make, blobs):
+    distances = cdist(blobs[0], blobs[0])
+    model = make(metric="precomputed")
+    for matrix, cause in [
+        (distances[:, :9], "square"),
+        (-distances, "Negative"),
+        (np.exp(-distances), "similarities"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            model.fit(matrix)
+    with pytest.warns(UnbendWarning, match="not symmetric"):
+        model.fit(distances + np.triu(distances))
