@@ -19,7 +19,6 @@ from unbend.backends.cpu.sliced_graph import slice_graph, slice_starts
 from unbend.backends.cpu.tree import RepulsionTree
 from unbend.backends.cpu.tree_layout import TreeLayout
 from unbend.formulas.forces import closeness, umap_pull, umap_push
-from unbend.formulas.random import below, mix
 from unbend.stages.optimize import kl_divergence
 
 A, B = np.float64(1.577), np.float64(0.895)
@@ -50,12 +49,6 @@ def test_lane_logarithms_and_powers():
     logs_and_powers(values, logs, powers)
     assert_allclose(logs, np.log2(values, dtype=np.float64), atol=2e-5)
     assert_allclose(powers, np.exp2(logs, dtype=np.float64), rtol=2e-5)
-
-
-def test_hashed_draws_are_uniform_and_unrelated():
-    with np.errstate(over="ignore"):
-        draws = below(mix(np.uint64(7), np.arange(100_000, dtype=np.uint64)), 10).astype(int)
-    assert_allclose(np.bincount(10 * draws[:-1] + draws[1:]), 1000, rtol=0.13)
 
 
 @given(st.floats(0.5, 20))
@@ -158,6 +151,6 @@ def test_a_umap_step_feels_each_edge_and_on_average_each_point():
 
     layout, total = SampledLayout(graph, Y, A, B), 0
     for seed in range(4000):
-        layout.step(rate=0, repulsion=2, seed=np.uint64(seed))
+        layout.step(rate=0, repulsion=2, rng=np.random.default_rng(seed))
         total += layout.moments[:, 0].transpose(0, 2, 1).reshape(-1, 3)[:50].astype(np.float64)
     assert_allclose(total / 4000, expected[layout.order], atol=0.1)

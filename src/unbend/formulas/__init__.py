@@ -1,1 +1,1 @@
-"""Metrics, forces and random numbers, as scalar code that every loop shares."""
+"""Metrics and forces, as scalar code that every loop shares."""

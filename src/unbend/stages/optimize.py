@@ -31,11 +31,10 @@ def optimize_umap(
     """Anneal: long steps and a weak push untangle the groups, then short steps settle them."""
     first_rate, first_repulsion, last_repulsion, ramp = 3.0, 0.5, 3.5, 0.3
     layout = SampledLayout(graph, start, a, b)
-    seeds = rng.integers(2**64, size=n_epochs, dtype=np.uint64)
     for epoch in steps("Laying out", n_epochs):
         done = epoch / n_epochs
         repulsion = first_repulsion * (last_repulsion / first_repulsion) ** min(1, done / ramp)
-        layout.step(first_rate * (1 - done) ** 2, repulsion, seeds[epoch])
+        layout.step(first_rate * (1 - done) ** 2, repulsion, rng)
     return layout.coordinates()
 
 

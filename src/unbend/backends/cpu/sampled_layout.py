@@ -12,9 +12,9 @@ from unbend.backends.cpu.sliced_graph import SlicedGraph
 from unbend.core.compiler import kernel
 from unbend.core.types import Array
 from unbend.formulas.forces import adam_direction, blend, clip, umap_pull, umap_push
-from unbend.formulas.random import below, mix
 
 _N_NEGATIVES = 32
+_MAX_SAMPLES = 256  # slices then reuse them, so that the negatives stay in cache
 _MAX_PUSH = 4.0
 _MEAN_MEMORY, _SQUARE_MEMORY = 0.8, 0.95
 
@@ -26,9 +26,11 @@ class SampledLayout(MovingMap):
         self.moments = aligned((self.n_slices, 2, len(self.axes), WIDTH))
         self.n_steps = 0
 
-    def step(self, rate: float, repulsion: float, seed: np.uint64) -> None:
+    def step(self, rate: float, repulsion: float, rng: np.random.Generator) -> None:
         """`repulsion` is the number of points that push, per unit of a row's edge weight."""
         self.n_steps += 1
+        drawn = rng.integers(self.n_rows, size=min(self.n_slices, _MAX_SAMPLES) * _N_NEGATIVES)
+        negatives = self.points.take(drawn, axis=0)
         unbias = (1 - _SQUARE_MEMORY**self.n_steps) ** 0.5 / (1 - _MEAN_MEMORY**self.n_steps)
         self.move(
             _step,
@@ -36,8 +38,7 @@ class SampledLayout(MovingMap):
             *self.curve,
             rate * unbias,
             repulsion / _N_NEGATIVES,
-            self.n_rows,
-            seed,
+            negatives,
         )
 
 
@@ -54,8 +55,7 @@ def _step(
     b: float,
     rate: float,
     repulsion: float,
-    n_rows: int,
-    seed: np.uint64,
+    negatives: Array,
 ) -> None:
     for rows in range(start, stop):
         own = gather(points, graph.slots, rows, axes)
@@ -69,8 +69,9 @@ def _step(
 
         # The sixteen rows share their sample, so it takes no gather.
         push = zeros(axes)
-        for draw in range(rows * _N_NEGATIVES, (rows + 1) * _N_NEGATIVES):
-            offset = own - repeat_point(points, below(mix(seed, draw), n_rows), axes)
+        first = rows * _N_NEGATIVES % len(negatives)
+        for draw in range(first, first + _N_NEGATIVES):
+            offset = own - repeat_point(negatives, draw, axes)
             push += clip(umap_push(sum_depth(offset * offset), a, b) * offset, _MAX_PUSH)
 
         force = pull + repulsion * degree * push
