@@ -1,6 +1,7 @@
 """Run the jobs whose names contain any of the arguments, or all, and print a Markdown table."""
 
 import sys
+from dataclasses import replace
 
 from matplotlib.figure import Figure
 
@@ -37,7 +38,8 @@ def compare(job):
 def scale(job):
     data.load(job.dataset)
     tenth = f"{job.dataset}:{job.n_rows // 10}"
-    small, large = (warm_call(job.entry, dataset) for dataset in (tenth, job.dataset))
+    before, large, after = (warm_call(job.entry, rows) for rows in (tenth, job.dataset, tenth))
+    small = replace(before, seconds=(before.seconds + after.seconds) / 2)  # in case the host drifts
     ratio = large.seconds / small.seconds
     checks = {"time": ratio <= job.max_ratio, "memory": large.gigabytes < job.max_gigabytes}
     scores = {}

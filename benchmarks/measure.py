@@ -27,7 +27,7 @@ class Measurement:
 
 
 def warm_call(entry, dataset):
-    """The best time of a call, and its peak memory above that after warm-up and loading."""
+    """The median time of a call, and its peak memory above that after warm-up and loading."""
     with tempfile.TemporaryDirectory() as folder:
         request = json.dumps({**asdict(entry), "dataset": dataset, "folder": folder})
         _python(["-m", __name__, request])
@@ -50,7 +50,7 @@ def whole_process(entry, dataset, first):
             began = time.perf_counter()
             status = _python(["-c", script], cache)
             times.append(time.perf_counter() - began)
-        seconds = min(times[-entry.repeats :])
+        seconds = float(np.median(times[-entry.repeats :]))
         result = np.load(Path(folder, "result.npy"))
         return Measurement(seconds, _gigabytes(status, "VmHWM"), result)
 
@@ -88,7 +88,7 @@ def _serve(name, imports, call, repeats, dataset, folder):
         times.append(time.perf_counter() - began)
         peak = peak or _gigabytes(status.read_text(), "VmHWM")
     np.save(Path(folder, "result.npy"), np.asarray(result))
-    Path(folder, "figures.json").write_text(json.dumps([min(times), peak - baseline]))
+    Path(folder, "figures.json").write_text(json.dumps([np.median(times), peak - baseline]))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import scipy.sparse
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numba import njit
 from numpy.testing import assert_allclose, assert_array_equal
@@ -69,10 +69,11 @@ def test_umap_forces_are_the_slopes_of_its_losses(distance):
         )
 
 
+@example(9000, 1e-4, 0)
 @given(st.integers(1, 1500), st.sampled_from([0, 0.002, 0.05]), st.integers(0, 99))
 def test_slicing_keeps_every_edge(n_rows, density, seed):
     graph = random_graph(n_rows, density, seed)
-    sliced, order = slice_graph(graph)
+    sliced, order = slice_graph(graph, np.random.default_rng(seed).random((n_rows, 2)))
     slots = sliced.slots.repeat(np.diff(sliced.starts), axis=0)
     real = sliced.weights > 0
     edges = (sliced.weights[real], (order[slots[real]], order[sliced.targets[real]]))

@@ -119,7 +119,7 @@ class UMAP(NeighborEmbedder):
     def _start_scale(self, graph: Any, start: Array, connected: bool) -> float:
         edge = 0.45 if is_thin(start) else 0.25
         roomy = edge / typical_edge(graph, start) if connected or self.init == "geodesic" else 0
-        return self.spread * max(4, roomy)
+        return self.spread * max(2.5, roomy)
 
     def _optimize(self, graph: Any, start: Array, rng: np.random.Generator) -> Array:
         default_epochs = 500 if len(start) <= 10_000 else 300

@@ -1,4 +1,4 @@
-"""Breadth-first search from 32 sets of rows at once, one bit each."""
+"""Breadth-first search from 64 sets of rows at once, one bit each."""
 
 from typing import Any
 
@@ -9,15 +9,15 @@ from unbend.backends.cpu.lanes import first_lane
 from unbend.core.compiler import kernel
 from unbend.core.types import Array
 
-N_SEARCHES = 32
-_ALL = 2**N_SEARCHES - 1
+N_SEARCHES = 64
+_ALL = -1
 
 
 def count_hops(graph: Any, sources: Array) -> Array:
     """`hops[i, s]` is the number of edges from row i to the nearest of `sources[:, s]`."""
     n_rows = graph.shape[0]
-    seen, arriving = np.zeros((2, n_rows), np.uint32)
-    np.bitwise_or.at(seen, sources, np.uint32(1) << np.arange(N_SEARCHES, dtype=np.uint32))
+    seen, arriving = np.zeros((2, n_rows), np.int64)
+    np.bitwise_or.at(seen, sources, 1 << np.arange(N_SEARCHES, dtype=np.int64))
     frontier, following = np.empty((2, n_rows + 1), np.int32)
     first = np.flatnonzero(seen)
     frontier[: len(first)] = first
@@ -63,7 +63,7 @@ def _search(
         size = 0
         for place in range(n_touched):
             row = following[place]
-            new = np.int64(arriving[row] & ~seen[row])
+            new = arriving[row] & ~seen[row]
             arriving[row] = 0
             seen[row] |= new
             frontier[size] = row

@@ -18,7 +18,7 @@ class MovingMap:
     """Each row moves only itself and sees only the last step, so threads cannot race."""
 
     def __init__(self, graph: Any, start: Array, faint: float = 0.0) -> None:
-        self.graph, self.order = slice_graph(graph, faint)
+        self.graph, self.order = slice_graph(graph, start, faint)
         self.n_rows, self.n_slices = len(start), len(self.graph.slots)
         self.axes = depth(start.shape[1])
         self.points = aligned((self.graph.slots.size, start.shape[1]))

@@ -57,6 +57,12 @@ def partition(shape: Shape, batches: list[Array], points: Array, order: Array) -
         for_shares(_split_nodes, len(runs), 1, runs, shape, points, order, keys)
 
 
+def spatial_order(points: Array) -> Array:
+    shape, order = balanced_shape(len(points)), np.arange(len(points), dtype=np.int32)
+    partition(shape, parallel_batches(shape), np.array(points, np.float32, order="C"), order)
+    return order
+
+
 @kernel
 def _split_nodes(
     start: int, stop: int, runs: Array, shape: Shape, points: Array, order: Array, keys: Array

@@ -7,10 +7,12 @@ import numpy as np
 from unbend.backends.cpu.graphs import edges_of
 from unbend.backends.cpu.lanes import WIDTH
 from unbend.backends.cpu.memory import aligned
+from unbend.backends.cpu.partition import spatial_order
 from unbend.core.compiler import kernel
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array
 
+_ROWS_IN_CACHE = 8192
 _PATCH_SIZE = 512
 
 
@@ -27,18 +29,20 @@ class SlicedGraph(NamedTuple):
     weights: Array  # (n_edges, WIDTH)
 
 
-def slice_graph(graph: Any, faint: float = 0.0) -> tuple[SlicedGraph, Array]:
+def slice_graph(graph: Any, layout: Array, faint: float = 0.0) -> tuple[SlicedGraph, Array]:
     """Convert a CSR matrix, less its edges that are lighter than `faint`.
 
-    Also gives the row in each slot; the last few slots have none.
+    Rows that are near in `layout` get near slots. Also gives the row in each slot; the last
+    few slots have none.
     """
     n_rows = graph.shape[0]
     indptr, indices = edges_of(graph)
     degrees = np.empty(n_rows, np.int64)
     for_blocks(_count, n_rows, 4096, indptr, graph.data, faint, degrees)
 
-    order = np.empty(n_rows, np.int32)
-    _grow_patches(indptr, indices, np.zeros(n_rows, np.bool_), order)
+    order = np.arange(n_rows, dtype=np.int32)
+    if n_rows > _ROWS_IN_CACHE:
+        order = spatial_order(layout)
     # Rows of like degree share a slice, which leaves little to fill out.
     patch = np.arange(n_rows) // _PATCH_SIZE
     order = order[np.argsort(patch * n_rows - degrees[order], kind="stable")]
@@ -65,36 +69,6 @@ def _count(start: int, stop: int, indptr: Array, data: Array, faint: float, degr
         for edge in range(indptr[row], indptr[row + 1]):
             degree += data[edge] >= faint
         degrees[row] = degree
-
-
-@kernel
-def _grow_patches(indptr: Array, indices: Array, taken: Array, order: Array) -> None:
-    """Order the rows by breadth-first searches that each stop at a patch's worth."""
-    count = 0
-    frontier = 0  # rows before this place in `order` have no free neighbour
-    next_free = 0
-    while count < len(order):
-        seed = -1
-        while seed < 0 and frontier < count:
-            for edge in range(indptr[order[frontier]], indptr[order[frontier] + 1]):
-                if not taken[indices[edge]]:
-                    seed = indices[edge]
-                    break
-            frontier += seed < 0
-        if seed < 0:
-            while taken[next_free]:
-                next_free += 1
-            seed = next_free
-
-        head, full = count, count + _PATCH_SIZE
-        order[count], taken[seed] = seed, True
-        count += 1
-        while head < count < full:
-            for edge in range(indptr[order[head]], indptr[order[head] + 1]):
-                if not taken[indices[edge]]:
-                    order[count], taken[indices[edge]] = indices[edge], True
-                    count += 1
-            head += 1
 
 
 @kernel

@@ -55,7 +55,7 @@ class RepulsionTree:
 
     def is_outgrown(self) -> bool:
         """Lists made for a small map, on which the curve is flat, are wrong for a large one."""
-        return self._extent() > _MAX_GROWTH * self._built_extent
+        return self._extent() > _MAX_GROWTH * max(self._built_extent, _FLAT / 4)
 
     def rebuild(self, points: Array, angle: float) -> None:
         """A node acts as one mass once its radius is under `angle` times its distance."""
