@@ -11,19 +11,31 @@ if TYPE_CHECKING:
     from unbend import plot as plot
     from unbend.core.errors import UnbendWarning as UnbendWarning
     from unbend.core.types import Neighbors as Neighbors
+    from unbend.methods.classical_mds import ClassicalMDS as ClassicalMDS
+    from unbend.methods.isomap import Isomap as Isomap
+    from unbend.methods.lle import LocallyLinearEmbedding as LocallyLinearEmbedding
+    from unbend.methods.mds import MDS as MDS
     from unbend.methods.pca import PCA as PCA
+    from unbend.methods.sne import SNE as SNE
     from unbend.methods.tsne import TSNE as TSNE
     from unbend.methods.umap import UMAP as UMAP
     from unbend.stages.neighbors.search import nearest_neighbors as nearest_neighbors
+    from unbend.stages.similarities import from_similarity as from_similarity
 
 __version__ = "0.1.0"
 
 _HOMES = {
+    "ClassicalMDS": "methods.classical_mds",
+    "Isomap": "methods.isomap",
+    "LocallyLinearEmbedding": "methods.lle",
+    "MDS": "methods.mds",
     "Neighbors": "core.types",
     "PCA": "methods.pca",
+    "SNE": "methods.sne",
     "TSNE": "methods.tsne",
     "UMAP": "methods.umap",
     "UnbendWarning": "core.errors",
+    "from_similarity": "stages.similarities",
     "nearest_neighbors": "stages.neighbors.search",
 }
 _SUBPACKAGES = ("datasets", "plot")

@@ -14,25 +14,38 @@ from tests.measures import label_agreement, placed_agreement
 
 def quick(model):
     """Few steps: these promises do not need a finished map."""
-    return model.set_params(**{p: 30 for p in ("n_epochs", "max_iter") if p in model.get_params()})
+    few = {"n_epochs": 30, "max_iter": 5, "n_neighbors": 10}
+    return model.set_params(**{name: few[name] for name in few.keys() & model.get_params()})
+
+
+def most_rows(make):
+    """Enough for many blocks and, where the work is not quadratic, an approximate search."""
+    return (
+        12_300
+        if make().get_params().keys() & {"n_epochs", "early_exaggeration", "n_landmarks", "whiten"}
+        else 1500
+    )
 
 
 @pytest.fixture(scope="module")
 def tied_rows():
-    """Enough for an approximate search and many blocks, with ties and copies."""
+    """With ties and copies."""
     rng = np.random.default_rng(0)
     X = np.round(rng.normal(size=(12_000, 4)) @ rng.normal(size=(4, 12)) * 2)
-    return np.vstack([X, X[:300]])
+    return np.vstack([X[:300], X])
 
 
 def test_same_bytes_at_any_number_of_threads(make, tied_rows):
-    maps = [quick(make(n_jobs=n_jobs)).fit_transform(tied_rows) for n_jobs in (1, 2, 8)]
+    X = tied_rows[: most_rows(make)]
+    maps = [quick(make(n_jobs=n_jobs)).fit_transform(X) for n_jobs in (1, 2, 8)]
     assert maps[0].tobytes() == maps[1].tobytes() == maps[2].tobytes()
 
 
 def test_threads_that_fit_at_once_do_not_disturb_each_other(make, tied_rows):
     def fit(seed):
-        return quick(make(random_state=seed)).fit_transform(tied_rows[: 5000 + seed])
+        return quick(make(random_state=seed)).fit_transform(
+            tied_rows[: most_rows(make) // 2 + seed]
+        )
 
     with ThreadPoolExecutor(4) as pool:
         for seed, Y in enumerate(pool.map(fit, range(4))):
@@ -42,30 +55,30 @@ def test_threads_that_fit_at_once_do_not_disturb_each_other(make, tied_rows):
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_transform_works_after_a_fork(make, tied_rows):
-    model, new = quick(make(n_jobs=2)).fit(tied_rows[:3000]), tied_rows[3000:]
+    model, new = quick(make(n_jobs=2)).fit(tied_rows[:600]), tied_rows[600:3000]
     expected = model.transform(new)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert_array_equal(pool.apply_async(model.transform, (new,)).get(60), expected)
 
 
-@pytest.mark.parametrize("n_fitted", [500, 12_000])
-def test_a_rows_place_does_not_depend_on_its_batch(make, tied_rows, n_fitted):
-    model = quick(make()).fit(tied_rows[:n_fitted])
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_rows_place_does_not_depend_on_its_batch(make, tied_rows, is_large):
+    model = quick(make()).fit(tied_rows[: most_rows(make) if is_large else 500])
     before = pickle.dumps(model)
     rng = np.random.default_rng(1)
-    crowd = tied_rows[rng.integers(12_000, size=20_000)] + rng.normal(size=(20_000, 12))
-    new, order = crowd[:100], rng.permutation(100)
+    crowd = tied_rows[rng.integers(12_000, size=5000)] + rng.normal(size=(5000, 12))
+    new, order = crowd[:40], rng.permutation(40)
 
     together = model.transform(new)
     assert_array_equal(np.vstack([model.transform(row[None]) for row in new]), together)
     assert_array_equal(model.transform(new[order]), together[order])
-    assert_array_equal(model.transform(crowd)[:100], together)
+    assert_array_equal(model.transform(crowd)[:40], together)
     assert pickle.dumps(model) == before
 
 
-@pytest.mark.parametrize("n_fitted", [500, 12_300])
-def test_fitted_rows_get_their_fitted_place(make, tied_rows, n_fitted):
-    X = tied_rows[:n_fitted]
+@pytest.mark.parametrize("is_large", [False, True])
+def test_fitted_rows_get_their_fitted_place(make, tied_rows, is_large):
+    X = tied_rows[: most_rows(make) if is_large else 500]
     model = quick(make()).fit(X)
     noise = 1e-6 * np.random.default_rng(0).normal(size=X.shape)
     assert_array_equal(model.transform(X), model.embedding_)

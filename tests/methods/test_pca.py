@@ -1,7 +1,4 @@
-import json
-
 import numpy as np
-import pandas as pd
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose
@@ -58,9 +55,6 @@ def test_more_axes_than_columns_is_refused():
         PCA(3).fit(table(9, 2))
 
 
-def test_equals_r_on_the_temperature_curves(reference):
-    expected = json.loads((reference / "expected.json").read_text())["canadian_temperature"][
-        "prcomp"
-    ]
-    model = PCA(3).fit(pd.read_csv(reference / "canadian_temperature.csv", index_col=0))
-    assert_allclose(np.sqrt(model.explained_variance_), expected["sdev"][:3], rtol=1e-6)
+def test_equals_r_on_the_temperature_curves(read, expected):
+    deviations = np.sqrt(PCA(3).fit(read("canadian_temperature")).explained_variance_)
+    assert_allclose(deviations, expected["canadian_temperature"]["prcomp"]["sdev"][:3], rtol=1e-6)

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 
 from tests.measures import brute_neighbors, overlap
-from unbend import UnbendWarning, nearest_neighbors
+from unbend import UMAP, UnbendWarning, nearest_neighbors
 from unbend.stages.neighbors import cells
 from unbend.stages.neighbors.copies import equal_rows
 from unbend.stages.neighbors.spaces import MAX_FLAT_ROWS
@@ -83,6 +83,15 @@ def test_two_levels_of_cells_reach_the_recall_too(monkeypatch):
     monkeypatch.setattr(cells, "_CENTRES_PER_CELL", 4)
     X = sheet(20_000, 8)
     assert true_recall(X, nearest_neighbors(X, 15)) > 0.96
+
+
+@pytest.mark.parametrize(("noise", "kind"), [(0.01, "ShortlistIndex"), (1, "CellIndex")])
+def test_wide_rows_are_shortlisted_where_a_few_axes_tell_them_apart(noise, kind):
+    X = sheet(9000, 6, 400) + noise * np.random.default_rng(1).normal(size=(9000, 400))
+    model = UMAP(n_epochs=0).fit(X)
+    assert type(model._finder.index).__name__ == kind
+    assert_array_equal(model.transform(X[:7]), model.embedding_[:7])
+    assert true_recall(X, nearest_neighbors(X, 10)) > 0.96
 
 
 def test_noise_is_searched_exactly():

@@ -8,8 +8,8 @@ from scipy.spatial.distance import pdist
 
 from unbend import nearest_neighbors
 from unbend.stages.affinities import fuzzy_affinities
-from unbend.stages.packing import spread_apart
-from unbend.stages.start import find_pieces, start_layout
+from unbend.stages.pieces import find_pieces, spread_apart
+from unbend.stages.start import start_layout
 
 
 @given(st.integers(0, 99), st.integers(2, 40), st.integers(1, 3), st.booleans())

@@ -38,6 +38,16 @@ def showing_progress(show: bool = True, console: "Console | None" = None) -> Ite
 
 
 @contextmanager
+def showing_nothing() -> Iterator[None]:
+    """For work that is repeated too often to deserve a bar each time."""
+    token = _bars.set(None)
+    try:
+        yield
+    finally:
+        _bars.reset(token)
+
+
+@contextmanager
 def task(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """Yield a function, safe in any thread, that counts finished steps out of `total`."""
     bars = _bars.get()

@@ -25,3 +25,7 @@ class Neighbors:
     indices: Array
     distances: Array
     recall: float = 1.0
+
+    def first(self, k: int) -> "Neighbors":
+        """Only the `k` nearest of each row."""
+        return Neighbors(self.indices[:, :k], self.distances[:, :k], self.recall)

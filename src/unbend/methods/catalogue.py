@@ -1,6 +1,6 @@
 """Every method, one line each. The command line and the contract tests both read this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
@@ -12,14 +12,27 @@ class Method:
     title: str
     estimator: str  # "module.Class", under unbend.methods
     summary: str
+    preset: dict[str, Any] = field(default_factory=dict)
 
     def make(self, **params: Any) -> Any:
         module, name = self.estimator.split(".")
-        return getattr(import_module(f"{__package__}.{module}"), name)(**params)
+        return getattr(import_module(f"{__package__}.{module}"), name)(**self.preset | params)
 
 
 METHODS = {
     "umap": Method("UMAP", "umap.UMAP", "keeps neighbours and a rough global layout"),
     "tsne": Method("t-SNE", "tsne.TSNE", "keeps close neighbours best"),
     "pca": Method("PCA", "pca.PCA", "linear; keeps large distances and variance"),
+    "cmds": Method("Classical MDS", "classical_mds.ClassicalMDS", "PCA for distances"),
+    "mds": Method("MDS", "mds.MDS", "fits all the distances as closely as it can"),
+    "nmds": Method("NMDS", "mds.MDS", "keeps the order of the distances", {"loss": "nonmetric"}),
+    "isomap": Method("Isomap", "isomap.Isomap", "unrolls a curved sheet, keeping its distances"),
+    "lle": Method("LLE", "lle.LocallyLinearEmbedding", "unrolls a curved sheet, patch by patch"),
+    "hlle": Method(
+        "Hessian LLE",
+        "lle.LocallyLinearEmbedding",
+        "LLE with less distortion",
+        {"method": "hessian"},
+    ),
+    "sne": Method("SNE", "sne.SNE", "t-SNE's forerunner; crowds groups together"),
 }

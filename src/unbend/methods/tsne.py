@@ -1,6 +1,5 @@
 """t-distributed stochastic neighbour embedding."""
 
-import math
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any, ClassVar
@@ -12,18 +11,17 @@ from unbend.core.errors import InputError, notify
 from unbend.core.running import Seed
 from unbend.core.types import Array, Neighbors, Table
 from unbend.methods.base import POSITIVE_INTEGER
-from unbend.methods.neighbor_base import NeighborEmbedder
-from unbend.stages.affinities import perplexity_affinities
-from unbend.stages.neighbors.copies import Copies
-from unbend.stages.neighbors.spaces import Metric, Space, is_euclidean, make_space
+from unbend.methods.layout_base import LayoutEmbedder
+from unbend.stages.affinities import neighbors_for_perplexity, perplexity_affinities
+from unbend.stages.neighbors.distinct import DistinctRows
+from unbend.stages.neighbors.spaces import Metric, Space, is_euclidean
 from unbend.stages.optimize import optimize_tsne
 from unbend.stages.start import is_thin, typical_edge
 
-_NEIGHBORS_PER_PERPLEXITY = 3
 _WIDE, _NARROWED = 500, 100
 
 
-class TSNE(NeighborEmbedder):
+class TSNE(LayoutEmbedder):
     """A map that keeps close neighbours better than any other here.
 
     Minimises the Kullback-Leibler divergence between Gaussian neighbour probabilities and
@@ -64,7 +62,7 @@ class TSNE(NeighborEmbedder):
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **NeighborEmbedder._parameter_constraints,
+        **LayoutEmbedder._parameter_constraints,
         "perplexity": [Interval(Real, 0, None, closed="neither")],
         "early_exaggeration": [Interval(Real, 1, None, closed="left")],
         "learning_rate": [StrOptions({"auto"}), Interval(Real, 0, None, closed="neither")],
@@ -103,7 +101,7 @@ class TSNE(NeighborEmbedder):
         self.device = device
         self.verbose = verbose
 
-    def _make_space(self, X: Table, neighbors: Neighbors | None) -> Space:
+    def _space_for(self, X: Table, neighbors: Neighbors | None) -> Space:
         n_axes = None
         if isinstance(self.pca_components, str):
             if X.shape[1] > _WIDE and is_euclidean(self.metric) and neighbors is None:
@@ -118,20 +116,10 @@ class TSNE(NeighborEmbedder):
                     f"PCA does not keep {self.metric!r} distances. Set pca_components=None."
                 )
             n_axes = self.pca_components
-        return make_space(self.metric, self.metric_params, n_axes)
+        return self._space(n_axes)
 
-    def _count_neighbors(self, n_rows: int) -> int:
-        return min(n_rows - 1, math.ceil(_NEIGHBORS_PER_PERPLEXITY * self.perplexity))
-
-    def _affinities(self, neighbors: Neighbors, copies: Copies) -> Any:
-        n_rows, k = neighbors.indices.shape
-        perplexity = min(self.perplexity, max(1, k / _NEIGHBORS_PER_PERPLEXITY))
-        if perplexity < self.perplexity * (1 - 1e-9):
-            notify(
-                f"With {n_rows:,} distinct rows and {k} neighbours each, perplexity="
-                f"{perplexity:.3g} was used, not {self.perplexity:g}."
-            )
-        return perplexity_affinities(neighbors, perplexity)
+    def _affinities(self, rows: DistinctRows, rng: np.random.Generator) -> Any:
+        return perplexity_affinities(*neighbors_for_perplexity(rows, self.perplexity, rng))
 
     def _start_scale(self, graph: Any, start: Array, connected: bool) -> float:
         return 1.5 / typical_edge(graph, start) if connected and is_thin(start) else 1e-4
@@ -143,6 +131,3 @@ class TSNE(NeighborEmbedder):
         )
         self.n_iter_ = self.max_iter
         return layout
-
-    def _curve(self) -> tuple[float, float]:
-        return 1.0, 1.0

@@ -5,21 +5,20 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
-import scipy.sparse
 from sklearn.utils._param_validation import Interval
 
-from unbend.core.errors import InputError, notify
+from unbend.core.errors import InputError
 from unbend.core.running import Seed
-from unbend.core.types import Array, Neighbors
-from unbend.methods.neighbor_base import NeighborEmbedder
+from unbend.core.types import Array
+from unbend.methods.layout_base import LayoutEmbedder
 from unbend.stages.affinities import fuzzy_affinities
-from unbend.stages.neighbors.copies import Copies
+from unbend.stages.neighbors.distinct import DistinctRows, over_all_rows
 from unbend.stages.neighbors.spaces import Metric
 from unbend.stages.optimize import fit_umap_curve, optimize_umap
 from unbend.stages.start import is_thin, typical_edge
 
 
-class UMAP(NeighborEmbedder):
+class UMAP(LayoutEmbedder):
     """A map that keeps each row's neighbours near, and a rough outline of the whole.
 
     Minimises the cross-entropy between a fuzzy neighbour graph and closeness on the map,
@@ -65,7 +64,7 @@ class UMAP(NeighborEmbedder):
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **NeighborEmbedder._parameter_constraints,
+        **LayoutEmbedder._parameter_constraints,
         "n_neighbors": [Interval(Integral, 2, None, closed="left")],
         "min_dist": [Interval(Real, 0, None, closed="left")],
         "spread": [Interval(Real, 0.01, 100, closed="both")],
@@ -106,14 +105,9 @@ class UMAP(NeighborEmbedder):
         if self.min_dist > self.spread:
             raise InputError(f"min_dist={self.min_dist} must not exceed spread={self.spread}.")
 
-    def _count_neighbors(self, n_rows: int) -> int:
-        if self.n_neighbors > n_rows:
-            notify(f"There are only {n_rows} distinct rows, so n_neighbors={n_rows} was used.")
-        return min(self.n_neighbors, n_rows) - 1
-
-    def _affinities(self, neighbors: Neighbors, copies: Copies) -> Any:
-        graph = fuzzy_affinities(neighbors)
-        self.graph_ = _over_all_rows(graph, copies)
+    def _affinities(self, rows: DistinctRows, rng: np.random.Generator) -> Any:
+        graph = fuzzy_affinities(rows.neighbors(rows.at_most(self.n_neighbors - 1), rng))
+        self.graph_ = over_all_rows(graph, rows.copies, link=1)
         return graph
 
     def _start_scale(self, graph: Any, start: Array, connected: bool) -> float:
@@ -130,14 +124,3 @@ class UMAP(NeighborEmbedder):
 
     def _curve(self) -> tuple[float, float]:
         return self._a, self._b
-
-
-def _over_all_rows(graph: Any, copies: Copies) -> Any:
-    if not copies.count:
-        return graph
-    edges, original = graph.tocoo(), copies.distinct[copies.kind]
-    copy = np.flatnonzero(original != np.arange(len(original)))
-    rows = np.concatenate([copies.distinct[edges.row], copy, original[copy]])
-    columns = np.concatenate([copies.distinct[edges.col], original[copy], copy])
-    weights = np.concatenate([edges.data, np.ones(2 * len(copy), np.float32)])
-    return scipy.sparse.csr_matrix((weights, (rows, columns)), (len(original),) * 2)

@@ -1,18 +1,35 @@
 """From neighbours and their distances to a symmetric graph of weights."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from unbend.backends.cpu.bandwidths import decaying_weights
 from unbend.backends.cpu.graphs import symmetrize
+from unbend.core.errors import notify
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Neighbors
+from unbend.stages.neighbors.distinct import DistinctRows
 
 
 def fuzzy_affinities(neighbors: Neighbors) -> Any:
     """UMAP's graph: the probability that at least one of two rows links to the other."""
     return symmetrize(neighbors.indices, fuzzy_weights(neighbors.distances), overlap=1.0)
+
+
+def neighbors_for_perplexity(
+    rows: DistinctRows, perplexity: float, rng: np.random.Generator
+) -> tuple[Neighbors, float]:
+    """Three neighbours for each unit of perplexity, and the perplexity that they can support."""
+    neighbors = rows.neighbors(min(len(rows) - 1, math.ceil(3 * perplexity)), rng)
+    k = neighbors.indices.shape[1]
+    if max(k, 3) < 3 * perplexity:
+        notify(
+            f"With {len(rows):,} distinct rows and {k} neighbours each, "
+            f"perplexity={max(1, k / 3):.3g} was used, not {perplexity:g}."
+        )
+    return neighbors, min(perplexity, max(1, k / 3))
 
 
 def perplexity_affinities(neighbors: Neighbors, perplexity: float) -> Any:

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 from scipy.optimize import curve_fit
 
+from unbend.backends.cpu.all_pairs import gaussian_sums
 from unbend.backends.cpu.sampled_layout import SampledLayout
 from unbend.backends.cpu.tree_layout import TreeLayout
-from unbend.core.progress import steps
+from unbend.core.progress import steps, task
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array
 from unbend.formulas.forces import student
+from unbend.stages.descent import Minimum, descend
 
 # Of an even share of a row's weight. Two edges in five are lighter, but hold a twenty-fifth of
 # the weight; leaving them out of the pull does not raise the exact divergence.
@@ -50,7 +52,7 @@ def optimize_tsne(
     The pull is exaggerated for a quarter of the steps, then eased off. Without a `learning_rate`,
     each step takes the largest that is stable: n / (4 exaggeration), in scikit-learn's units.
     """
-    hold, release = 0.25, 0.08
+    hold, release = 0.25, 0.06
     layout = TreeLayout(graph, start, faint=_FAINT / np.diff(graph.indptr).min())
     for step in steps("Laying out", n_steps):
         strength = float(np.clip(1 - (step / n_steps - hold) / release, 0, 1))
@@ -59,6 +61,20 @@ def optimize_tsne(
         layout.step(rate, exaggeration, momentum=0.8 if strength else 0.9)
     coordinates = layout.coordinates()
     return coordinates, kl_divergence(graph, coordinates, layout.total_closeness())
+
+
+def optimize_sne(graph: Any, start: Array, symmetric: bool, max_steps: int) -> Minimum:
+    """Minimise the cross-entropy, summed over rows, of Gaussian neighbour probabilities."""
+    graph = graph.astype(np.float64)
+    degrees = np.asarray(graph.sum(axis=1))
+
+    def cross_entropy(points: Array) -> tuple[float, Array]:
+        logs, pushes = gaussian_sums(points, symmetric)
+        pulls = 2 * (degrees * points - graph @ points)
+        return float((pulls * points).sum() + logs.sum()), 2 * (pulls - pushes)
+
+    with task("Laying out", max_steps) as advance:
+        return descend(cross_entropy, start.astype(np.float64), max_steps, 1e-6, advance=advance)
 
 
 def kl_divergence(graph: Any, coordinates: Array, total_closeness: float) -> float:

@@ -25,6 +25,12 @@ def place_among(neighbors: Neighbors, fitted: Array, a: float, b: float) -> Arra
         placed[start:stop] = densest_point(fitted, indices[start:stop], weights[start:stop], a, b)
 
     for_blocks(work, len(placed), 2048)
-    matches = distances[:, 0] <= _MATCH * farthest[:, 0]
-    placed[matches] = fitted[indices[matches, 0]]
+    return keep_matches(placed, neighbors, fitted)
+
+
+def keep_matches(placed: Array, neighbors: Neighbors, fitted: Array) -> Array:
+    """Move each row that matches a fitted row to that row's place."""
+    farthest = np.nan_to_num(neighbors.distances, posinf=0).max(axis=1)
+    matches = neighbors.distances[:, 0] <= _MATCH * farthest
+    placed[matches] = fitted[neighbors.indices[matches, 0]]
     return placed

@@ -73,6 +73,23 @@ def rough_sample(X: Table, n_axes: int) -> Array:
     return dense_rows(X, spread_sample(X.shape[0], size))
 
 
+def principal_layout(points: Array, n_axes: int) -> Array:
+    return widen(rough_axes(points, n_axes).project_table(points), n_axes)
+
+
+def turn_to_principal_axes(layout: Array) -> Array:
+    """Centre and rotate a map, so that its first axis is the widest. Signs are fixed."""
+    centred = layout - layout.mean(axis=0)
+    with serial_blas:
+        turned = dot_rows(centred, np.linalg.eigh(centred.T @ centred)[1].T[::-1])
+    return with_fixed_signs(turned.T).T.copy()
+
+
+def widen(layout: Array, n_axes: int) -> Array:
+    """Add flat axes, up to `n_axes`."""
+    return np.pad(layout, ((0, 0), (0, n_axes - layout.shape[1])))
+
+
 def with_fixed_signs(vectors: Array) -> Array:
     """Flip each row so that its largest entry is positive."""
     largest = np.take_along_axis(vectors, np.abs(vectors).argmax(axis=1)[:, None], axis=1)

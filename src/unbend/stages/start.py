@@ -5,32 +5,16 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
-from scipy.linalg import orthogonal_procrustes
 from scipy.sparse.linalg import lobpcg
 
-from unbend.backends.cpu.graphs import label_pieces
 from unbend.backends.cpu.hops import N_SEARCHES, count_hops
-from unbend.core.errors import notify
 from unbend.core.tables import spread_sample
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array
-from unbend.stages.packing import spread_apart
-from unbend.stages.principal_axes import rough_axes
+from unbend.stages.pieces import assemble
+from unbend.stages.principal_axes import principal_layout, widen
 
 STARTS = ("geodesic", "spectral", "pca", "random")
-
-
-def find_pieces(graph: Any) -> list[Array]:
-    """The rows of each connected piece of a symmetric graph. More than one is reported."""
-    roots = label_pieces(graph)
-    order = np.argsort(roots, kind="stable")
-    pieces = np.split(order, 1 + np.flatnonzero(np.diff(roots[order])))
-    if len(pieces) > 1:
-        notify(
-            f"The neighbour graph falls into {len(pieces):,} separate pieces. Each is mapped, but "
-            "the gaps between them say little about their real distances."
-        )
-    return pieces
 
 
 def start_layout(
@@ -46,14 +30,14 @@ def start_layout(
         if init == "random":
             layout = rng.standard_normal((graph.shape[0], n_axes))
         elif init == "pca" and points is not None:
-            layout = _principal_layout(points, n_axes)
+            layout = principal_layout(points, n_axes)
         else:  # classical scaling is to distances what PCA is to features
             layouts = _geodesic_layouts(graph, pieces, n_axes, rng)
             if init == "spectral":
                 layouts = [
                     _spectral(graph[p][:, p], y) for p, y in zip(pieces, layouts, strict=True)
                 ]
-            layout = _assemble(layouts, pieces, points, rng)
+            layout = assemble(layouts, pieces, points, rng)
     if bulk := _bulk_spreads(layout).max():  # an outlier must not dwarf the rest
         layout = np.clip(layout - np.median(layout, axis=0), -20 * bulk, 20 * bulk)
     layout = layout - layout.mean(axis=0)
@@ -82,14 +66,6 @@ def typical_edge(graph: Any, layout: Array) -> float:
     return float(np.average(lengths, weights=edges.data))
 
 
-def _principal_layout(points: Array, n_axes: int) -> Array:
-    return _widen(rough_axes(points, n_axes).project_table(points), n_axes)
-
-
-def _widen(layout: Array, n_axes: int) -> Array:
-    return np.pad(layout, ((0, 0), (0, n_axes - layout.shape[1])))
-
-
 def _geodesic_layouts(
     graph: Any, pieces: list[Array], n_axes: int, rng: np.random.Generator
 ) -> list[Array]:
@@ -112,7 +88,7 @@ def _geodesic_layouts(
         scales = (len(rows) / N_SEARCHES / np.maximum(values, 1e-6 * values[0])) ** 0.25
         coordinates = squares @ (vectors * scales / 2**0.5).astype(np.float32)
         coordinates *= np.where((coordinates**2 * coordinates).sum(axis=0) < 0, -1, 1)
-        layout[rows] = _widen(coordinates, n_axes)
+        layout[rows] = widen(coordinates, n_axes)
 
     degrees = np.asarray(graph.sum(axis=1))
     for _ in range(3):  # whole hops make terraces; averaging over neighbours levels them
@@ -135,21 +111,3 @@ def _spectral(graph: Any, guess: Array) -> Array:
     layout = vectors / roots
     layout *= np.where((layout * guess).sum(axis=0) < 0, -1, 1)
     return layout * guess.std() / layout.std()
-
-
-def _assemble(
-    layouts: list[Array], pieces: list[Array], points: Array | None, rng: np.random.Generator
-) -> Array:
-    """Turn and place the pieces as PCA sees them, then part those that overlap."""
-    if len(pieces) == 1:
-        return layouts[0]
-    shape = (sum(map(len, pieces)), layouts[0].shape[1])
-    guide = rng.standard_normal(shape) if points is None else _principal_layout(points, shape[1])
-    layouts = [layout - layout.mean(axis=0) for layout in layouts]
-    radii = np.array([np.linalg.norm(layout, axis=1).max() + 0.5 for layout in layouts])
-    centres = spread_apart(np.array([guide[rows].mean(axis=0) for rows in pieces]), radii, rng)
-
-    assembled = np.empty(shape)
-    for rows, layout, centre in zip(pieces, layouts, centres, strict=True):
-        assembled[rows] = centre + layout @ orthogonal_procrustes(layout, guide[rows])[0]
-    return assembled

@@ -55,30 +55,38 @@ class CellIndex(Index):
     def fast_order(self) -> Array:
         return np.argsort(self.cell_rank[self.cell_of], kind="stable")
 
-    def tune(self, points: Array, k: int, rng: np.random.Generator) -> None:
-        """Probe as few cells as find `TARGET_RECALL` of a sample's `k` true neighbours."""
-        sample = points[rng.choice(len(points), min(len(points), _SAMPLE_SIZE), replace=False)]
-        self.n_probes = self.n_cells
-        true_rows, true_raw = self.search(sample, k + 1)  # the first is the row itself
+    def search_everything(self, queries: Array, k: int) -> tuple[Array, Array]:
+        usual, self.n_probes = self.n_probes, self.n_cells
+        found = self.search(queries, k)
+        self.n_probes = usual
+        return found
 
-        rows_allowed = max(_MAX_ROWS_READ, _MAX_PAIRS // len(points), 4 * k)
-        most = max(1, self.n_cells * rows_allowed // len(points))
-        self.n_probes = self._probes_to_reach(sample, true_rows[:, 1:], min(most, self.n_cells))
+    def tune(
+        self, whole: Index, queries: Array, located: Array, true_rows: Array, true_raw: Array
+    ) -> None:
+        """Probe as few cells as let `whole` find `TARGET_RECALL` of the queries' true neighbours.
+
+        `whole` is this index or one that is built on it, and `located` are the queries as this one
+        sees them. Their true neighbours begin with themselves.
+        """
+        n_rows, k = len(self.cell_of), true_rows.shape[1] - 1
+        rows_allowed = max(_MAX_ROWS_READ, _MAX_PAIRS // n_rows, 4 * k)
+        most = max(1, self.n_cells * rows_allowed // n_rows)
+        self.n_probes = self._probes_to_reach(located, true_rows[:, 1:], min(most, self.n_cells))
         while True:
             if most >= self.n_cells and 2 * self.n_probes > self.n_cells:
-                self.n_probes, self.recall = self.n_cells, 1.0  # exact, for little more
-                return
+                self.n_probes = most = self.n_cells  # all of them, for little more
             # By distance, since any of several tied rows is as good as another.
-            found = self.search(sample, k + 1)[1][:, 1:] <= true_raw[:, -1:]
-            self.recall = float(found.mean())
-            if self.recall >= TARGET_RECALL or self.n_probes >= most:
+            found = whole.search(queries, k + 1)[1][:, 1:] <= true_raw[:, -1:]
+            whole.recall = float(found.mean())
+            if whole.recall >= TARGET_RECALL or self.n_probes >= most:
                 break
             self.n_probes = min(most, 1 + self.n_probes * 5 // 4)
 
-        if self.recall < TARGET_RECALL:
+        if whole.recall < TARGET_RECALL:
             notify(
                 f"The neighbour search stopped at its limit of {rows_allowed:,} comparisons a row, "
-                f"having found about {self.recall:.0%} of the true neighbours. The data varies in "
+                f"having found about {whole.recall:.0%} of the true neighbours. The data varies in "
                 "very many directions; fewer columns, by PCA say, would help."
             )
 
@@ -93,6 +101,16 @@ class CellIndex(Index):
         if isinstance(self.centres, CellIndex):
             self.centres.n_probes = max(12, n_probes // 2)
         return min(most, max(n_probes, 3))
+
+
+def cell_index(points: Array, term: Compiled, k: int, rng: np.random.Generator) -> CellIndex:
+    cells, sample = CellIndex(points, term, rng), points[tuning_sample(len(points), rng)]
+    cells.tune(cells, sample, sample, *cells.search_everything(sample, k + 1))
+    return cells
+
+
+def tuning_sample(n_rows: int, rng: np.random.Generator) -> Array:
+    return rng.choice(n_rows, min(n_rows, _SAMPLE_SIZE), replace=False)
 
 
 def _index_centres(centres: Array, term: Compiled, rng: np.random.Generator) -> Index:

@@ -1,0 +1,28 @@
+"""Exact distances to a few candidates a query."""
+
+import numpy as np
+
+from unbend.backends.cpu.shortlist import empty_shortlists, offer, unpack
+from unbend.core.compiler import kernel
+from unbend.core.types import Array
+from unbend.formulas.metrics import squared
+
+
+def nearest_candidates(
+    points: Array, queries: Array, candidates: Array, k: int
+) -> tuple[Array, Array]:
+    """The `k` nearest of each query's candidates, with their squared distances."""
+    shortlists = empty_shortlists(len(queries), k)
+    points = np.require(points, requirements=["C", "W"])
+    _rerank(points, queries, np.ascontiguousarray(candidates, np.int32), shortlists)
+    return unpack(shortlists, k)
+
+
+@kernel
+def _rerank(points: Array, queries: Array, candidates: Array, shortlists: Array) -> None:
+    for query in range(len(queries)):
+        for place in range(candidates.shape[1]):
+            row, total = candidates[query, place], np.float32(0)
+            for feature in range(points.shape[1]):
+                total += squared(queries[query, feature] - points[row, feature])
+            offer(shortlists, query, total, row)

@@ -1,0 +1,171 @@
+"""Isometric feature mapping."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from unbend.core.errors import InputError, notify
+from unbend.core.running import Seed
+from unbend.core.threads import for_blocks
+from unbend.core.types import Array, Table
+from unbend.core.validation import require_memory
+from unbend.methods.base import POSITIVE_INTEGER
+from unbend.methods.neighbor_base import NeighborEmbedder
+from unbend.stages.bridges import bridge_pieces
+from unbend.stages.geodesics import (
+    SHORTEST_EDGE,
+    all_paths,
+    length_graph,
+    paths_from,
+    residual_variances,
+    scale_geodesics,
+)
+from unbend.stages.landmarks import LANDMARK_SETTINGS, choose_landmarks
+from unbend.stages.neighbors.distinct import DistinctRows, over_all_rows
+from unbend.stages.neighbors.spaces import Metric
+from unbend.stages.pieces import split_pieces
+from unbend.stages.placement import keep_matches
+
+_MAX_EXACT_ROWS, _LANDMARKS = 3000, 128
+_AXES_REPORTED = 10
+
+
+class Isomap(NeighborEmbedder):
+    """Unrolls a curved sheet, keeping the distances along it.
+
+    Classical scaling of shortest paths through the neighbour graph (Tenenbaum, de Silva and
+    Langford, 2000). It suits one connected sheet, not separate groups: a graph in pieces is
+    bridged by its shortest gaps, with a notice.
+
+    Parameters
+    ----------
+    n_neighbors : int or "auto", default="auto"
+        "auto" tries 4 to 30, and of those that leave the fewest pieces takes the flattest.
+    radius : float, optional
+        Link all rows within this distance instead. Leave `n_neighbors` at "auto" or None.
+    n_components : int, default=2
+    n_landmarks : int, "auto" or None, default="auto"
+        Follow paths from this many random rows only. "auto" takes 128, with a notice, beyond
+        3,000 rows. None is exact, and needs 4 n^2 bytes.
+    metric, metric_params, random_state, n_jobs, device, verbose
+        As for `UMAP`.
+
+    Attributes
+    ----------
+    embedding_ : array of shape (n_samples, n_components)
+    n_neighbors_ : int, or None with a radius
+    residual_variance_ : array
+        1 - r^2 between path lengths and distances on a map of 1, 2, ... axes, up to 10 or
+        `n_components`. It stops falling at the dimension of the sheet.
+    eigenvalues_ : array of n_components
+    graph_ : sparse matrix of shape (n_samples, n_samples)
+        The lengths of the edges, bridges included. A copy is linked to its first occurrence only.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_swiss_roll
+    >>> model = Isomap().fit(make_swiss_roll(1000, random_state=0)[0])
+    >>> bool(model.residual_variance_[1] < 0.01)
+    True
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **NeighborEmbedder._parameter_constraints,
+        "n_neighbors": [StrOptions({"auto"}), POSITIVE_INTEGER, None],
+        "radius": [Interval(Real, 0, None, closed="neither"), None],
+        "n_landmarks": LANDMARK_SETTINGS,
+    }
+
+    def __init__(
+        self,
+        n_neighbors: int | str | None = "auto",
+        n_components: int = 2,
+        *,
+        radius: float | None = None,
+        n_landmarks: int | str | None = "auto",
+        metric: Metric = "euclidean",
+        metric_params: Mapping[str, Any] | None = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = -1,
+        device: str = "cpu",
+        verbose: bool = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.n_components = n_components
+        self.radius = radius
+        self.n_landmarks = n_landmarks
+        self.metric = metric
+        self.metric_params = metric_params
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.device = device
+        self.verbose = verbose
+
+    def _validate_params(self) -> None:
+        super()._validate_params()
+        if self.radius is not None and self.n_neighbors not in ("auto", None):
+            raise InputError("Give n_neighbors or radius, not both.")
+
+    def _embed_distinct(self, X: Table, rows: DistinctRows, rng: np.random.Generator) -> Array:
+        landmarks = choose_landmarks(
+            self.n_landmarks, len(rows), self.n_components, _MAX_EXACT_ROWS, _LANDMARKS, rng
+        )
+        n_paths = len(rows) * (len(rows) if landmarks is None else len(landmarks))
+        require_memory(4.2 * n_paths, "Isomap", "Set n_landmarks to a few hundred, or to 'auto'.")
+
+        graph = self._connected_graph(X, rows, rng)
+        self.graph_ = over_all_rows(graph, rows.copies, link=SHORTEST_EDGE)
+        self._paths = all_paths(graph) if landmarks is None else paths_from(graph, landmarks)
+        n_kept, n_axes = self.n_components, max(self.n_components, _AXES_REPORTED)
+        scaling, coordinates = scale_geodesics(self._paths, landmarks, n_axes, n_axes - n_kept)
+
+        self.residual_variance_ = residual_variances(self._paths, landmarks, coordinates)
+        self._scaling = replace(scaling, vectors=scaling.vectors[:, :n_kept].copy())
+        self.eigenvalues_ = (
+            self._scaling.values * scaling.unit**2 * len(rows) / self._paths.shape[1]
+        )
+        return coordinates[:, :n_kept]
+
+    def _connected_graph(self, X: Table, rows: DistinctRows, rng: np.random.Generator) -> Any:
+        if self.radius is None:
+            found = rows.neighbors(self._choose_k(X, rows, rng), rng)
+        else:
+            found = rows.within(self.radius, rng)
+        self._k = found.indices.shape[1]
+        self.n_neighbors_ = None if self.radius else self._k
+        graph = length_graph(found, self.radius or np.inf)
+
+        pieces = split_pieces(graph)
+        graph = bridge_pieces(graph, pieces, self._between(X, rows))
+        if len(pieces) > 1:
+            notify(
+                f"The neighbour graph falls into {len(pieces):,} separate pieces. They were bridged "
+                "at their nearest rows, so distances between them are not along the data."
+            )
+        return graph
+
+    def _choose_k(self, X: Table, rows: DistinctRows, rng: np.random.Generator) -> int:
+        if isinstance(self.n_neighbors, str | None):
+            return self._flattest_trial(X, rows, rng).k
+        return rows.at_most(self.n_neighbors)
+
+    def _place(self, X: Table) -> Array:
+        found = self._nearest_fitted(X, max(self._k, 2))
+        steps = found.distances.copy()
+        steps[:, self._k :] = np.inf
+        if self.radius is not None:  # a row with nothing in reach goes by its nearest
+            steps[:, 1:][steps[:, 1:] > self.radius] = np.inf
+        placed = np.empty((X.shape[0], self.n_components))
+
+        def work(start: int, stop: int) -> None:
+            paths = np.full((stop - start, self._paths.shape[1]), np.inf)
+            for row, step in zip(found.indices[start:stop].T, steps[start:stop].T, strict=True):
+                np.minimum(paths, self._paths[row] + step[:, None], out=paths)
+            placed[start:stop] = self._scaling.place(paths)
+
+        for_blocks(work, len(placed), 1 + 2**16 // self._paths.shape[1])
+        return keep_matches(placed, self._among_all(found), self.embedding_)

@@ -1,0 +1,53 @@
+"""What the methods that lay out a graph of affinities by forces share."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils._param_validation import StrOptions
+
+from unbend.core.types import Array, Table
+from unbend.core.validation import as_start
+from unbend.methods.neighbor_base import NeighborEmbedder
+from unbend.stages.neighbors.distinct import DistinctRows
+from unbend.stages.pieces import find_pieces
+from unbend.stages.placement import PLACEMENT_NEIGHBORS, place_among
+from unbend.stages.start import STARTS, start_layout
+
+
+class LayoutEmbedder(NeighborEmbedder):
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **NeighborEmbedder._parameter_constraints,
+        "init": [StrOptions(set(STARTS)), "array-like"],
+    }
+
+    def _embed_distinct(self, X: Table, rows: DistinctRows, rng: np.random.Generator) -> Array:
+        given = None if isinstance(self.init, str) else as_start(self.init, X, self.n_components)
+        graph = self._affinities(rows, rng)
+        pieces = find_pieces(graph)
+        if given is not None:
+            return self._optimize(graph, rows.copies.drop(given), rng)
+        start = start_layout(self.init, graph, pieces, rows.coordinates, self.n_components, rng)
+        return self._optimize(graph, start * self._start_scale(graph, start, len(pieces) == 1), rng)
+
+    def _place(self, X: Table) -> Array:
+        found = self._among_all(self._nearest_fitted(X, PLACEMENT_NEIGHBORS))
+        return place_among(found, self.embedding_, *self._curve())
+
+    @abstractmethod
+    def _affinities(self, rows: DistinctRows, rng: np.random.Generator) -> Any:
+        """The symmetric graph to lay out."""
+
+    @abstractmethod
+    def _start_scale(self, graph: Any, start: Array, connected: bool) -> float:
+        """The size at which a start of unit deviation is best handed to the optimiser.
+
+        A long, thin shape that starts cramped buckles as it grows, so its edges need room.
+        """
+
+    @abstractmethod
+    def _optimize(self, graph: Any, start: Array, rng: np.random.Generator) -> Array: ...
+
+    def _curve(self) -> tuple[float, float]:
+        """The a and b of closeness on the map, 1 / (1 + a d^2b), by which new rows are placed."""
+        return 1.0, 1.0

@@ -1,0 +1,165 @@
+"""Locally linear embedding and its variants."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from unbend.core.errors import InputError
+from unbend.core.progress import steps, task
+from unbend.core.running import Seed
+from unbend.core.tables import dense_rows
+from unbend.core.threads import for_blocks, serial_blas
+from unbend.core.types import Array, Table
+from unbend.core.validation import require_memory, require_rows
+from unbend.methods.base import POSITIVE_INTEGER
+from unbend.methods.neighbor_base import NeighborEmbedder
+from unbend.stages.alignment import alignment_matrix, lowest_eigenvectors
+from unbend.stages.choice_of_k import share_explained
+from unbend.stages.local_models import MODELS, least_neighbors, rebuilding_weights
+from unbend.stages.neighbors.distinct import DistinctRows
+from unbend.stages.pieces import assemble, find_pieces, split_pieces
+from unbend.stages.placement import keep_matches
+
+_CANDIDATES = (6, 8, 10, 12, 16, 20, 25, 30)
+_MAX_TRIAL_ROWS = 3000
+
+
+class LocallyLinearEmbedding(NeighborEmbedder):
+    """Unrolls a curved sheet by fitting its small, nearly flat patches together.
+
+    It needs the rows' own coordinates, so it has no `metric`. It suits a thin, connected, densely
+    sampled sheet, and keeps neither lengths nor proportions: each axis has unit norm.
+
+    Parameters
+    ----------
+    n_neighbors : int or "auto", default="auto"
+        "auto" tries 6 to 30, and takes the map that agrees best with the flattest Isomap.
+    n_components : int, default=2
+    method : {"standard", "hessian", "modified", "ltsa"}, default="standard"
+        The last three distort less, but bear less noise. "hessian" is by Donoho and Grimes
+        (2003), and needs more than d (d + 3) / 2 neighbours for d axes.
+    reg : float, default=0.001
+        The ridge on a patch's weights, as a share of its spread.
+    random_state, n_jobs, device, verbose
+        As for `UMAP`.
+
+    Attributes
+    ----------
+    embedding_ : array of shape (n_samples, n_components)
+    n_neighbors_ : int
+    reconstruction_error_ : float
+        The sum of the eigenvalues that belong to the axes.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_swiss_roll
+    >>> roll, _ = make_swiss_roll(500, random_state=0)
+    >>> LocallyLinearEmbedding(method="hessian").fit_transform(roll).shape
+    (500, 2)
+    """
+
+    metric, metric_params = "euclidean", None
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **NeighborEmbedder._parameter_constraints,
+        "n_neighbors": [StrOptions({"auto"}), POSITIVE_INTEGER],
+        "method": [StrOptions(set(MODELS))],
+        "reg": [Interval(Real, 0, None, closed="neither")],
+    }
+
+    def __init__(
+        self,
+        n_neighbors: int | str = "auto",
+        n_components: int = 2,
+        *,
+        method: str = "standard",
+        reg: float = 1e-3,
+        random_state: Seed = 0,
+        n_jobs: int | None = -1,
+        device: str = "cpu",
+        verbose: bool = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.n_components = n_components
+        self.method = method
+        self.reg = reg
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.device = device
+        self.verbose = verbose
+
+    def _embed_distinct(self, X: Table, rows: DistinctRows, rng: np.random.Generator) -> Array:
+        least = least_neighbors(self.method, self.n_components)
+        purpose = f"method={self.method!r} with {self.n_components} axes"
+        require_rows(len(rows), least + 1, purpose)
+        if isinstance(self.n_neighbors, str):
+            self.n_neighbors_ = self._choose_k(X, rows, least, rng)
+        elif self.n_neighbors < least:
+            raise InputError(
+                f"{purpose} needs n_neighbors={least} or more; got {self.n_neighbors}."
+            )
+        else:
+            self.n_neighbors_ = rows.at_most(self.n_neighbors)
+
+        need = len(rows) * (40 * (self.n_neighbors_ + 1) ** 2 + 8 * X.shape[1] + 8000)
+        require_memory(need, "LLE", "Fit on a sample, and transform the rest.")
+        self._points = dense_rows(X, rows.copies.distinct)
+        indices = rows.neighbors(self.n_neighbors_, rng).indices
+        with task("Fitting patches together"):
+            embedding, self.reconstruction_error_ = self._align(
+                self._points, indices, find_pieces, rng
+            )
+        return embedding
+
+    def _align(
+        self,
+        points: Array,
+        indices: Array,
+        pieces_of: Callable[[Any], list[Array]],
+        rng: np.random.Generator,
+    ) -> tuple[Array, float]:
+        """Each piece of the graph gets a map of its own; together they would shrink to points."""
+        matrix = alignment_matrix(points, indices, self.method, self.n_components, self.reg)
+        pieces = pieces_of(matrix)
+        if len(pieces) == 1:
+            return lowest_eigenvectors(matrix, self.n_components)
+        solved = [lowest_eigenvectors(matrix[rows][:, rows], self.n_components) for rows in pieces]
+        layouts = [layout * len(layout) ** 0.5 for layout, _ in solved]
+        with serial_blas:
+            embedding = assemble(layouts, pieces, points, rng)
+        embedding -= embedding.mean(axis=0)
+        return embedding / np.sqrt((embedding**2).sum(axis=0).max()), sum(
+            error for _, error in solved
+        )
+
+    def _choose_k(self, X: Table, rows: DistinctRows, least: int, rng: np.random.Generator) -> int:
+        trial = self._flattest_trial(X, rows.sample(_MAX_TRIAL_ROWS), rng)
+        indices, points = trial.neighbors.indices, dense_rows(X, trial.rows.copies.distinct)
+        candidates = sorted({min(k, indices.shape[1]) for k in _CANDIDATES})
+        candidates = [k for k in candidates if k >= least]
+        if not candidates:
+            return min(len(rows) - 1, 3 * least // 2)
+        shares = []
+        for step in steps("Choosing n_neighbors", len(candidates)):
+            embedding, _ = self._align(points, indices[:, : candidates[step]], split_pieces, rng)
+            shares.append(share_explained(trial.coordinates, embedding))
+        return candidates[int(np.argmax(shares))]
+
+    def _place(self, X: Table) -> Array:
+        found = self._nearest_fitted(X, max(self.n_neighbors_, 2))
+        among_all, placed = self._among_all(found), np.empty((X.shape[0], self.n_components))
+
+        def work(start: int, stop: int) -> None:
+            offsets = (
+                self._points[found.indices[start:stop]] - dense_rows(X, slice(start, stop))[:, None]
+            )
+            weights = rebuilding_weights(offsets, self.reg)[:, None]
+            placed[start:stop] = (weights @ self.embedding_[among_all.indices[start:stop]])[:, 0]
+
+        with serial_blas:
+            for_blocks(
+                work, len(placed), 1 + 2**18 // (found.indices.shape[1] * max(X.shape[1], 16))
+            )
+        return keep_matches(placed, among_all, self.embedding_)

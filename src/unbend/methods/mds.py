@@ -1,0 +1,208 @@
+"""Multidimensional scaling by minimising stress."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils._param_validation import StrOptions
+
+from unbend.core.running import Seed
+from unbend.core.types import Array, Table
+from unbend.core.validation import as_start, require_memory
+from unbend.methods.base import POSITIVE_INTEGER, all_rows_equal
+from unbend.methods.metric_base import MetricEmbedder
+from unbend.stages.classical_scaling import classical_scaling, unit_of
+from unbend.stages.geodesics import fill_unknown
+from unbend.stages.neighbors.spaces import Metric
+from unbend.stages.pair_weights import WeightedPairs
+from unbend.stages.principal_axes import turn_to_principal_axes
+from unbend.stages.rulers import Ruler, keep_fitted_places
+from unbend.stages.stress import (
+    METRIC_LOSSES,
+    KruskalStress,
+    MetricLoss,
+    MetricStress,
+    metric_stress_per_row,
+    place_by_stress,
+)
+from unbend.stages.stress_search import affordable_starts, at_size_of, lowest_stress
+
+_BYTES_PER_PAIR = {"stress": 24, "sstress": 24, "sammon": 36, "nonmetric": 64}
+
+
+class MDS(MetricEmbedder):
+    """The map whose distances are closest to the given ones.
+
+    With D the given distances and e those on the map, it minimises, over pairs:
+
+    - "stress": the sum of (D - e)^2;
+    - "sstress": the sum of (D^2 - e^2)^2, which favours large distances;
+    - "sammon": the sum of (D - e)^2 / D, which favours small ones (Sammon, 1969);
+    - "nonmetric": the sum of (f(D) - e)^2 over that of e^2, for the best increasing f, so that
+      only the order of the distances counts (Kruskal, 1964).
+
+    Time and memory grow with the square of the rows; what cannot fit is refused at once.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+    loss : {"stress", "sstress", "sammon", "nonmetric"}, default="stress"
+    n_init : int or "auto", default="auto"
+        The number of starts. "auto" makes 40 up to 110 rows, and fewer down to 1 from 500 rows,
+        or 1 from a given `init`.
+    init : "classical_mds", "random" or array, default="classical_mds"
+    max_iter : int, default=1000
+        The most L-BFGS steps from each start.
+    metric, metric_params, random_state, n_jobs, device, verbose
+        As for `UMAP`. A precomputed distance that is NaN is unknown, and left out.
+
+    Attributes
+    ----------
+    embedding_ : array of shape (n_samples, n_components)
+        Centred, and turned to its principal axes.
+    stress_ : float
+        The sum above; for "nonmetric", its square root, which is Kruskal's stress-1.
+    normalized_stress_ : float
+        Free of units, and 0 for a perfect map: the square root of `stress_` over the sum of D^2
+        ("stress") or D^4 ("sstress"); `stress_` over the sum of D ("sammon"); or stress-1.
+    stress_per_row_ : array of n_samples
+        Each row's part of `stress_`. The largest are the rows that the map fits worst.
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> triangle = [[0, 3, 4], [3, 0, 5], [4, 5, 0]]
+    >>> MDS(metric="precomputed").fit(triangle).normalized_stress_ < 1e-5
+    True
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **MetricEmbedder._parameter_constraints,
+        "loss": [StrOptions(set(_BYTES_PER_PAIR))],
+        "n_init": [StrOptions({"auto"}), POSITIVE_INTEGER],
+        "init": [StrOptions({"classical_mds", "random"}), "array-like"],
+        "max_iter": [POSITIVE_INTEGER],
+    }
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        loss: str = "stress",
+        n_init: int | str = "auto",
+        init: str | Array = "classical_mds",
+        max_iter: int = 1000,
+        metric: Metric = "euclidean",
+        metric_params: Mapping[str, Any] | None = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = -1,
+        device: str = "cpu",
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.loss = loss
+        self.n_init = n_init
+        self.init = init
+        self.max_iter = max_iter
+        self.metric = metric
+        self.metric_params = metric_params
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.device = device
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None, *, weights: Any = None) -> Self:
+        """Map the rows of `X` into `embedding_`. `y` is ignored.
+
+        `weights`, a square matrix, says how much each pair counts; 0 leaves a pair out.
+        """
+        return self._fit(X, weights=weights)
+
+    def _embed(self, X: Table, rng: np.random.Generator, weights: Any = None) -> Array:
+        n_rows = X.shape[0]
+        need = n_rows**2 * (_BYTES_PER_PAIR[self.loss] + 24 * (weights is not None))
+        require_memory(
+            need,
+            f"MDS of {n_rows:,} rows",
+            "Use ClassicalMDS, or fit a sample and transform the rest.",
+        )
+        self._ruler, rows = Ruler.fit(X, self._dissimilarity())
+        distances = self._ruler.matrix(rows)
+        self._unit = unit_of(distances)
+        pairs = WeightedPairs.of(distances, self._unit, weights)
+        copies, merged = pairs.merge_copies()
+        if len(copies.distinct) == 1:
+            raise all_rows_equal(n_rows)
+
+        start = self._start(X, merged, copies.distinct, rng)
+        stress = self._stress(merged)
+        self._points = turn_to_principal_axes(
+            self._minimize(stress, merged, start, rng)[copies.kind]
+        )
+        if isinstance(stress, KruskalStress):
+            self._measure_order(KruskalStress(*pairs) if copies.count else stress)
+        else:
+            self._measure_fit(pairs)
+        return self._points * self._unit
+
+    def _start(
+        self, X: Table, pairs: WeightedPairs, rows: Array, rng: np.random.Generator
+    ) -> Array:
+        complete = fill_unknown(pairs.targets)  # which also refuses groups with no link
+        noise = rng.standard_normal((len(rows), self.n_components))
+        if not isinstance(self.init, str):
+            start = as_start(self.init, X, self.n_components)[rows] / self._unit
+        elif self.init == "random":
+            start = noise / 4
+        else:
+            start = classical_scaling(complete, self.n_components, tolerance=1e-3).coordinates
+        return start + 1e-6 * noise  # points that coincide would feel no force to part
+
+    @property
+    def _metric_loss(self) -> MetricLoss:
+        """A non-metric map is started, and takes new rows, by plain stress."""
+        return METRIC_LOSSES.get(self.loss, METRIC_LOSSES["stress"])
+
+    def _stress(self, pairs: WeightedPairs) -> MetricStress | KruskalStress:
+        if self.loss == "nonmetric":
+            return KruskalStress(*pairs)
+        return MetricStress(self._metric_loss, *pairs)
+
+    def _minimize(
+        self,
+        stress: MetricStress | KruskalStress,
+        pairs: WeightedPairs,
+        start: Array,
+        rng: np.random.Generator,
+    ) -> Array:
+        is_given, is_metric = not isinstance(self.init, str), isinstance(stress, MetricStress)
+        if not (is_metric or is_given):  # a metric map is near, and its steps cost a tenth as much
+            metric = MetricStress(self._metric_loss, *pairs)
+            start = lowest_stress(metric, start, 1, self.max_iter, rng).points
+        usual = 1 if is_given else affordable_starts(len(start))
+        n_starts = usual if isinstance(self.n_init, str) else self.n_init
+        best = lowest_stress(stress, start, n_starts, self.max_iter, rng)
+        self.n_iter_ = best.n_steps
+        return best.points if is_metric else at_size_of(start, best.points)
+
+    def _measure_order(self, stress: KruskalStress) -> None:
+        self.stress_, shares, self._link = stress.summary(self._points)
+        self.normalized_stress_, self.stress_per_row_ = self.stress_, self.stress_ * shares
+
+    def _measure_fit(self, pairs: WeightedPairs) -> None:
+        loss = self._metric_loss
+        per_row, worst = metric_stress_per_row(loss, *pairs, self._points)
+        share = float(per_row.sum() / worst)
+        self.normalized_stress_ = share if loss.is_relative else share**0.5
+        self.stress_per_row_ = per_row * self._unit ** (2 * loss.power - loss.is_relative)
+        self.stress_ = float(self.stress_per_row_.sum())
+
+    def _place(self, X: Table) -> Array:
+        return self._ruler.apply(self._place_block, self._ruler.prepare(X), self.n_components)
+
+    def _place_block(self, distances: Array) -> Array:
+        targets = distances / self._unit
+        if self.loss == "nonmetric":
+            targets = np.interp(targets, *self._link)
+        placed = place_by_stress(self._metric_loss, targets, self._points)
+        return keep_fitted_places(placed, distances, self._points) * self._unit

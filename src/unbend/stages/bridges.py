@@ -1,0 +1,66 @@
+"""Joining a graph's pieces by short edges, so that every row has a path to every other."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from scipy.sparse.csgraph import minimum_spanning_tree
+
+from unbend.core.errors import InputError
+from unbend.core.tables import spread_sample
+from unbend.core.types import Array
+from unbend.stages.geodesics import SHORTEST_EDGE
+
+Between = Callable[[Array, Array], Array]  # from two lists of rows to all their distances
+
+MAX_PIECES = 2000
+_DELEGATES = 1500
+_MAX_SCANNED = 20_000
+
+
+def bridge_pieces(graph: Any, pieces: list[Array], between: Between) -> Any:
+    """Add the minimum spanning tree among the pieces: exactly up to 1,500 rows, nearly beyond."""
+    if len(pieces) == 1:
+        return graph
+    if len(pieces) > MAX_PIECES:
+        raise InputError(
+            f"The neighbour graph falls into {len(pieces):,} pieces, and at most {MAX_PIECES:,} "
+            "can be joined. Raise n_neighbors or radius."
+        )
+    share = _DELEGATES / graph.shape[0]
+    delegates = [rows[spread_sample(len(rows), 1 + int(share * len(rows)))] for rows in pieces]
+    everyone = np.concatenate(delegates)
+    starts = np.cumsum([0, *map(len, delegates)])
+    distances = between(everyone, everyone)
+    # Where no distance is known, a gap as wide as the widest known one keeps the pieces apart.
+    unknown = (
+        2 * max(np.fmax.reduce(distances, axis=None, initial=0), graph.data.max(initial=0)) or 1
+    )
+    distances = np.nan_to_num(distances, nan=unknown)
+    gaps = np.minimum.reduceat(np.minimum.reduceat(distances, starts[:-1]), starts[:-1], axis=1)
+
+    bridges = []
+    for a, b in zip(*minimum_spanning_tree(1 + gaps / gaps.max()).nonzero(), strict=True):
+        block = distances[starts[a] : starts[a + 1], starts[b] : starts[b + 1]]
+        near, far = np.unravel_index(block.argmin(), block.shape)
+        bridge = (delegates[a][near], delegates[b][far], block.min())
+        bridges.append(_shorten(bridge, pieces[a], pieces[b], between) if share < 1 else bridge)
+    sources, targets, lengths = map(np.array, zip(*bridges, strict=True))
+    lengths = np.maximum(lengths, SHORTEST_EDGE).astype(np.float32)
+    added = scipy.sparse.csr_matrix((lengths, (sources, targets)), graph.shape)
+    return graph + added + added.T
+
+
+def _shorten(
+    bridge: tuple[int, int, float], near_piece: Array, far_piece: Array, between: Between
+) -> tuple[int, int, float]:
+    """Move each end in turn to the row of its piece that is nearest to the other end."""
+    near, far, length = bridge
+    for piece in (near_piece, far_piece) * 2:
+        candidates = piece[spread_sample(len(piece), _MAX_SCANNED)]
+        distances = np.nan_to_num(between(np.array([far]), candidates)[0], nan=np.inf)
+        if distances.min() < length:
+            near, length = candidates[distances.argmin()], distances.min()
+        near, far = far, near
+    return near, far, length

@@ -1,0 +1,124 @@
+"""A table less its copies, which is all that a neighbour method maps."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from unbend.core.errors import InputError, notify
+from unbend.core.tables import spread_sample
+from unbend.core.types import Array, Neighbors, Table
+from unbend.core.validation import require_memory
+from unbend.stages.neighbors.copies import Copies
+from unbend.stages.neighbors.search import Finder
+from unbend.stages.neighbors.spaces import Space
+
+_BYTES_PER_NEIGHBOR = 36  # at the peak, while a graph is made symmetric
+
+
+@dataclass(eq=False)
+class DistinctRows:
+    space: Space
+    points: Table  # prepared by the space
+    copies: Copies
+    given: Neighbors | None = None  # the user's own, in place of a search
+    finder: Finder | None = None  # that of the latest search
+
+    @classmethod
+    def of(cls, X: Table, space: Space, given: Neighbors | None = None) -> "DistinctRows":
+        points = space.fit(X)
+        copies = space.copies(points)
+        if given is not None:
+            _check_shape(given, X.shape[0])
+            if copies.count:
+                notify(
+                    f"{copies.count:,} rows are copies of others, and crowd the lists in "
+                    "neighbors=. The distinct rows were searched anew."
+                )
+                given = None
+        return cls(space, copies.drop(points), copies, given)
+
+    def __len__(self) -> int:
+        return len(self.copies.distinct)
+
+    @property
+    def coordinates(self) -> Array | None:
+        return self.points if self.space.has_coordinates else None
+
+    def sample(self, size: int) -> "DistinctRows":
+        """Some of the rows, or all where only their given neighbours are known."""
+        if len(self) <= size or self.given is not None or not isinstance(self.points, np.ndarray):
+            return self
+        rows = spread_sample(len(self), size)
+        copies = Copies(self.copies.distinct[rows], np.arange(size))
+        return DistinctRows(self.space, self.points[rows], copies)
+
+    def at_most(self, n_neighbors: int) -> int:
+        """As many of `n_neighbors` as there are other rows, with a notice if that is fewer."""
+        if n_neighbors >= len(self):
+            notify(f"There are only {len(self)} distinct rows, so each is every other's neighbour.")
+        return min(n_neighbors, len(self) - 1)
+
+    def within(self, radius: float, rng: np.random.Generator) -> Neighbors:
+        """Lists long enough to hold every row within `radius`, or all that are known."""
+        k = 16
+        while True:
+            found = self.neighbors(min(k, len(self) - 1), rng, least=1)
+            if found.indices.shape[1] < k or found.distances[:, -1].min() > radius:
+                return found
+            k *= 3
+
+    def neighbors(self, k: int, rng: np.random.Generator, least: int | None = None) -> Neighbors:
+        """`k` for each row. A caller that could do with fewer gives the `least` it needs."""
+        need = _BYTES_PER_NEIGHBOR * len(self) * k
+        require_memory(need, "The neighbour graph", "Fit on a sample, and transform the rest.")
+        self.finder = Finder.build(self.space, self.points, self.copies, k, rng)
+        least = min(k, least or k)
+        if self.given is not None:
+            return _first_of(self.given, k, least)
+        found = self.finder.among_stored(self.points, k)
+        if (known := found.indices.shape[1]) < least:
+            notify(f"Some row has only {known} known distances, so each got that many neighbours.")
+        return found
+
+
+def over_all_rows(graph: Any, copies: Copies, link: float) -> Any:
+    """Extend a graph of the distinct rows: each copy gets one edge, to its first occurrence."""
+    if not copies.count:
+        return graph
+    edges, original = graph.tocoo(), copies.distinct[copies.kind]
+    copy = np.flatnonzero(original != np.arange(len(original)))
+    rows = np.concatenate([copies.distinct[edges.row], copy, original[copy]])
+    columns = np.concatenate([copies.distinct[edges.col], original[copy], copy])
+    weights = np.concatenate([edges.data, np.full(2 * len(copy), link, np.float32)])
+    return scipy.sparse.csr_matrix((weights, (rows, columns)), (len(original),) * 2)
+
+
+def _check_shape(given: Neighbors, n_rows: int) -> None:
+    if not isinstance(given, Neighbors):
+        raise InputError("neighbors= takes the result of unbend.nearest_neighbors.")
+    shape = np.shape(given.indices)
+    if len(shape) != 2 or shape != np.shape(given.distances) or shape[0] != n_rows:
+        raise InputError(
+            f"neighbors= has shape {shape}, but X has {n_rows} rows. Search the same rows."
+        )
+
+
+def _first_of(given: Neighbors, k: int, least: int) -> Neighbors:
+    """The kernels trust row numbers, so these must be sound."""
+    indices = np.asarray(given.indices)[:, :k].astype(np.int32)
+    distances = np.asarray(given.distances)[:, :k]
+    if indices.shape[1] < least:
+        raise InputError(
+            f"These settings need {least} neighbours a row, but neighbors= has {indices.shape[1]}. "
+            f"Search with k={k} or more."
+        )
+    ordered = np.sort(np.column_stack([indices, np.arange(len(indices))]), axis=1)
+    other_rows = ordered.min() >= 0 and ordered.max() < len(indices) and np.diff(ordered).all()
+    ascending = np.isfinite(distances).all() and (np.diff(distances, prepend=0) >= 0).all()
+    if not (other_rows and ascending):
+        raise InputError(
+            "neighbors= must list other rows of X, once each, at finite distances, nearest first."
+        )
+    return Neighbors(indices, distances, given.recall)

@@ -1,0 +1,85 @@
+"""Distances from any rows to chosen rows of a fitted table, under any metric."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse
+
+from unbend.core.errors import InputError
+from unbend.core.threads import for_blocks
+from unbend.core.types import Array, Table
+from unbend.core.validation import as_distance_matrix, check_distances, require_memory
+from unbend.stages.dissimilarities.catalogue import Dissimilarity
+
+_MATCH = 1e-5  # of a row's mean distance: any nearer, and it is that fitted row
+
+
+@dataclass(frozen=True, eq=False)
+class Ruler:
+    """Measures to its `marks`: prepared rows or, without a `measure`, columns of the input."""
+
+    measure: Dissimilarity | None
+    marks: Array
+
+    @classmethod
+    def fit(cls, X: Table, measure: Dissimilarity | None) -> tuple["Ruler", Table]:
+        """A ruler with a mark at every row, and those rows, prepared."""
+        if measure is None:
+            return cls(None, np.arange(X.shape[0])), as_distance_matrix(X)
+        rows = measure.fit(X)
+        return cls(measure, rows), rows
+
+    def at(self, marks: Array) -> "Ruler":
+        return Ruler(self.measure, self.marks[marks])
+
+    def prepare(self, X: Table) -> Table:
+        if self.measure is None:
+            check_distances(X)
+            return X
+        return self.measure.prepare(X)
+
+    def distances(self, rows: Table) -> Array:
+        """From prepared rows, as a fresh float64 array in which NaN is unknown."""
+        if self.measure is not None:
+            return self.measure.between(rows, self.marks)
+        if not scipy.sparse.issparse(rows):
+            return rows.take(self.marks, axis=1).astype(np.float64, order="C", copy=False)
+        entries = rows[:, self.marks].tocoo()
+        distances = np.full(entries.shape, np.nan)
+        distances[entries.row, entries.col] = entries.data
+        return distances
+
+    def apply(self, function: Callable[[Array], Array], rows: Table, width: int) -> Array:
+        """Stack `function(distances)` over blocks of rows, on all threads."""
+        result = np.empty((rows.shape[0], width))
+
+        def work(start: int, stop: int) -> None:
+            result[start:stop] = function(self.distances(rows[start:stop]))
+
+        for_blocks(work, len(result), 1 + 2**17 // len(self.marks))
+        return result
+
+    def matrix(self, rows: Table) -> Array:
+        """All distances among the rows that are the marks. It may be the user's own array."""
+        size = len(self.marks)
+        if self.measure is None and isinstance(rows, np.ndarray) and rows.shape[1] == size:
+            return rows
+        require_memory(
+            8 * size**2, f"The distances among {size:,} rows", "Use landmarks, or a sample."
+        )
+        matrix = self.apply(lambda distances: distances, rows, size)
+        np.fill_diagonal(matrix, 0)
+        return np.fmin(matrix, matrix.T) if scipy.sparse.issparse(rows) else matrix
+
+
+def keep_fitted_places(placed: Array, distances: Array, fitted: Array) -> Array:
+    """Move each row that matches a mark to that mark's place in `fitted`."""
+    known = np.isfinite(distances)
+    if not known.any(axis=1).all():
+        raise InputError("A row has no known distance to the fitted rows. Drop it, or supply one.")
+    nearest = np.where(known, distances, np.inf).argmin(axis=1)
+    typical = distances.mean(axis=1, where=known)
+    matches = distances[np.arange(len(nearest)), nearest] <= _MATCH * typical
+    placed[matches] = fitted[nearest[matches]]
+    return placed

@@ -1,0 +1,158 @@
+"""The losses of multidimensional scaling. Distances are near 1 in size, and NaN is unknown."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+from scipy.spatial.distance import cdist
+
+from unbend.backends.cpu.all_pairs import as_panels, in_lanes, stress_sums
+from unbend.backends.cpu.lanes import depth
+from unbend.backends.cpu.pair_lists import add_pair_forces, pair_distances
+from unbend.core.compiler import Compiled
+from unbend.core.threads import for_blocks
+from unbend.core.types import Array
+from unbend.formulas.misfits import of_distance, of_square
+
+_PLACEMENT_STEPS = 60
+_KNOTS = 1000
+
+
+@dataclass(frozen=True)
+class MetricLoss:
+    """The sum over pairs of weight * (distance^power - target^power)^2."""
+
+    misfit: Compiled
+    power: int = 1
+    is_relative: bool = False  # Sammon's: each weight is divided by the target
+
+    def weigh(self, targets: Array, weights: Array | None) -> Array | None:
+        if not self.is_relative:
+            return weights
+        inverse = np.divide(1, targets, where=targets > 0, out=np.zeros(targets.shape))
+        return inverse if weights is None else inverse * weights
+
+
+METRIC_LOSSES = {
+    "stress": MetricLoss(of_distance),
+    "sstress": MetricLoss(of_square, power=2),
+    "sammon": MetricLoss(of_distance, is_relative=True),
+}
+
+
+class MetricStress:
+    """One fused pass over the pairs gives the loss and its gradient."""
+
+    def __init__(self, loss: MetricLoss, targets: Array, weights: Array | None) -> None:
+        self.misfit, self.targets = loss.misfit, in_lanes(targets, -1)
+        np.fmax(self.targets, -1, out=self.targets)  # NaN becomes negative, which is unknown
+        weights = loss.weigh(targets, weights)
+        self.weights = None if weights is None else in_lanes(weights, 0)
+
+    def __call__(self, points: Array) -> tuple[float, Array]:
+        losses, half_gradient, _ = self.sums(points, as_panels(points))
+        return float(losses.sum() / 2), 2 * half_gradient
+
+    def stiffness(self, points: Array) -> Array:
+        return 2 * np.maximum(self.sums(points, as_panels(points))[2], 1e-12)
+
+    def sums(self, points: Array, panels: Array) -> tuple[Array, Array, Array]:
+        return stress_sums(self.misfit, points, panels, self.targets, self.weights)
+
+
+def metric_stress_per_row(
+    loss: MetricLoss, targets: Array, weights: Array | None, points: Array
+) -> tuple[Array, float]:
+    """In float64: each row's half of its pairs' loss, and the loss of a map that is one point."""
+    sums = np.empty((2, len(points)))
+
+    def work(start: int, stop: int) -> None:
+        wanted = np.array(targets[start:stop], np.float64)
+        weight = loss.weigh(wanted, None if weights is None else weights[start:stop])
+        wanted **= loss.power
+        residuals = cdist(points[start:stop], points) ** loss.power - wanted
+        for row_sums, errors in zip(sums, (residuals, wanted), strict=True):
+            errors *= errors if weight is None else errors * weight
+            row_sums[start:stop] = np.fmax(errors, 0, out=errors).sum(axis=1) / 2
+
+    for_blocks(work, len(points), 1 + 2**16 // len(points))
+    return sums[0], float(sums[1].sum())
+
+
+def place_by_stress(loss: MetricLoss, targets: Array, fitted: Array) -> Array:
+    """Each new row starts at its nearest fitted row, and descends its own loss alone."""
+    stress, panels = MetricStress(loss, targets, None), as_panels(fitted)
+    points = fitted[np.nan_to_num(targets, nan=np.inf).argmin(axis=1)]
+    for _ in range(_PLACEMENT_STEPS):
+        _, half_gradient, stiffness = stress.sums(points, panels)
+        points = points - 1.6 * half_gradient / np.maximum(stiffness, 1e-12)[:, None]
+    return points
+
+
+class KruskalStress:
+    """Stress-1, squared, against the best monotone function of the targets. Ties may untie."""
+
+    def __init__(self, targets: Array, weights: Array | None) -> None:
+        cells = np.flatnonzero(np.triu(~np.isnan(targets), 1))
+        cells = cells[np.argsort(targets.take(cells))]
+        self.pairs = np.empty((len(cells), 2), np.uint32)
+        self.pairs[:, 0], self.pairs[:, 1] = np.divmod(cells, len(targets))
+        self.targets = targets.take(cells)
+        self.weights = None if weights is None else weights.take(cells)
+        is_new = np.diff(self.targets, prepend=-1) > 0
+        self.tied = np.flatnonzero(~is_new | ~np.append(is_new[1:], True))
+        self.tie_groups = np.cumsum(is_new)[self.tied]
+
+    def __call__(self, points: Array) -> tuple[float, Array]:
+        distances, disparities = self.regress(points)
+        residuals = distances - disparities
+        weighted = distances if self.weights is None else self.weights * distances
+        total = float(weighted @ distances)
+        loss = (
+            float((residuals if self.weights is None else self.weights * residuals) @ residuals)
+            / total
+        )
+        slopes = 2 / total * (residuals / np.maximum(distances, 1e-12) - loss)
+        gradient = np.zeros(points.shape)
+        slopes = slopes if self.weights is None else slopes * self.weights
+        add_pair_forces(depth(points.shape[1]), points, self.pairs, slopes, gradient)
+        return loss, gradient
+
+    def stiffness(self, points: Array) -> float:
+        return 2 / float(((points - points.mean(axis=0)) ** 2).sum())
+
+    def regress(self, points: Array) -> tuple[Array, Array]:
+        """The pairs' distances on the map, and their monotone fit."""
+        distances, points = np.empty(len(self.pairs)), np.ascontiguousarray(points)
+        for_blocks(
+            pair_distances,
+            len(distances),
+            2**18,
+            depth(points.shape[1]),
+            points,
+            self.pairs,
+            distances,
+        )
+        if len(self.tied):  # within a tie, the pairs may take the order that suits the map
+            within = distances[self.tied] / (2 * distances.max())
+            moved = self.tied[np.argsort(self.tie_groups + within)]
+            for array in (distances, self.pairs.view(np.uint64), self.weights):
+                if array is not None:
+                    array[self.tied] = array[moved]
+        return distances, isotonic_regression(distances, weights=self.weights).x
+
+    def summary(self, points: Array) -> tuple[float, Array, tuple[Array, Array]]:
+        """Stress-1, each row's share of it, and knots of the function from targets to distances."""
+        distances, disparities = self.regress(points)
+        weights = 1 if self.weights is None else self.weights
+        errors = weights * (distances - disparities) ** 2
+        shares = sum(np.bincount(rows, errors, len(points)) for rows in self.pairs.T)
+
+        starts = np.flatnonzero(np.diff(self.targets, prepend=0))
+        starts = np.unique(starts[np.linspace(0, len(starts) - 1, _KNOTS).astype(int)])
+        counts = np.diff(starts, append=len(errors))
+        knots = [np.add.reduceat(values, starts) / counts for values in (self.targets, disparities)]
+        # Outside the fitted range, distances grow in proportion.
+        targets, fitted = (np.r_[0, values, 1e9 * values[-1]] for values in knots)
+        stress = float(np.sqrt(errors.sum() / (weights * distances**2).sum()))
+        return stress, shares / (2 * errors.sum() or 1), (targets, fitted)
