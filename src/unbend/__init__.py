@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from unbend.methods.sne import SNE as SNE
     from unbend.methods.tsne import TSNE as TSNE
     from unbend.methods.umap import UMAP as UMAP
+    from unbend.stages.dissimilarities.matrix import dissimilarity as dissimilarity
     from unbend.stages.neighbors.search import nearest_neighbors as nearest_neighbors
     from unbend.stages.similarities import from_similarity as from_similarity
 
@@ -35,6 +36,7 @@ _HOMES = {
     "TSNE": "methods.tsne",
     "UMAP": "methods.umap",
     "UnbendWarning": "core.errors",
+    "dissimilarity": "stages.dissimilarities.matrix",
     "from_similarity": "stages.similarities",
     "nearest_neighbors": "stages.neighbors.search",
 }

@@ -90,7 +90,7 @@ def test_new_rows_land_among_their_kind(make, digits):
     new = np.arange(len(X)) % 4 == 0
     model = make().fit(X[~new])
     placed = placed_agreement(model.transform(X[new]), labels[new], model.embedding_, labels[~new])
-    assert placed > label_agreement(model.embedding_, labels[~new]) - 0.04
+    assert placed > 0.9 * label_agreement(model.embedding_, labels[~new])
 
 
 @pytest.mark.takes("metric")

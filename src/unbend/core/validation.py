@@ -39,6 +39,13 @@ def as_table(X: Any, owner: Any = None, *, reset: bool = True, gaps: bool = Fals
     return table
 
 
+def as_start(init: Any, X: Table, n_axes: int) -> Array:
+    start, shape = as_table(init), (X.shape[0], n_axes)
+    if start.shape != shape:
+        raise InputError(f"init has shape {start.shape}, but the map has shape {shape}.")
+    return start
+
+
 def require_rows(n_rows: int, least: int, purpose: str) -> None:
     if n_rows < least:
         raise InputError(f"{purpose} needs at least {least} rows; got n_samples={n_rows}.")

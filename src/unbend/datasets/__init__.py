@@ -6,16 +6,23 @@ from dataclasses import dataclass
 import pandas as pd
 
 from unbend.datasets._digits import digits
+from unbend.datasets._ratings import ratings
+from unbend.datasets._swiss_roll import swiss_roll
+from unbend.datasets._trains import trains
 
-__all__ = ["EXAMPLES", "digits"]
+__all__ = ["EXAMPLES", "digits", "ratings", "swiss_roll", "trains"]
 
 
 @dataclass(frozen=True)
 class Example:
-    load: Callable[[], pd.DataFrame]
-    label: str  # the column that colours its map
+    load: Callable[[], pd.DataFrame]  # a named index holds the row names
+    label: str | None = None  # the column that colours its map
+    method: str | None = None  # the method that it is meant to show
 
 
 EXAMPLES = {
     "digits": Example(digits, label="digit"),
+    "ratings": Example(ratings, label="group", method="tsne"),
+    "swiss-roll": Example(swiss_roll, label="position", method="isomap"),
+    "trains": Example(trains),
 }

@@ -14,7 +14,7 @@ def digits() -> pd.DataFrame:
     >>> digits().drop(columns="digit").shape
     (1797, 64)
     """
-    from sklearn.datasets import load_digits  # slow to import, and only this example needs it
+    from sklearn.datasets import load_digits  # slow to import
 
     source = load_digits()
     pixels = pd.DataFrame(source.data, columns=source.feature_names)

@@ -23,6 +23,7 @@ class Table:
     decimal: str = "."
     identifiers: tuple[str, ...] = ()  # columns that the file itself marks as row names
     color: str | None = None  # the label to colour by unless told otherwise
+    method: str | None = None  # the method to use unless told otherwise
     locate: Callable[[int], str] = _row_number  # where a person would look for a row
 
 

@@ -43,8 +43,8 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         A row's position does not depend on its batch, and a fitted row gets its fitted position.
         """
         check_is_fitted(self, "embedding_")
-        X = as_table(X, self, reset=False, gaps=self._takes_gaps())
         with self._running():
+            X = self._read(X, reset=False)
             return self._place(X).astype(X.dtype, copy=False)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
@@ -63,9 +63,9 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
     def _fit(self, X: Any, **fit_params: Any) -> Self:
         self._validate_params()
         self.__dict__.pop("embedding_", None)  # a failed fit must not leave half of an older one
-        X = as_table(X, self, gaps=self._takes_gaps())
-        require_rows(X.shape[0], 2, type(self).__name__)
         with self._running():
+            X = self._read(X, reset=True)
+            require_rows(X.shape[0], 2, type(self).__name__)
             embedding = self._embed(X, make_rng(self.random_state), **fit_params)
         self.embedding_ = embedding.astype(X.dtype, copy=False)
         return self
@@ -76,6 +76,10 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
 
     def _running(self) -> AbstractContextManager[None]:
         return running(self.n_jobs, self.device, self.verbose)
+
+    def _read(self, X: Any, reset: bool) -> Table:
+        """`reset` is True for the rows to fit, and False for new ones."""
+        return as_table(X, self, reset=reset, gaps=self._takes_gaps())
 
     def _takes_gaps(self) -> bool:
         return False

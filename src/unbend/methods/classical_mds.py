@@ -11,11 +11,16 @@ from unbend.core.running import Seed
 from unbend.core.types import Array, Table
 from unbend.methods.base import all_rows_equal
 from unbend.methods.metric_base import MetricEmbedder
-from unbend.stages.classical_scaling import MAX_FULL_SPECTRUM, classical_scaling, least_correction
+from unbend.stages.classical_scaling import (
+    MAX_FULL_SPECTRUM,
+    classical_scaling,
+    least_correction,
+    sampled_spectrum,
+)
+from unbend.stages.dissimilarities.catalogue import Metric
 from unbend.stages.geodesics import fill_unknown
 from unbend.stages.landmarks import LANDMARK_SETTINGS, choose_landmarks
 from unbend.stages.neighbors.copies import rows_at_zero_distance
-from unbend.stages.neighbors.spaces import Metric
 from unbend.stages.principal_axes import Axes, principal_axes, widen
 from unbend.stages.rulers import Ruler, keep_fitted_places
 
@@ -50,7 +55,7 @@ class ClassicalMDS(MetricEmbedder):
         With landmarks, theirs, scaled up to all the rows.
     goodness_of_fit_ : tuple of two floats
         The kept eigenvalues' share of all absolute values, and of the positive ones, as in R's
-        `cmdscale`. Beyond 1,500 rows, small negative eigenvalues go uncounted, which flatters it.
+        `cmdscale`. Beyond 1,500 rows, the negative share is estimated from a sample.
     constant_ : float
         That of the correction, or 0.
 
@@ -95,7 +100,7 @@ class ClassicalMDS(MetricEmbedder):
         if self.metric == "euclidean" and self.n_landmarks in ("auto", None):
             return self._embed_by_pca(X, rng)
 
-        ruler, rows = Ruler.fit(X, self._dissimilarity())
+        ruler, rows = Ruler.fit(X, self._measure)
         is_at_hand = ruler.measure is None and isinstance(rows, np.ndarray)
         most_exact = len(ruler.marks) if is_at_hand else _MAX_EXACT_ROWS
         landmarks = choose_landmarks(
@@ -137,13 +142,12 @@ class ClassicalMDS(MetricEmbedder):
             self.constant_ = squaring.constant * scaling.unit ** (1 + squaring.on_squares)
 
         factor = scaling.unit**2 * n_rows / len(distances)
-        spectrum, negative = (
-            scaling.spectrum * factor,
-            -factor * np.minimum(scaling.spectrum, 0).sum(),
-        )
-        if len(spectrum) < len(distances):  # those in between are mere estimates
+        trace, spectrum = factor * scaling.mean_squares.sum() / 2, factor * scaling.spectrum
+        whole = spectrum
+        if len(spectrum) < len(distances):  # only its ends are known
             spectrum = np.append(spectrum[: self.n_components], spectrum[-1])
-        self._describe(spectrum, factor * scaling.mean_squares.sum() / 2, negative)
+            whole = sampled_spectrum(distances, scaling)
+        self._describe(spectrum, trace, negative=-trace * whole[whole < 0].sum() / whole.sum())
 
     def _describe(self, spectrum: Array, trace: float, negative: float) -> None:
         self.spectrum_ = spectrum
@@ -153,9 +157,9 @@ class ClassicalMDS(MetricEmbedder):
         if (ratio := -spectrum[-1] / spectrum[0]) > _WORTH_A_NOTICE:
             notify(
                 "The distances are not Euclidean: no flat space, of any number of axes, has them "
-                f"all. That shows as negative eigenvalues, the worst {ratio:.2%} of the size of the "
-                "largest. The smaller that is, the less the map distorts; MDS or correction= can "
-                "make up for it."
+                f"all. That shows as negative eigenvalues, the worst {ratio:.2%} of the size of "
+                "the largest. The smaller that is, the less the map distorts; MDS or correction= "
+                "can make up for it."
             )
 
     def _place(self, X: Table) -> Array:

@@ -16,6 +16,7 @@ from unbend.core.validation import require_memory
 from unbend.methods.base import POSITIVE_INTEGER
 from unbend.methods.neighbor_base import NeighborEmbedder
 from unbend.stages.bridges import bridge_pieces
+from unbend.stages.dissimilarities.catalogue import Metric
 from unbend.stages.geodesics import (
     SHORTEST_EDGE,
     all_paths,
@@ -26,7 +27,6 @@ from unbend.stages.geodesics import (
 )
 from unbend.stages.landmarks import LANDMARK_SETTINGS, choose_landmarks
 from unbend.stages.neighbors.distinct import DistinctRows, over_all_rows
-from unbend.stages.neighbors.spaces import Metric
 from unbend.stages.pieces import split_pieces
 from unbend.stages.placement import keep_matches
 
@@ -143,8 +143,8 @@ class Isomap(NeighborEmbedder):
         graph = bridge_pieces(graph, pieces, self._between(X, rows))
         if len(pieces) > 1:
             notify(
-                f"The neighbour graph falls into {len(pieces):,} separate pieces. They were bridged "
-                "at their nearest rows, so distances between them are not along the data."
+                f"The neighbour graph falls into {len(pieces):,} separate pieces. They were "
+                "bridged at their nearest rows, so distances between them are not along the data."
             )
         return graph
 

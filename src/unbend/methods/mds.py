@@ -12,8 +12,8 @@ from unbend.core.validation import as_start, require_memory
 from unbend.methods.base import POSITIVE_INTEGER, all_rows_equal
 from unbend.methods.metric_base import MetricEmbedder
 from unbend.stages.classical_scaling import classical_scaling, unit_of
+from unbend.stages.dissimilarities.catalogue import Metric
 from unbend.stages.geodesics import fill_unknown
-from unbend.stages.neighbors.spaces import Metric
 from unbend.stages.pair_weights import WeightedPairs
 from unbend.stages.principal_axes import turn_to_principal_axes
 from unbend.stages.rulers import Ruler, keep_fitted_places
@@ -126,7 +126,7 @@ class MDS(MetricEmbedder):
             f"MDS of {n_rows:,} rows",
             "Use ClassicalMDS, or fit a sample and transform the rest.",
         )
-        self._ruler, rows = Ruler.fit(X, self._dissimilarity())
+        self._ruler, rows = Ruler.fit(X, self._measure)
         distances = self._ruler.matrix(rows)
         self._unit = unit_of(distances)
         pairs = WeightedPairs.of(distances, self._unit, weights)

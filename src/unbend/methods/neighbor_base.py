@@ -12,7 +12,7 @@ from unbend.methods.metric_base import MetricEmbedder
 from unbend.stages.bridges import Between
 from unbend.stages.choice_of_k import MAX_TRIAL_ROWS, Trial, flattest_trial
 from unbend.stages.neighbors.distinct import DistinctRows
-from unbend.stages.neighbors.spaces import Space
+from unbend.stages.neighbors.spaces import Space, make_space
 from unbend.stages.rulers import Ruler
 
 
@@ -38,7 +38,7 @@ class NeighborEmbedder(MetricEmbedder):
         return embedding[rows.copies.kind]
 
     def _space_for(self, X: Table, neighbors: Neighbors | None) -> Space:
-        return self._space()
+        return make_space(self._measure)
 
     def _nearest_fitted(self, X: Table, k: int) -> Neighbors:
         """The indices count among the distinct rows."""
@@ -50,7 +50,7 @@ class NeighborEmbedder(MetricEmbedder):
 
     def _between(self, X: Table, rows: DistinctRows) -> Between:
         """Distances among the distinct rows. Most fits need none, so it is set up on first use."""
-        fit = cache(lambda: Ruler.fit(X, self._dissimilarity()))
+        fit = cache(lambda: Ruler.fit(X, self._measure))
 
         def between(a: Array, b: Array) -> Array:
             ruler, prepared = fit()

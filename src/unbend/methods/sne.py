@@ -18,8 +18,8 @@ from unbend.stages.affinities import (
     perplexity_affinities,
     perplexity_weights,
 )
+from unbend.stages.dissimilarities.catalogue import Metric
 from unbend.stages.neighbors.distinct import DistinctRows
-from unbend.stages.neighbors.spaces import Metric
 from unbend.stages.optimize import optimize_sne
 
 MAX_ROWS = 30_000

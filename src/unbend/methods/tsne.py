@@ -13,8 +13,10 @@ from unbend.core.types import Array, Neighbors, Table
 from unbend.methods.base import POSITIVE_INTEGER
 from unbend.methods.layout_base import LayoutEmbedder
 from unbend.stages.affinities import neighbors_for_perplexity, perplexity_affinities
+from unbend.stages.dissimilarities.catalogue import Metric
+from unbend.stages.dissimilarities.norms import is_euclidean
 from unbend.stages.neighbors.distinct import DistinctRows
-from unbend.stages.neighbors.spaces import Metric, Space, is_euclidean
+from unbend.stages.neighbors.spaces import Space, make_space
 from unbend.stages.optimize import optimize_tsne
 from unbend.stages.start import is_thin, typical_edge
 
@@ -43,7 +45,7 @@ class TSNE(LayoutEmbedder):
         The start; see `UMAP`. Precomputed distances get "geodesic" in place of "pca".
     pca_components : int, "auto" or None, default="auto"
         Compare rows along this many principal axes. "auto" reduces more than 500 columns to 100,
-        with a notice, under the Euclidean, cosine and correlation metrics.
+        with a notice, under metrics that rest on the Euclidean norm, such as cosine.
     metric, metric_params, random_state, n_jobs, device, verbose
         As for `UMAP`.
 
@@ -104,19 +106,19 @@ class TSNE(LayoutEmbedder):
     def _space_for(self, X: Table, neighbors: Neighbors | None) -> Space:
         n_axes = None
         if isinstance(self.pca_components, str):
-            if X.shape[1] > _WIDE and is_euclidean(self.metric) and neighbors is None:
+            if X.shape[1] > _WIDE and is_euclidean(self._measure) and neighbors is None:
                 n_axes = min(_NARROWED, X.shape[0])
                 notify(
                     f"t-SNE reduced the {X.shape[1]:,} columns to {n_axes} by PCA first. "
                     "Set pca_components=None to use them all."
                 )
         elif self.pca_components is not None:
-            if not is_euclidean(self.metric):
+            if not is_euclidean(self._measure):
                 raise InputError(
                     f"PCA does not keep {self.metric!r} distances. Set pca_components=None."
                 )
             n_axes = self.pca_components
-        return self._space(n_axes)
+        return make_space(self._measure, n_axes)
 
     def _affinities(self, rows: DistinctRows, rng: np.random.Generator) -> Any:
         return perplexity_affinities(*neighbors_for_perplexity(rows, self.perplexity, rng))

@@ -12,8 +12,8 @@ from unbend.core.running import Seed
 from unbend.core.types import Array
 from unbend.methods.layout_base import LayoutEmbedder
 from unbend.stages.affinities import fuzzy_affinities
+from unbend.stages.dissimilarities.catalogue import Metric
 from unbend.stages.neighbors.distinct import DistinctRows, over_all_rows
-from unbend.stages.neighbors.spaces import Metric
 from unbend.stages.optimize import fit_umap_curve, optimize_umap
 from unbend.stages.start import is_thin, typical_edge
 
@@ -39,8 +39,9 @@ class UMAP(LayoutEmbedder):
     init : {"geodesic", "spectral", "pca", "random"} or array, default="geodesic"
         The start. "geodesic" is classical scaling of path lengths in the neighbour graph.
     metric : str or callable, default="euclidean"
-        See `nearest_neighbors`. With "precomputed", `transform` takes distances to the fitted rows.
+        See `dissimilarity`. With "precomputed", `transform` takes distances to the fitted rows.
     metric_params : dict, optional
+        The metric's parameters.
     random_state : int, default=0
         The same seed gives the same bytes at any `n_jobs`.
     n_jobs : int, default=-1

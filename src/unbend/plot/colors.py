@@ -23,6 +23,7 @@ _EXTRA = [  # too many to be safe, so their categories are also named on the map
     *("#332288", "#117733", "#ee3377", "#009988", "#882255"),
     *("#bbcc33", "#ffaabb", "#000000", "#aa99ff", "#664400"),
 ]
+BLUE, VERMILION, GREY = _OKABE_ITO[0], _OKABE_ITO[5], "#8c8c8c"
 _OTHER, _MISSING = "#c4c4c4", "#dedede"
 _MOST_CATEGORIES = len(_PETROFF) + len(_EXTRA)
 _CONTINUOUS = "viridis"
@@ -87,7 +88,7 @@ class Gradient:
 
 
 def plain_rgba(n_points: int) -> np.ndarray:
-    return to_rgba_array(_OKABE_ITO[0]).repeat(n_points, axis=0)
+    return to_rgba_array(BLUE).repeat(n_points, axis=0)
 
 
 def color_by(labels: pd.Series) -> Categories | Gradient:

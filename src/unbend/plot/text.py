@@ -4,15 +4,16 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
+from matplotlib.patheffects import withStroke
+from matplotlib.textpath import text_to_path
+
+from unbend.plot.frames import on_paper
+from unbend.plot.placement import Place, place_names
 
 _LONGEST = 32
-_FONT_SIZE = 7
-_GAP = 3  # points between a dot and its name
-_LETTER_WIDTH = 0.6  # of the font size, on average
-_SIDES = [(1, 1), (1, -1), (1, 0), (-1, 1), (-1, -1), (-1, 0), (0, 1), (0, -1)]
-_PASSES = 3  # later passes let early names make room for late ones
-_ALIGN_X = {1: "left", 0: "center", -1: "right"}
-_ALIGN_Y = {1: "bottom", 0: "center", -1: "top"}
+_PADDING = np.array([2.5, 1.5])  # points kept clear around a name, across and up
+_LEADER = {"arrowstyle": "-", "color": "#333333", "lw": 0.4, "shrinkA": 0, "shrinkB": 2}
 
 
 def shorten(text: str) -> str:
@@ -20,51 +21,34 @@ def shorten(text: str) -> str:
     return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "\N{HORIZONTAL ELLIPSIS}"
 
 
-def name_points(ax: Axes, points: np.ndarray, names: list[str], **style: Any) -> None:
-    """Write each name on the side of its point where it hides the least."""
+def name_points(ax: Axes, points: np.ndarray, names: list[str], *, halo: bool = False) -> None:
+    """Write each name where it hides the least. A halo keeps it clear of what lies under it."""
     names = [shorten(name) for name in names]
-    for point, name, (across, up) in zip(points, names, _sides(ax, points, names), strict=True):
+    font = FontProperties(size=float(np.interp(len(names), [10, 40], [10, 7.5])))
+    sizes = np.array([_size(name, font) for name in names]) + _PADDING
+    spots, frame = on_paper(ax, points)
+    for point, name, place in zip(points, names, place_names(spots, sizes, frame), strict=True):
         ax.annotate(
             name,
             tuple(point),
-            xytext=(across * _GAP, up * _GAP),
+            xytext=tuple(place.offset),
             textcoords="offset points",
-            ha=_ALIGN_X[across],
-            va=_ALIGN_Y[up],
-            fontsize=_FONT_SIZE,
+            arrowprops=_leader(place),
+            ha="center",
+            va="center",
+            fontproperties=font,
             parse_math=False,
-            **style,
+            path_effects=[withStroke(linewidth=2, foreground="white")] if halo else [],
+            in_layout=False,  # or the layout would move the dots from under their names
         )
 
 
-def _sides(ax: Axes, points: np.ndarray, names: list[str]) -> list[tuple[int, int]]:
-    figure = ax.figure.figure  # the outermost one, if `ax` is in a subfigure
-    figure.draw_without_rendering()  # settles the layout, and so where the dots will be
-    spots = ax.transData.transform(points) * 72 / figure.dpi
-    frame = ax.bbox.get_points() * 72 / figure.dpi
-    dots = np.stack([spots - _GAP, spots + _GAP], axis=1)
-    placed = np.zeros_like(dots)
-    sides = [_SIDES[0]] * len(names)
-    for row in [*range(len(names))] * _PASSES:
-        obstacles = np.delete(np.vstack([dots, placed]), [row, len(dots) + row], axis=0)
-        boxes = {side: _box(spots[row], side, names[row]) for side in _SIDES}
-        sides[row] = min(boxes, key=lambda side: _lost_area(boxes[side], obstacles, frame))
-        placed[row] = boxes[sides[row]]
-    return sides
+def _size(name: str, font: FontProperties) -> tuple[float, float]:
+    width, _, _ = text_to_path.get_text_width_height_descent(name, font, ismath=False)
+    return width, font.get_size_in_points()
 
 
-def _box(spot: np.ndarray, side: tuple[int, int], name: str) -> np.ndarray:
-    """Roughly the lower and upper corners of a name on that side of a spot, in points."""
-    half = np.array([_LETTER_WIDTH * len(name), 1]) * _FONT_SIZE / 2
-    centre = spot + side * (half + _GAP)
-    return np.array([centre - half, centre + half])
-
-
-def _lost_area(box: np.ndarray, obstacles: np.ndarray, frame: np.ndarray) -> int:
-    """How much of a box lies on obstacles or outside the frame, rounded so that ties are ties."""
-    return round(_overlap(box, obstacles) + _overlap(box, box) - _overlap(box, frame))
-
-
-def _overlap(box: np.ndarray, others: np.ndarray) -> float:
-    extents = np.minimum(box[1], others[..., 1, :]) - np.maximum(box[0], others[..., 0, :])
-    return float(extents.clip(min=0).prod(axis=-1).sum())
+def _leader(place: Place) -> dict[str, Any] | None:
+    if not place.needs_leader:
+        return None
+    return {**_LEADER, "relpos": tuple((1 - place.side) / 2), "patchA": None}

@@ -16,6 +16,7 @@ from unbend.stages.local_models import MODELS, standard
 from unbend.stages.principal_axes import widen, with_fixed_signs
 
 _TANGENT_MODELS = ("hessian", "ltsa")
+_LOOSE = 0.1
 _MAX_DENSE = 200
 _MAX_FRONT = 12_000
 _PATCHES_PER_BLOCK = 2048
@@ -25,18 +26,19 @@ def alignment_matrix(points: Array, indices: Array, model: str, n_axes: int, reg
     """The sum of every patch's penalty, as a symmetric CSR matrix."""
     n_rows, size = len(points), indices.shape[1] + 1
     members = np.column_stack([np.arange(n_rows, dtype=np.int32), indices])
-    # An outlier sets its own patch's tangent, and is in no other patch: nothing would hold it.
-    is_unlisted = np.bincount(indices.ravel(), minlength=n_rows) == 0
     forms = np.empty((n_rows, size, size))
 
     def work(start: int, stop: int) -> None:
-        patches, loose = points[members[start:stop]], is_unlisted[start:stop]
-        forms[start:stop] = MODELS[model](patches, n_axes, reg)
-        if model in _TANGENT_MODELS and loose.any():
-            forms[start:stop][loose] = standard(patches[loose], n_axes, reg)
+        forms[start:stop] = MODELS[model](points[members[start:stop]], n_axes, reg)
 
     with serial_blas:
         for_blocks(work, n_rows, min(_PATCHES_PER_BLOCK, 64 + 2**22 // (size * points.shape[1])))
+        if model in _TANGENT_MODELS:
+            # An outlier sets the tangent of any patch that it is in, so nothing holds it, and an
+            # axis would be spent on it alone. Tie such rows to their neighbours.
+            hold = np.bincount(members.ravel(), forms.diagonal(axis1=1, axis2=2).ravel())
+            loose = hold < _LOOSE * hold.mean()
+            forms[loose] += standard(points[members[loose]], n_axes, reg)
     # One row for each member of each patch; a product then adds up those of the same point.
     places = np.arange(members.size + 1)
     stacked = scipy.sparse.csr_matrix(
@@ -81,7 +83,7 @@ def _require_thin(matrix: Any) -> None:
     front = min(np.bincount(search.astype(np.int32)).max() for search in hops.T[:8])
     if front > _MAX_FRONT:
         raise InputError(
-            f"These rows do not lie on a thin sheet: a cut through their graph has {front:,} rows, "
-            f"for which LLE would need about {24 * front**2 / 1e9:,.0f} GB and many minutes. Fit on "
-            f"up to {_MAX_FRONT:,} rows and transform the rest, or use Isomap or UMAP."
+            f"These rows do not lie on a thin sheet: a cut through their graph has {front:,} "
+            f"rows, for which LLE would need about {24 * front**2 / 1e9:,.0f} GB and many minutes. "
+            f"Fit on up to {_MAX_FRONT:,} rows and transform the rest, or use Isomap or UMAP."
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unbend.backends.cpu.products import dot_rows
-from unbend.core.tables import map_rows
+from unbend.core.tables import map_rows, spread_sample
 from unbend.core.threads import for_blocks, serial_blas
 from unbend.core.types import Array
 from unbend.stages.eigen import krylov_eigenpairs
@@ -71,6 +71,15 @@ def classical_scaling(
         )
     vectors = widen(with_fixed_signs(vectors[:, :-1].T).T, n_axes)
     return Scaling(unit, spectrum, vectors, mean_squares, squaring)
+
+
+def sampled_spectrum(distances: Array, scaling: Scaling) -> Array:
+    """The eigenvalues of a few hundred rows, whose shares are close to those of all."""
+    rows = spread_sample(len(distances), 400)
+    with serial_blas:
+        return _eigenpairs(
+            distances[np.ix_(rows, rows)], scaling.unit, scaling.squaring, 1, full_spectrum=True
+        )[0]
 
 
 def unit_of(distances: Array) -> float:

@@ -19,7 +19,7 @@ def place_among(neighbors: Neighbors, fitted: Array, a: float, b: float) -> Arra
     distances = np.minimum(neighbors.distances, farthest)
     indices = np.where(known, neighbors.indices, neighbors.indices[:, :1])
     weights = perplexity_weights(distances, min(_PERPLEXITY, known.shape[1] / 2)) * known
-    placed = np.empty((len(indices), fitted.shape[1]), np.float32)
+    placed = np.empty((len(indices), fitted.shape[1]), fitted.dtype)
 
     def work(start: int, stop: int) -> None:
         placed[start:stop] = densest_point(fitted, indices[start:stop], weights[start:stop], a, b)

@@ -10,7 +10,8 @@ from unbend.core.errors import InputError
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
 from unbend.core.validation import as_distance_matrix, check_distances, require_memory
-from unbend.stages.dissimilarities.catalogue import Dissimilarity
+from unbend.stages.dissimilarities.base import Dissimilarity
+from unbend.stages.dissimilarities.matrix import square_matrix
 
 _MATCH = 1e-5  # of a row's mean distance: any nearer, and it is that fitted row
 
@@ -27,7 +28,7 @@ class Ruler:
         """A ruler with a mark at every row, and those rows, prepared."""
         if measure is None:
             return cls(None, np.arange(X.shape[0])), as_distance_matrix(X)
-        rows = measure.fit(X)
+        rows = measure.prepare(X)
         return cls(measure, rows), rows
 
     def at(self, marks: Array) -> "Ruler":
@@ -68,6 +69,8 @@ class Ruler:
         require_memory(
             8 * size**2, f"The distances among {size:,} rows", "Use landmarks, or a sample."
         )
+        if self.measure is not None:
+            return square_matrix(self.measure, rows)
         matrix = self.apply(lambda distances: distances, rows, size)
         np.fill_diagonal(matrix, 0)
         return np.fmin(matrix, matrix.T) if scipy.sparse.issparse(rows) else matrix

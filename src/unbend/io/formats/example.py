@@ -9,4 +9,6 @@ def read(name: str) -> Table:
     if name not in EXAMPLES:
         raise InputError(f"There is no example {name!r}. Choose from: {', '.join(EXAMPLES)}.")
     example = EXAMPLES[name]
-    return Table(example.load(), color=example.label)
+    frame = example.load()
+    cells = frame.reset_index(drop=frame.index.name is None)
+    return Table(cells, color=example.label, method=example.method)

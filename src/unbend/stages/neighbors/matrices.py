@@ -1,16 +1,14 @@
-"""Search among distances that the user supplies, as a matrix or as a function."""
-
-from collections.abc import Callable
+"""Search by reading every distance: from the user's matrix, or under a metric with no index."""
 
 import numpy as np
 import scipy.sparse
-from scipy.spatial.distance import cdist
 
-from unbend.core.errors import InputError
 from unbend.core.types import Array, Table
+from unbend.stages.dissimilarities.base import Dissimilarity
 from unbend.stages.neighbors.indexes import Index
 
 _SELECTION_WORK = 2**9  # per distance, in units of the scan kernel's differences
+_WORK_PER_NANOSECOND = 50
 
 
 class MatrixIndex(Index):
@@ -33,22 +31,18 @@ class MatrixIndex(Index):
         return len(self.columns) * _SELECTION_WORK
 
 
-class FunctionIndex(Index):
+class PairIndex(Index):
     dtype = np.float64
 
-    def __init__(self, points: Array, function: Callable[[Array, Array], float]) -> None:
-        self.points, self.function = points, function
+    def __init__(self, points: Array, measure: Dissimilarity) -> None:
+        self.points, self.measure = points, measure
 
     def search_block(self, queries: Array, k: int) -> tuple[Array, Array]:
-        distances = cdist(queries, self.points, self.function)
-        if (distances < -1e-6).any():
-            raise InputError(
-                f"The metric returned {np.nanmin(distances):g}; a distance cannot be negative."
-            )
-        return smallest_per_row(np.maximum(distances, 0), k)
+        return smallest_per_row(self.measure.between(queries, self.points), k)
 
     def work_per_query(self) -> int:
-        return len(self.points) * _SELECTION_WORK * 2**6
+        nanoseconds = len(self.points) * self.measure.nanoseconds_per_pair(self.points)
+        return int(nanoseconds * _WORK_PER_NANOSECOND)
 
 
 def smallest_per_row(distances: Table, k: int) -> tuple[Array, Array]:

@@ -12,10 +12,11 @@ from unbend.core.progress import task
 from unbend.core.running import Seed, make_rng, running
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Neighbors, Table
-from unbend.core.validation import as_table, require_memory, require_rows
+from unbend.core.validation import require_memory, require_rows
+from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, read_table
 from unbend.stages.neighbors.copies import Copies
 from unbend.stages.neighbors.indexes import Index
-from unbend.stages.neighbors.spaces import Metric, Space, make_space
+from unbend.stages.neighbors.spaces import Space, make_space
 
 
 def nearest_neighbors(
@@ -41,11 +42,12 @@ def nearest_neighbors(
         With `metric="precomputed"`, a square matrix of distances, in which NaN, or an entry
         that a sparse matrix lacks, is unknown.
     k : int
-    metric : {"euclidean", "cosine", "correlation", "manhattan", "precomputed"} or callable
-        A zero row under cosine, or a constant one under correlation, is at distance 0 from its
-        like and 1 from the rest. A function of two rows is called for every pair, which is slow.
+    metric : str or callable, default="euclidean"
+        "precomputed", or any that `dissimilarity` takes. The search is fast under "euclidean",
+        "manhattan", "cosine", "correlation", "hellinger" and "chi2_profile", and under "minkowski"
+        and "curve" with p of 1 or 2. Under the others, every pair is compared.
     metric_params : dict, optional
-        Keyword arguments for a callable metric.
+        The metric's parameters.
     random_state, n_jobs, device, verbose
         As for the estimators.
 
@@ -62,12 +64,12 @@ def nearest_neighbors(
     """
     if not isinstance(k, Integral) or k < 1:
         raise InputError(f"k must be a whole number, 1 or more; got {k!r}.")
-    space = make_space(metric, metric_params)
-    X = as_table(X, gaps=not space.has_coordinates)
-    n_rows = X.shape[0]
-    require_rows(n_rows, k + 1, f"k={k}")
-    require_memory(20 * n_rows * int(k), f"k={k}", "Ask for fewer neighbours.")
+    measure = make_dissimilarity(metric, metric_params)
     with running(n_jobs, device, verbose):
+        X, space = read_table(X, measure), make_space(measure)
+        n_rows = X.shape[0]
+        require_rows(n_rows, k + 1, f"k={k}")
+        require_memory(20 * n_rows * int(k), f"k={k}", "Ask for fewer neighbours.")
         rows = space.fit(X)
         finder = Finder.build(space, rows, Copies.none(n_rows), int(k), make_rng(random_state))
         found = finder.among_stored(rows, int(k), X.dtype)

@@ -1,0 +1,34 @@
+"""What the methods that take a `metric` share."""
+
+from typing import Any, ClassVar
+
+from unbend.core.types import Table
+from unbend.methods.base import Embedder
+from unbend.stages.dissimilarities.catalogue import make_dissimilarity, read_table, takes_gaps
+
+
+class MetricEmbedder(Embedder):
+    """`_measure` is the metric, fitted to the rows; it is None if the input is distances."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **Embedder._parameter_constraints,
+        "metric": [str, callable],
+        "metric_params": [dict, None],
+    }
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        return tags
+
+    def _validate_params(self) -> None:
+        super()._validate_params()
+        make_dissimilarity(self.metric, self.metric_params)
+
+    def _read(self, X: Any, reset: bool) -> Table:
+        if reset:
+            self._measure = make_dissimilarity(self.metric, self.metric_params)
+        return read_table(X, self._measure, self, reset=reset)
+
+    def _takes_gaps(self) -> bool:
+        return takes_gaps(self.metric)

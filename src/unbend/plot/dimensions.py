@@ -1,0 +1,82 @@
+"""How much each further axis adds to a map."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+from unbend.core.errors import InputError
+from unbend.plot.colors import BLUE, GREY, VERMILION
+from unbend.plot.frames import chart_axes
+
+_ROUNDING = 1e-7  # of the largest eigenvalue; smaller ones are zero, whatever their sign
+_MOST_BARS = 15  # of each sign
+
+
+def spectrum(eigenvalues: ArrayLike, n_components: int = 2, *, ax: Axes | None = None) -> Axes:
+    """Draw the eigenvalues of classical scaling, with the negative ones set apart.
+
+    Negative eigenvalues measure how far the dissimilarities are from distances in any flat
+    space. One that is as large as a kept axis puts that axis in doubt.
+
+    Parameters
+    ----------
+    eigenvalues : array of shape (n_eigenvalues,)
+        Such as `ClassicalMDS.spectrum_`. The 15 largest of each sign are drawn.
+    n_components : int
+        How many axes the map keeps.
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> len(spectrum([9.0, 4.0, 1.0, 0.0, -2.0]).patches)
+    4
+    """
+    values = np.sort(_as_curve(eigenvalues, "eigenvalues"))[::-1]
+    zero = _ROUNDING * np.abs(values).max()
+    positive, negative = values[values > zero][:_MOST_BARS], values[values < -zero][-_MOST_BARS:]
+    axes = np.arange(len(positive)) + 1
+    after_a_gap = np.arange(len(negative)) + len(positive) + 2
+    ax = chart_axes(ax, "Axis", "Eigenvalue")
+    for places, heights, color, label in [
+        (axes[:n_components], positive[:n_components], BLUE, "Kept in the map"),
+        (axes[n_components:], positive[n_components:], to_rgba(BLUE, 0.4), "Left out"),
+        (after_a_gap, negative, VERMILION, "Negative: no flat map holds this part"),
+    ]:
+        if len(heights):
+            ax.bar(places, heights, color=color, label=label)
+    ax.axhline(0, color=GREY, linewidth=0.6)
+    ax.set_xticks(axes if len(axes) <= 10 else axes[::2])
+    ax.legend(loc="upper right", frameon=False, fontsize=9)
+    return ax
+
+
+def residual_variance(variances: ArrayLike, *, ax: Axes | None = None) -> Axes:
+    """Draw what Isomap leaves unexplained against the number of axes.
+
+    The curve stops falling at the dimension of the data.
+
+    Parameters
+    ----------
+    variances : array of shape (n_axes,)
+        Such as `Isomap.residual_variance_`: for one axis, for two, and so on.
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> ax = residual_variance([0.4, 0.1, 0.02, 0.02])
+    """
+    values = _as_curve(variances, "variances")
+    ax = chart_axes(ax, "Number of axes", "Residual variance")
+    ax.plot(np.arange(len(values)) + 1, values, "o-", color=BLUE, markersize=5, clip_on=False)
+    ax.xaxis.set_major_locator(MaxNLocator(nbins=12, integer=True))
+    ax.set_ylim(bottom=0)
+    return ax
+
+
+def _as_curve(values: ArrayLike, parameter: str) -> np.ndarray:
+    values = np.asarray(values, dtype=float)
+    if values.ndim != 1 or not values.size or not np.isfinite(values).all():
+        raise InputError(f"{parameter} must be one row of finite numbers; got {values!r:.60}.")
+    return values

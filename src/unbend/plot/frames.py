@@ -1,0 +1,34 @@
+"""The axes that figures are drawn on."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+_CHART_INCHES = (5, 3.5)
+
+
+def new_axes(inches: tuple[float, float], **subplot: Any) -> Axes:
+    """On a figure that pyplot does not know about."""
+    return Figure(figsize=inches, layout="constrained").add_subplot(**subplot)
+
+
+def chart_axes(ax: Axes | None, x_label: str, y_label: str) -> Axes:
+    ax = ax or new_axes(_CHART_INCHES)
+    open_frame(ax)
+    ax.set(xlabel=x_label, ylabel=y_label)
+    return ax
+
+
+def open_frame(ax: Axes) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.tick_params(labelsize=8)
+
+
+def on_paper(ax: Axes, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the points and the corners of the frame will be printed, in 72nds of an inch."""
+    figure = ax.figure.figure  # the outermost one, if `ax` is in a subfigure
+    figure.draw_without_rendering()  # settles the layout
+    scale = 72 / figure.dpi
+    return ax.transData.transform(points) * scale, ax.bbox.get_points() * scale

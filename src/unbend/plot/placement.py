@@ -1,0 +1,91 @@
+"""Where to put names so that each can be read. Lengths are in 72nds of an inch.
+
+A box or a line is a pair of points along the last two axes: corners, or ends.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_GAP = 3.5  # from the centre of a dot to a name beside it
+_REACHES = np.array([_GAP, 11, 18, 27, 38, 52, 70])
+_ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+_DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_PASSES = 4  # later passes let early names make room for late ones
+
+# Each fault costs as much as a leader line of this length.
+_ON_A_NAME, _ON_A_DOT, _OUT_OF_FRAME, _STRUCK_THROUGH, _CROSSED_LINES = 1000, 150, 300, 60, 15
+
+
+@dataclass(frozen=True)
+class Place:
+    offset: np.ndarray  # from the dot to the centre of the name
+    side: np.ndarray  # of the dot, from (-1, -1) for lower left to (1, 1) for upper right
+    needs_leader: bool
+
+
+# The places that a name may take, nearest first.
+_REACH = _REACHES.repeat(len(_DIRECTIONS))
+_ANCHOR = np.tile(_DIRECTIONS, (len(_REACHES), 1)) * _REACH[:, None]
+_SIDE = (1.5 * _ANCHOR / _REACH[:, None]).clip(-1, 1)
+_NEEDS_LEADER = _REACH > _GAP
+_PRICE = _REACH - _SIDE @ [0.2, 0.1]  # all else being equal, to the upper right
+
+
+def place_names(spots: np.ndarray, sizes: np.ndarray, frame: np.ndarray) -> list[Place]:
+    """Beside its dot if there is room, otherwise as near as a leader line allows."""
+    dots = np.stack([spots - _GAP, spots + _GAP], axis=1)
+    boxes, leaders = np.full_like(dots, np.nan), np.full_like(dots, np.nan)  # NaN hits nothing
+    chosen = np.zeros(len(spots), dtype=int)
+    for row in _inside_out(spots) * _PASSES:
+        boxes[row] = leaders[row] = np.nan
+        new_boxes, new_leaders = _candidates(spots[row], sizes[row])
+        best = np.argmin(
+            _PRICE
+            + _ON_A_NAME * _overlaps(new_boxes, boxes).sum(axis=1)
+            + _ON_A_DOT * _overlaps(new_boxes, np.delete(dots, row, axis=0)).sum(axis=1)
+            + _OUT_OF_FRAME * ((new_boxes < frame[0]) | (new_boxes > frame[1])).any(axis=(1, 2))
+            + _STRUCK_THROUGH * _strikes(new_leaders, boxes).sum(axis=1)
+            + _STRUCK_THROUGH * _strikes(leaders, new_boxes).sum(axis=0)
+            + _CROSSED_LINES * _crossings(new_leaders, leaders).sum(axis=1)
+        )
+        chosen[row], boxes[row], leaders[row] = best, new_boxes[best], new_leaders[best]
+    offsets = boxes.mean(axis=1) - spots
+    return list(map(Place, offsets, _SIDE[chosen], _NEEDS_LEADER[chosen]))
+
+
+def _inside_out(spots: np.ndarray) -> list[int]:
+    """The middle of a map has the least room, so it chooses first."""
+    return list(np.argsort(np.hypot(*(spots - np.median(spots, axis=0)).T), kind="stable"))
+
+
+def _candidates(spot: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    anchors = spot + _ANCHOR
+    centres = anchors + _SIDE * size / 2
+    leaders = np.stack(np.broadcast_arrays(spot, anchors), axis=1)
+    leaders[~_NEEDS_LEADER] = np.nan
+    return np.stack([centres - size / 2, centres + size / 2], axis=1), leaders
+
+
+def _overlaps(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    (left, bottom), (right, top) = boxes.transpose(1, 2, 0)[..., None]
+    (other_left, other_bottom), (other_right, other_top) = others.transpose(1, 2, 0)
+    return (left < other_right) & (other_left < right) & (bottom < other_top) & (other_bottom < top)
+
+
+def _strikes(lines: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """A line passes through a box if it comes near it, and parts two opposite corners."""
+    other_diagonals = np.stack([boxes[:, :, 0], boxes[:, ::-1, 1]], axis=-1)
+    is_near = _overlaps(np.sort(lines, axis=1), boxes)
+    return is_near & (_separates(lines, boxes) | _separates(lines, other_diagonals))
+
+
+def _crossings(lines: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return _separates(lines, others) & _separates(others, lines).T
+
+
+def _separates(lines: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """Whether each line, drawn on for ever, passes between the two points of each pair."""
+    normals = (lines[:, 1] - lines[:, 0])[:, ::-1] * [1, -1]
+    levels = (normals * lines[:, 0]).sum(axis=1, keepdims=True)
+    return (normals @ pairs[:, 0].T - levels) * (normals @ pairs[:, 1].T - levels) < 0

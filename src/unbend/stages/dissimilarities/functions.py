@@ -1,0 +1,30 @@
+"""The user's own function of two rows, as a metric."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from unbend.core.errors import InputError
+from unbend.core.types import Array
+from unbend.stages.dissimilarities.base import Dissimilarity
+
+_ROUNDING = 1e-6
+_NANOSECONDS_PER_CALL = 3000
+
+
+class Function(Dissimilarity):
+    def __init__(self, function: Callable[[Array, Array], float]) -> None:
+        self.function = function
+
+    def between(self, a: Array, b: Array) -> Array:
+        distances = cdist(a, b, self.function)
+        if (distances < -_ROUNDING).any():
+            raise InputError(
+                f"The metric returned {np.nanmin(distances):g}; a distance cannot be negative."
+            )
+        distances[cdist(a, b, "chebyshev") == 0] = 0  # the function may round, as a cosine does
+        return np.maximum(distances, 0)
+
+    def nanoseconds_per_pair(self, rows: Array) -> float:
+        return _NANOSECONDS_PER_CALL + super().nanoseconds_per_pair(rows)

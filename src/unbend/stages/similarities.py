@@ -1,0 +1,236 @@
+"""From similarities, interaction counts and edge lists to dissimilarities."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse
+from scipy.sparse.csgraph import connected_components, shortest_path
+
+from unbend.core.errors import InputError, notify
+from unbend.core.types import Array, Table
+from unbend.core.validation import as_table, require_memory, require_rows
+
+Links = Any  # a COO matrix of the known pairs above the diagonal; a stored zero is known
+
+_GAP_BETWEEN_PIECES = 1.5  # in longest paths
+
+
+def from_similarity(
+    A: Any, method: str = "inverse", *, scale: float | None = None, ceiling: float | None = None
+) -> Any:
+    """Turn similarities, or counts of interactions, into dissimilarities.
+
+    The two directions of a pair are averaged into S. Pairs without a value are joined by shortest
+    paths, and separate pieces of a network are set 1.5 longest paths apart, with a notice.
+
+    Parameters
+    ----------
+    A : square array, data frame or sparse matrix, or a frame of edges
+        The diagonal is ignored, and NaN is unknown. A frame of edges has the columns source,
+        target and, optionally, weight; repeated and reversed edges add up.
+    method : {"inverse", "exp", "subtract"}
+        `1 / S`, `exp(-S / scale)` or `ceiling - S`. Under "inverse", zero means no link. If any
+        link is missing, every pair gets its shortest path, lest a weak link count as farther
+        than none.
+    scale : float, optional
+        For "exp"; by default the mean size of the nonzero similarities.
+    ceiling : float, optional
+        For "subtract": the similarity of identical things. By default the first round number
+        (1, 2, 5, 10, ...) above all of S, with a notice.
+
+    Returns
+    -------
+    array of shape (n, n)
+        Symmetric and finite, with a zero diagonal. Edges give a pandas frame, labelled by node in
+        order of first appearance.
+
+    Examples
+    --------
+    >>> from_similarity([[0, 3, 0], [1, 0, 4], [0, 4, 0]])[0].tolist()
+    [0.0, 0.5, 0.75]
+    """
+    to_lengths = _conversion(method, {"scale": scale, "ceiling": ceiling})
+    is_network = method == "inverse"
+    if (edges := _edge_columns(A)) is None:
+        return _distances(_links(_as_square(A), not is_network), to_lengths, is_network)
+    names, matrix = matrix_from_edges(*edges)
+    distances = _distances(_links(matrix, False), to_lengths, is_network)
+    return pd.DataFrame(distances, index=names, columns=names, copy=False)
+
+
+def matrix_from_edges(source: Any, target: Any, weight: Any = None) -> tuple[list[Any], Any]:
+    """The nodes in order of first appearance, and the symmetric CSR matrix of their weights.
+
+    Repeated and reversed edges add up. An edge from a node to itself only names the node.
+    """
+    ends = np.column_stack([np.asarray(source, object), np.asarray(target, object)])
+    nodes, names = pd.factorize(ends.ravel())
+    nodes = nodes.reshape(-1, 2)
+    if (unnamed := nodes < 0).any():
+        row, end = np.argwhere(unnamed)[0]
+        raise InputError(f"The edge at row {row} has no {('source', 'target')[end]}. Drop it.")
+    weights = np.ones(len(nodes)) if weight is None else _as_weights(weight)
+    kept = nodes[:, 0] != nodes[:, 1]
+    one_way = scipy.sparse.csr_array((weights[kept], tuple(nodes[kept].T)), (len(names),) * 2)
+    return names.tolist(), one_way + one_way.T
+
+
+def _as_weights(weight: Any) -> Array:
+    given = np.asarray(weight)
+    weights = pd.to_numeric(given, errors="coerce").astype(np.float64)
+    if (bad := ~np.isfinite(weights)).any():
+        row = bad.argmax()
+        raise InputError(
+            f"The weight of the edge at row {row} is {given[row]}. Give a number, or drop the edge."
+        )
+    return weights
+
+
+def _edge_columns(A: Any) -> list[Array] | None:
+    """Source, target and perhaps weight, if `A` is a frame of edges."""
+    if not hasattr(A, "columns"):
+        return None
+    names = list(A.columns)
+    by_role = {str(name).lower(): name for name in names}
+    if {"source", "target"} <= by_role.keys():
+        ends = [by_role["source"], by_role["target"]]
+        others = [name for name in names if name not in ends]
+        weight = others if len(others) == 1 else [n for n in others if str(n).lower() == "weight"]
+        return [A[name].to_numpy() for name in ends + weight]
+    if len(names) not in (2, 3):
+        return None
+    columns = [A[name].to_numpy() for name in names]
+    node_kinds = "OU" if len(A) == len(names) else "OUiu"  # a square of integers is a matrix
+    return columns if all(end.dtype.kind in node_kinds for end in columns[:2]) else None
+
+
+def _as_square(A: Any) -> Table:
+    if isinstance(A, pd.DataFrame) and A.index.is_unique and set(A.index) == set(A.columns):
+        A = A[A.index]  # the labels say which column goes with which row
+    elif isinstance(A, np.ndarray) and A.ndim == 2 and A.dtype.kind == "f":
+        A = np.where(np.eye(*A.shape, dtype=bool), 0, A)  # an inverse distance has infinity there
+    matrix = as_table(A, gaps=True)
+    if matrix.shape[0] != matrix.shape[1]:
+        raise InputError(
+            f"A matrix of similarities must be square; got shape {matrix.shape}. "
+            "For an edge list, give a frame with the columns source, target and weight."
+        )
+    return matrix
+
+
+def _links(matrix: Table, zero_is_known: bool) -> Links:
+    """Average the two directions, or take the one that is known."""
+    n_nodes = matrix.shape[0]
+    require_rows(n_nodes, 2, "from_similarity")
+    is_sparse = scipy.sparse.issparse(matrix)
+    require_memory(
+        (18 if is_sparse and not zero_is_known else 40) * n_nodes**2,
+        f"A matrix of all pairs of {n_nodes:,} nodes",
+        "Keep fewer nodes, the best connected say.",
+    )
+    if zero_is_known:
+        matrix = matrix.toarray() if is_sparse else matrix
+        rows, columns = np.triu_indices(n_nodes, 1)
+    else:
+        linked = scipy.sparse.csr_array(matrix != 0)
+        rows, columns = scipy.sparse.triu(linked + linked.T, 1).coords
+    if not len(rows):
+        return scipy.sparse.coo_array(matrix.shape)
+    there = np.asarray(matrix[rows, columns], np.float64).ravel()
+    back = np.asarray(matrix[columns, rows], np.float64).ravel()
+    means = np.fmin(there, back) / 2 + np.fmax(there, back) / 2
+    known = ~np.isnan(means) & (zero_is_known | (means != 0))
+    return scipy.sparse.coo_array((means[known], (rows[known], columns[known])), matrix.shape)
+
+
+def _distances(links: Links, to_lengths: Callable[[Links], Array], shortcuts: bool) -> Array:
+    """With `shortcuts`, a path may replace a longer link, unless all pairs are linked."""
+    if not links.nnz:
+        raise InputError("No two nodes are linked: off the diagonal, all is zero or unknown.")
+    n_nodes, lengths = links.shape[0], to_lengths(links)
+    if links.nnz == n_nodes * (n_nodes - 1) // 2:
+        distances, shortcuts = np.zeros(links.shape), False
+    else:
+        distances = _path_lengths(scipy.sparse.csr_matrix((lengths, links.coords), links.shape))
+    if not shortcuts:
+        distances[links.row, links.col] = distances[links.col, links.row] = lengths
+    return distances
+
+
+def _path_lengths(graph: Any) -> Array:
+    paths = shortest_path(graph, directed=False)
+    paths = np.minimum(paths, paths.T)  # the two directions round differently
+    if (n_pieces := connected_components(graph, directed=False)[0]) > 1:
+        gap = _GAP_BETWEEN_PIECES * paths.max(where=np.isfinite(paths), initial=0) or 1.0
+        notify(
+            f"The network falls into {n_pieces:,} separate pieces. They were set {gap:.3g} apart, "
+            "farther than any two connected nodes; those gaps mean nothing."
+        )
+        np.minimum(paths, gap, out=paths)
+    return paths
+
+
+def _inverse(links: Links) -> Array:
+    if links.data.min() < 0:
+        raise InputError(
+            f"{_describe(links, links.data.argmin())}, and method='inverse' cannot take a negative "
+            "one. Use method='subtract'."
+        )
+    return 1 / links.data
+
+
+def _exp(links: Links, scale: float | None = None) -> Array:
+    if scale is None:
+        scale = np.abs(links.data).sum() / max(1, np.count_nonzero(links.data)) or 1.0
+    elif scale <= 0:
+        raise InputError(f"scale must be above 0; got {scale!r}.")
+    return np.exp(-links.data / scale)
+
+
+def _subtract(links: Links, ceiling: float | None = None) -> Array:
+    largest = links.data.max()
+    if ceiling is None:
+        ceiling = _round_number_above(largest)
+        notify(f"Similarities were subtracted from {ceiling:g}. Set ceiling= to change that.")
+    elif ceiling < largest:
+        raise InputError(
+            f"{_describe(links, links.data.argmax())}, above ceiling={ceiling:g}. Raise it."
+        )
+    return ceiling - links.data
+
+
+_METHODS: dict[str, tuple[Callable[..., Array], str | None]] = {
+    "inverse": (_inverse, None),
+    "exp": (_exp, "scale"),
+    "subtract": (_subtract, "ceiling"),
+}
+
+
+def _conversion(method: str, settings: dict[str, float | None]) -> Callable[[Links], Array]:
+    if method not in _METHODS:
+        raise InputError(f"Unknown method {method!r}. Use one of {', '.join(_METHODS)}.")
+    function, own_setting = _METHODS[method]
+    given = {name: value for name, value in settings.items() if value is not None}
+    for name, value in given.items():
+        if name != own_setting:
+            raise InputError(f"method={method!r} takes no {name}.")
+        if not isinstance(value, Real) or not np.isfinite(value):
+            raise InputError(f"{name} must be a finite number; got {value!r}.")
+    return lambda links: function(links, **given)
+
+
+def _round_number_above(value: float) -> float:
+    """Strictly above, since a dissimilarity of zero would declare two things identical."""
+    if value <= 0:
+        return 1.0
+    decade = 10.0 ** np.floor(np.log10(value))
+    return next(step * decade for step in (1, 2, 5, 10, 20) if step * decade > value)
+
+
+def _describe(links: Links, link: int) -> str:
+    return (
+        f"The similarity at row {links.row[link]}, column {links.col[link]} is {links.data[link]:g}"
+    )
