@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,15 @@ def test_the_last_user_gives_blas_its_threads_back():
             pass
         assert set(counts()) == {1}
     assert counts() == before
+
+
+def test_any_thread_can_hold_blas_after_any_other():
+    def counts_inside():
+        with serial_blas:
+            return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with ThreadPoolExecutor(1) as other:
+        assert counts_inside() == other.submit(counts_inside).result() == counts_inside() == {1}
 
 
 def test_a_notice_points_at_the_callers_line():

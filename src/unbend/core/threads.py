@@ -7,7 +7,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
@@ -45,7 +45,8 @@ def for_blocks(work: Callable[..., Any], n_items: int, block_size: int, *args: A
         finally:
             starts.clear()
 
-    helpers = [_pool().submit(drain) for _ in range(min(_n_threads.get(), len(starts)) - 1)]
+    assist = serial_blas.passed_on(drain)
+    helpers = [_pool().submit(assist) for _ in range(min(_n_threads.get(), len(starts)) - 1)]
     try:
         drain()
     finally:
@@ -88,27 +89,54 @@ def _blas() -> ThreadpoolController:
 class _SerialBlas:
     """Holds BLAS at one thread, since its bits change with the count.
 
-    The limit is process-wide, so overlapping users share one and the last lifts it.
+    Some builds limit each calling thread, so every user sets a limit of its own. Others limit the
+    process, and threadpoolctl then obeys only the thread that asked first. For those, a keeper
+    thread asks before the first user, and lets go after the last.
     """
 
     def __init__(self) -> None:
         self.reset()
 
     def reset(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
+        self._lock, self._users = threading.Lock(), 0
+        self._keeper, self._shared = ThreadPoolExecutor(1, "unbend-blas"), ExitStack()
+        self._own = _Nesting()
 
     def __enter__(self) -> None:
-        with self._lock:
-            if self._users == 0:
-                self._limit = _blas().limit(limits=1)
-            self._users += 1
+        if self._own.depth == 0:
+            with self._lock:
+                if self._users == 0:
+                    self._keeper.submit(_limit_blas, self._shared).result()
+                self._users += 1
+            _limit_blas(self._own.limit)
+        self._own.depth += 1
 
     def __exit__(self, *exception: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if self._users == 0:
-                self._limit.restore_original_limits()
+        self._own.depth -= 1
+        if self._own.depth == 0:
+            self._own.limit.close()
+            with self._lock:
+                self._users -= 1
+                if self._users == 0:
+                    self._keeper.submit(self._shared.close).result()
+
+    def passed_on(self, work: Callable[[], None]) -> Callable[[], None]:
+        """`work` for another thread, under the limit if this thread is."""
+
+        def limited() -> None:
+            with self:
+                work()
+
+        return limited if self._own.depth else work
+
+
+class _Nesting(threading.local):
+    def __init__(self) -> None:
+        self.depth, self.limit = 0, ExitStack()
+
+
+def _limit_blas(stack: ExitStack) -> None:
+    stack.enter_context(_blas().limit(limits=1))
 
 
 serial_blas = _SerialBlas()
