@@ -16,7 +16,8 @@ from unbend.formulas.forces import adapt_gain, clip, student
 
 _ANGLE = 0.4
 _STEPS_PER_TREE = 16
-_MAX_STEP = 5.0  # keeps a hub or an outlier from being flung off the map
+# A map is about sqrt(n) wide. Longer steps fling rows past other groups, which then trap them.
+_MAX_STEP, _STEPS_ACROSS = 5.0, 50
 
 
 class TreeLayout(MovingMap):
@@ -32,6 +33,7 @@ class TreeLayout(MovingMap):
         self.velocities = aligned((self.n_slices, len(self.axes), WIDTH))
         self.gains = aligned(self.velocities.shape)
         self.gains.fill(1)
+        self.max_step = min(_MAX_STEP, self.n_rows**0.5 / _STEPS_ACROSS)
         self.n_steps = 0
 
     def step(self, rate: float, exaggeration: float, momentum: float) -> None:
@@ -49,6 +51,7 @@ class TreeLayout(MovingMap):
             repulsion,
             rate,
             momentum,
+            self.max_step,
         )
 
     def total_closeness(self) -> float:
@@ -73,6 +76,7 @@ def _step(
     repulsion: float,
     rate: float,
     momentum: float,
+    max_step: float,
 ) -> None:
     for rows in range(start, stop):
         own = gather(points, graph.slots, rows, axes)
@@ -84,7 +88,7 @@ def _step(
         force = attraction * pull + repulsion * gather(pushes, place_of, rows, axes)
         velocity = load(velocities, rows, axes)
         gain = adapt_gain(load(gains, rows, axes), force, velocity)
-        velocity = clip(momentum * velocity + rate * gain * force, _MAX_STEP)
+        velocity = clip(momentum * velocity + rate * gain * force, max_step)
         store(gains, rows, gain)
         store(velocities, rows, velocity)
         scatter(moved, graph.slots, rows, own + velocity)
