@@ -17,9 +17,9 @@ lint: .venv/ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Some of the jobs only: make bench JOBS="umap-pca50 digits"
+# Some of the jobs only: make bench JOBS="umap-pca50 mds*"
 bench: .venv-bench/ready
-	$(BENCH)/python -m benchmarks $(JOBS)
+	set -f; $(BENCH)/python -m benchmarks $(JOBS)
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv

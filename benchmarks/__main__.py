@@ -1,7 +1,9 @@
-"""Run the jobs whose names contain any of the arguments, or all, and print a Markdown table."""
+"""Run the jobs that the arguments name, such as `mds*`, or all, and print a Markdown table."""
 
 import sys
 from dataclasses import replace
+from fnmatch import fnmatch
+from itertools import zip_longest
 
 from matplotlib.figure import Figure
 
@@ -19,36 +21,41 @@ def compare(job):
         else warm_call(entry, job.dataset)
         for entry in job.entries
     ]
-    for entry, run in zip(job.entries, runs, strict=True):
-        scores = job.score(job.dataset, run.result)
-        verdict = ""
-        if run is runs[0]:
-            speedup = runs[1].seconds / run.seconds
-            checks = {name: scores[name] >= floor for name, floor in job.floors.items()}
-            verdict = f"**{speedup:.1f}x** {job.entries[1].name}"
-            if job.speedup:
-                verdict += f"; goal {job.speedup}x" + judge(
-                    {"speed": speedup >= job.speedup, **checks}
-                )
-        print_row(job.name, entry.name, run, scores, verdict)
-    if job.score is quality.of_map and not job.process:
+    scores = [job.score(job.dataset, run.result) for run in runs]
+    verdicts = [verdict_of(job, runs[1].seconds / runs[0].seconds, *scores[:2])]
+    for row in zip_longest(job.entries, runs, scores, verdicts, fillvalue=""):
+        print_row(job.name, row[0].name, *row[1:])
+    if job.score is not quality.of_neighbors and not job.process:
         draw(job, runs, labels)
+
+
+def verdict_of(job, speedup, ours, peers):
+    verdict = f"**{speedup:.1f}x** {job.entries[1].name}"
+    if not job.speedup:
+        return verdict
+    checks = {
+        "speed": speedup >= job.speedup,
+        **{name: ours[name] >= floor for name, floor in job.floors.items()},
+        **{name: ours[name] <= ratio * peers[name] for name, ratio in job.ceilings.items()},
+    }
+    return f"{verdict}; goal {job.speedup}x{judge(checks)}"
 
 
 def scale(job):
     data.load(job.dataset)
-    tenth = f"{job.dataset}:{job.n_rows // 10}"
-    before, large, after = (warm_call(job.entry, rows) for rows in (tenth, job.dataset, tenth))
+    tenth, whole = f"{job.dataset}:{job.n_rows // 10}", f"{job.dataset}:{job.n_rows}"
+    before, large, after = (warm_call(job.entry, rows) for rows in (tenth, whole, tenth))
     small = replace(before, seconds=(before.seconds + after.seconds) / 2)  # in case the host drifts
     ratio = large.seconds / small.seconds
-    checks = {"time": ratio <= job.max_ratio, "memory": large.gigabytes < job.max_gigabytes}
-    scores = {}
+    scores, checks = job.score(whole, large.result) if job.score else {}, {}
     if job.search:
-        found = quality.of_neighbors(job.dataset, warm_call(job.search, job.dataset).result)
+        found = quality.of_neighbors(whole, warm_call(job.search, whole).result)
         scores["neighbours found"], checks["search"] = found["recall"], found["recall"] >= 0.9
-    goal = f"goal {job.max_ratio}x and {job.max_gigabytes} GB"
+    verdict = f"**{ratio:.1f}x** as long"
+    if job.max_ratio:
+        checks |= {"time": ratio <= job.max_ratio, "memory": large.gigabytes < job.max_gigabytes}
+        verdict += f"; goal {job.max_ratio}x and {job.max_gigabytes} GB{judge(checks)}"
     print_row(job.name, f"{job.n_rows // 10:,} rows", small, {}, "")
-    verdict = f"**{ratio:.1f}x** as long; {goal}{judge(checks)}"
     print_row(job.name, f"{job.n_rows:,} rows", large, scores, verdict)
 
 
@@ -58,23 +65,24 @@ def judge(checks):
 
 
 def print_row(job, entry, run, scores, verdict):
-    figures = ", ".join(f"{name} {value:.3f}" for name, value in scores.items())
+    figures = ", ".join(f"{name} {value:.4f}" for name, value in scores.items())
     cells = [job, entry, f"{run.seconds:.3g}", f"{run.gigabytes:.2f}", figures, verdict]
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def draw(job, runs, labels):
     """Scores can hide a bad map, so every job leaves its maps side by side."""
+    color = labels if labels.ndim == 1 else labels[:, 0]
     figure = Figure((6 * len(runs), 6), layout="constrained")
     for ax, entry, run in zip(figure.subplots(1, len(runs)), job.entries, runs, strict=True):
         unbend.plot.scatter(
-            run.result, color=labels, ax=ax, title=f"{entry.name}, {run.seconds:.3g} s"
+            run.result, color=color, ax=ax, title=f"{entry.name}, {run.seconds:.3g} s"
         )
     figure.savefig(data.FOLDER / f"{job.name}.png", dpi=110)
 
 
 def main(wanted):
-    jobs = [job for job in JOBS if not wanted or any(part in job.name for part in wanted)]
+    jobs = [job for job in JOBS if not wanted or any(fnmatch(job.name, name) for name in wanted)]
     if not jobs:
         raise SystemExit(f"No such job. There are: {', '.join(job.name for job in JOBS)}")
     print("| Job | Entry | Seconds | Peak GB | Quality | Result |\n|---|---|--:|--:|---|---|")

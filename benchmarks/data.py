@@ -2,9 +2,11 @@
 
 import gzip
 import os
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial.distance import pdist, squareform
 
 FOLDER = Path(__file__).parents[1] / "build" / "bench"
 FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
@@ -61,4 +63,24 @@ def curved_groups(n_rows=700_000, dimension=12):
     return (bent @ rng.standard_normal((100, 50)) / 10).astype(np.float32), labels
 
 
-MAKERS = {"raw": fashion, "pca50": fashion_components, "digits": digits, "groups": curved_groups}
+def distances(n_rows):
+    rows, labels = load(f"pca50:{n_rows}")
+    return squareform(pdist(rows.astype(np.float64))), labels
+
+
+def swiss_roll():
+    """Its labels are the true coordinates on the unrolled sheet."""
+    from sklearn.datasets import make_swiss_roll
+
+    rows, turn = make_swiss_roll(1_000_000, random_state=0)
+    return rows, np.column_stack([(turn * np.hypot(1, turn) + np.arcsinh(turn)) / 2, rows[:, 1]])
+
+
+MAKERS = {
+    "raw": fashion,
+    "pca50": fashion_components,
+    "digits": digits,
+    "groups": curved_groups,
+    "roll": swiss_roll,
+    **{f"distances-{n_rows}": partial(distances, n_rows) for n_rows in (1000, 3000, 5000)},
+}

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from benchmarks import quality
 
+UNROLLED = {"R²": 0.98}
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -24,20 +26,22 @@ class Job:
     speedup: float | None = None
     floors: dict[str, float] = field(default_factory=dict)
     score: Callable = quality.of_map
+    ceilings: dict[str, float] = field(default_factory=dict)  # as multiples of the peer's score
     process: str | None = None  # "first" or "later": time a whole process instead of a warm call
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """Our time on all of a data set against our time on a tenth of it."""
+    """Our time on `n_rows` of a data set against our time on a tenth of them."""
 
     name: str
     dataset: str
     entry: Entry
     n_rows: int
-    max_ratio: float
-    max_gigabytes: float
+    max_ratio: float | None = None
+    max_gigabytes: float | None = None
     search: Entry | None = None
+    score: Callable | None = None
 
 
 def ours(call, repeats=3):
@@ -46,6 +50,21 @@ def ours(call, repeats=3):
 
 def search(k, repeats=3):
     return ours(f"nearest_neighbors(X, {k}).indices", repeats)
+
+
+def scikit_learn(estimator, repeats=1):
+    call = f"sklearn.manifold.{estimator}.fit_transform(X)"
+    return Entry("scikit-learn", "import sklearn.manifold", call, repeats)
+
+
+def on_distances(name, n_rows, estimator, peer, speedup, **quality_goals):
+    entries = [ours(f"{estimator}.fit_transform(X)"), scikit_learn(peer)]
+    return Job(name, f"distances-{n_rows}", entries, speedup, **quality_goals)
+
+
+def on_the_roll(name, estimator, peer, speedup, floors=UNROLLED):
+    entries = [ours(f"{estimator}.fit_transform(X)"), peer]
+    return Job(name, "roll:10000", entries, speedup, floors, quality.of_unrolling)
 
 
 UMAP = ours("UMAP().fit_transform(X)")
@@ -62,6 +81,7 @@ RUST_TSNE = Entry(
     "manifolds-rs",
     "import manifolds_rs",
     "manifolds_rs.TSNE(perplexity=30.0, approx='fft_3k').fit_transform(X)",
+    repeats=2,
 )
 OPEN_TSNE = Entry("openTSNE", "import openTSNE", "openTSNE.TSNE(n_jobs=-1).fit(X)", repeats=1)
 NN_DESCENT = Entry(
@@ -80,6 +100,11 @@ def search(X):
     return index.search(X, 91)[1][:, 1:]""",
     "search(X)",
 )
+GIVEN = "metric='precomputed'"
+ONE_START = f"{GIVEN}, n_init=1, init='classical_mds'"
+ISOMAP = "Isomap(n_neighbors=12, n_jobs=-1)"
+LLE = "LocallyLinearEmbedding(n_neighbors=12, n_jobs=-1)"
+HESSIAN = "LocallyLinearEmbedding(n_neighbors=12, method='hessian', n_jobs=-1)"
 
 JOBS = [
     Job(
@@ -103,8 +128,64 @@ JOBS = [
     Job("process-later", "digits", [UMAP, UMAP_LEARN], 2.5, process="later"),
     Job("neighbors-15", "pca50", [search(15), NN_DESCENT], score=quality.of_neighbors),
     Job("neighbors-90", "pca50", [search(90), FAISS], score=quality.of_neighbors),
+    on_distances(
+        "mds",
+        3000,
+        f"MDS({GIVEN})",
+        f"MDS({ONE_START})",
+        15,
+        score=quality.of_metric_map,
+        ceilings={"stress": 1.001},
+    ),
+    on_distances(
+        "mds-nonmetric",
+        1000,
+        f"MDS({GIVEN}, loss='nonmetric')",
+        f"MDS({ONE_START}, metric_mds=False)",
+        8,
+        score=quality.of_nonmetric_map,
+        ceilings={"stress": 1.001},
+    ),
+    on_distances(
+        "mds-classical",
+        5000,
+        f"ClassicalMDS({GIVEN})",
+        f"ClassicalMDS({GIVEN})",
+        20,
+        score=quality.of_classical_map,
+        floors={"correlation": 0.9999},
+    ),
+    on_the_roll("isomap-exact", "Isomap(12, n_landmarks=None)", scikit_learn(ISOMAP), 4),
+    on_the_roll("isomap", ISOMAP, scikit_learn(ISOMAP), 50),
+    on_the_roll("lle-hessian", HESSIAN, scikit_learn(HESSIAN), 8),
+    on_the_roll("lle", LLE, scikit_learn(LLE, repeats=3), 2, floors={}),
     Scaling("scaling-umap", "groups", UMAP, 700_000, 16, 2, search(14, repeats=1)),
     Scaling(
         "scaling-tsne", "groups", replace(TSNE, repeats=2), 700_000, 16, 3, search(90, repeats=1)
+    ),
+    Scaling("scaling-classical", "roll", ours("ClassicalMDS().fit_transform(X)"), 10**6, 16, 2),
+    Scaling(
+        "scaling-classical-manhattan",
+        "roll",
+        ours("ClassicalMDS(metric='manhattan').fit_transform(X)"),
+        10**6,
+        16,
+        2,
+    ),
+    Scaling(
+        "scaling-isomap",
+        "roll",
+        ours("Isomap().fit_transform(X)", repeats=2),
+        10**6,
+        16,
+        2,
+        score=quality.of_unrolling,
+    ),
+    Scaling(
+        "scaling-lle",
+        "roll",
+        ours("LocallyLinearEmbedding().fit_transform(X)", repeats=2),
+        10**5,
+        score=quality.of_unrolling,
     ),
 ]

@@ -3,8 +3,9 @@
 from functools import cache
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 from scipy.spatial import KDTree
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 from scipy.stats import spearmanr
 from sklearn.metrics import silhouette_score
 from sklearn.neighbors import NearestNeighbors
@@ -45,3 +46,29 @@ def of_map(dataset, Y):
         "rank": float(spearmanr(pdist(X[sample[:3000]]), pdist(Y[sample[:3000]]))[0]),
         "silhouette": float(silhouette_score(Y[sample], labels[sample])),
     }
+
+
+def of_metric_map(dataset, Y):
+    given, mapped = squareform(data.load(dataset)[0]), pdist(Y)
+    return {"stress": float(np.linalg.norm(given - mapped) / np.linalg.norm(given))}
+
+
+def of_nonmetric_map(dataset, Y):
+    mapped = pdist(Y)[np.argsort(squareform(data.load(dataset)[0]))]
+    misfit = mapped - isotonic_regression(mapped).x
+    return {"stress": float(np.linalg.norm(misfit) / np.linalg.norm(mapped))}
+
+
+def of_classical_map(dataset, Y):
+    """The distances are Euclidean, so the exact answer is the PCA of the rows behind them."""
+    rows = data.load(f"pca50:{len(Y)}")[0].astype(np.float64)
+    left, spreads, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
+    return {"correlation": float(np.corrcoef(pdist(left[:, :2] * spreads[:2]), pdist(Y))[0, 1])}
+
+
+def of_unrolling(dataset, Y):
+    """The mean R² of the roll's two true coordinates, in an affine regression on the map."""
+    truth = data.load(dataset)[1]
+    design = np.column_stack([Y / Y.std(), np.ones(len(Y))])
+    errors = truth - design @ np.linalg.lstsq(design, truth)[0]
+    return {"R²": float(np.mean(1 - errors.var(axis=0) / truth.var(axis=0)))}
