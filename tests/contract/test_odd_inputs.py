@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial import Delaunay
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
@@ -74,7 +75,10 @@ def test_defaults_shrink_with_a_notice(make, blobs):
 def assert_twelve_pieces_apart(model, X, labels):
     with pytest.warns(UnbendWarning, match="12 separate pieces"):
         Y = model.fit_transform(X)
-    assert label_agreement(Y, labels) == 1
+    assert label_agreement(Y, labels) > 0.99
+    for label in range(12):
+        outline = Delaunay(Y[labels == label], qhull_options="QJ")
+        assert (outline.find_simplex(Y[labels != label]) < 0).all()
 
 
 @pytest.mark.takes("neighbors")

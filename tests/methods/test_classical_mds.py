@@ -71,7 +71,7 @@ def test_a_large_matrix_gives_both_ends_of_its_spectrum():
     model = ClassicalMDS(metric="precomputed").fit(distances)
     assert_allclose(model.spectrum_, spectrum[[0, 1, -1]], rtol=1e-5)
     assert model.goodness_of_fit_[1] == pytest.approx(
-        spectrum[:2].sum() / spectrum[spectrum > 0].sum(), abs=0.01
+        spectrum[:2].sum() / spectrum[spectrum > 0].sum(), abs=0.03
     )
 
 

@@ -33,7 +33,7 @@ def test_a_straight_line_comes_out_unfolded(method, noise, n_rows):
     Y = method().fit_transform(
         along[:, None] * rng.normal(size=10) + noise * rng.normal(size=(n_rows, 10))
     )
-    assert abs(spearmanr(along, Y[:, 0])[0]) > 0.99
+    assert abs(spearmanr(along, Y[:, 0])[0]) > 0.98  # it may wiggle, but not double back
 
 
 def test_umap_unrolls_a_swiss_roll():

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, notify
 from unbend.core.progress import steps, task
 from unbend.core.running import Seed
 from unbend.core.tables import dense_rows
@@ -16,7 +16,12 @@ from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory, require_rows
 from unbend.methods.base import POSITIVE_INTEGER
 from unbend.methods.neighbor_base import NeighborEmbedder
-from unbend.stages.alignment import alignment_matrix, lowest_eigenvectors
+from unbend.stages.alignment import (
+    TANGENT_MODELS,
+    alignment_matrix,
+    has_strays,
+    lowest_eigenvectors,
+)
 from unbend.stages.choice_of_k import share_explained
 from unbend.stages.local_models import MODELS, least_neighbors, rebuilding_weights
 from unbend.stages.neighbors.distinct import DistinctRows
@@ -40,7 +45,8 @@ class LocallyLinearEmbedding(NeighborEmbedder):
     n_components : int, default=2
     method : {"standard", "hessian", "modified", "ltsa"}, default="standard"
         The last three distort less, but bear less noise. "hessian" is by Donoho and Grimes
-        (2003), and needs more than d (d + 3) / 2 neighbours for d axes.
+        (2003), and needs more than d (d + 3) / 2 neighbours for d axes. Where "hessian" or
+        "ltsa" lets a few rows fly off the map, "standard" takes its place, with a notice.
     reg : float, default=0.001
         The ridge on a patch's weights, as a share of its spread.
     random_state, n_jobs, device, verbose
@@ -108,20 +114,26 @@ class LocallyLinearEmbedding(NeighborEmbedder):
         self._points = dense_rows(X, rows.copies.distinct)
         indices = rows.neighbors(self.n_neighbors_, rng).indices
         with task("Fitting patches together"):
-            embedding, self.reconstruction_error_ = self._align(
-                self._points, indices, find_pieces, rng
-            )
+            embedding, error = self._align(self.method, self._points, indices, find_pieces, rng)
+            if self.method in TANGENT_MODELS and has_strays(embedding):
+                notify(
+                    f"Under method={self.method!r} a few rows flew far off the map, as they do "
+                    "where the data is no thin sheet. The standard method was used instead."
+                )
+                embedding, error = self._align("standard", self._points, indices, split_pieces, rng)
+        self.reconstruction_error_ = error
         return embedding
 
     def _align(
         self,
+        model: str,
         points: Array,
         indices: Array,
         pieces_of: Callable[[Any], list[Array]],
         rng: np.random.Generator,
     ) -> tuple[Array, float]:
         """Each piece of the graph gets a map of its own; together they would shrink to points."""
-        matrix = alignment_matrix(points, indices, self.method, self.n_components, self.reg)
+        matrix = alignment_matrix(points, indices, model, self.n_components, self.reg)
         pieces = pieces_of(matrix)
         if len(pieces) == 1:
             return lowest_eigenvectors(matrix, self.n_components)
@@ -130,9 +142,8 @@ class LocallyLinearEmbedding(NeighborEmbedder):
         with serial_blas:
             embedding = assemble(layouts, pieces, points, rng)
         embedding -= embedding.mean(axis=0)
-        return embedding / np.sqrt((embedding**2).sum(axis=0).max()), sum(
-            error for _, error in solved
-        )
+        embedding /= np.sqrt((embedding**2).sum(axis=0).max())
+        return embedding, sum(error for _, error in solved)
 
     def _choose_k(self, X: Table, rows: DistinctRows, least: int, rng: np.random.Generator) -> int:
         trial = self._flattest_trial(X, rows.sample(_MAX_TRIAL_ROWS), rng)
@@ -143,7 +154,8 @@ class LocallyLinearEmbedding(NeighborEmbedder):
             return min(len(rows) - 1, 3 * least // 2)
         shares = []
         for step in steps("Choosing n_neighbors", len(candidates)):
-            embedding, _ = self._align(points, indices[:, : candidates[step]], split_pieces, rng)
+            nearest = indices[:, : candidates[step]]
+            embedding, _ = self._align(self.method, points, nearest, split_pieces, rng)
             shares.append(share_explained(trial.coordinates, embedding))
         return candidates[int(np.argmax(shares))]
 
@@ -152,14 +164,12 @@ class LocallyLinearEmbedding(NeighborEmbedder):
         among_all, placed = self._among_all(found), np.empty((X.shape[0], self.n_components))
 
         def work(start: int, stop: int) -> None:
-            offsets = (
-                self._points[found.indices[start:stop]] - dense_rows(X, slice(start, stop))[:, None]
-            )
+            rows = dense_rows(X, slice(start, stop))
+            offsets = self._points[found.indices[start:stop]] - rows[:, None]
             weights = rebuilding_weights(offsets, self.reg)[:, None]
             placed[start:stop] = (weights @ self.embedding_[among_all.indices[start:stop]])[:, 0]
 
         with serial_blas:
-            for_blocks(
-                work, len(placed), 1 + 2**18 // (found.indices.shape[1] * max(X.shape[1], 16))
-            )
+            patch_size = found.indices.shape[1] * max(X.shape[1], 16)
+            for_blocks(work, len(placed), 1 + 2**18 // patch_size)
         return keep_matches(placed, among_all, self.embedding_)

@@ -1,7 +1,7 @@
 """Rows as dots, which most figures are built on."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -91,7 +91,7 @@ def draw_dots(ax: Axes, points: np.ndarray, coloring: Categories | Gradient | No
     decades = np.log10(n_points)
     rgba[:, 3] = np.interp(decades, [2, 4, 6], [0.95, 0.75, 0.4])
     diameter = np.interp(decades, [2, 3, 4, 5, 6], [5.5, 3.4, 1.8, 0.8, 0.35])
-    style = {
+    style: dict[str, Any] = {
         "s": diameter**2,
         "marker": "o" if n_points <= _MOST_ROUND else "s",
         "linewidths": 0,
@@ -100,4 +100,5 @@ def draw_dots(ax: Axes, points: np.ndarray, coloring: Categories | Gradient | No
     }
     for start in range(0, n_points, _BATCH):
         batch = slice(start, start + _BATCH)
-        ax.scatter(*points[order[batch]].T, c=rgba[batch], **style)
+        style["c"] = rgba[batch]
+        ax.scatter(*points[order[batch]].T, **style)

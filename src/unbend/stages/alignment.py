@@ -15,8 +15,9 @@ from unbend.stages.eigen import krylov_eigenpairs
 from unbend.stages.local_models import MODELS, standard
 from unbend.stages.principal_axes import widen, with_fixed_signs
 
-_TANGENT_MODELS = ("hessian", "ltsa")
+TANGENT_MODELS = ("hessian", "ltsa")
 _LOOSE = 0.1
+_STRAY = 20
 _MAX_DENSE = 200
 _MAX_FRONT = 12_000
 _PATCHES_PER_BLOCK = 2048
@@ -33,7 +34,7 @@ def alignment_matrix(points: Array, indices: Array, model: str, n_axes: int, reg
 
     with serial_blas:
         for_blocks(work, n_rows, min(_PATCHES_PER_BLOCK, 64 + 2**22 // (size * points.shape[1])))
-        if model in _TANGENT_MODELS:
+        if model in TANGENT_MODELS:
             # An outlier sets the tangent of any patch that it is in, so nothing holds it, and an
             # axis would be spent on it alone. Tie such rows to their neighbours.
             hold = np.bincount(members.ravel(), forms.diagonal(axis1=1, axis2=2).ravel())
@@ -48,6 +49,12 @@ def alignment_matrix(points: Array, indices: Array, model: str, n_axes: int, reg
         (np.ones(members.size), members.ravel(), places), stacked.shape[::-1]
     )
     return owners.tocsr() @ stacked
+
+
+def has_strays(layout: Array) -> bool:
+    """Whether a few rows have taken the axes for themselves."""
+    radii = np.linalg.norm(layout - np.median(layout, axis=0), axis=1)
+    return bool(radii.max() > _STRAY * np.median(radii))
 
 
 def lowest_eigenvectors(matrix: Any, n_axes: int) -> tuple[Array, float]:

@@ -111,7 +111,7 @@ def _as_square(A: Any) -> Table:
     if isinstance(A, pd.DataFrame) and A.index.is_unique and set(A.index) == set(A.columns):
         A = A[A.index]  # the labels say which column goes with which row
     elif isinstance(A, np.ndarray) and A.ndim == 2 and A.dtype.kind == "f":
-        A = np.where(np.eye(*A.shape, dtype=bool), 0, A)  # an inverse distance has infinity there
+        A = np.where(np.eye(len(A), A.shape[1], dtype=bool), 0, A)  # 1 / distance is infinite
     matrix = as_table(A, gaps=True)
     if matrix.shape[0] != matrix.shape[1]:
         raise InputError(

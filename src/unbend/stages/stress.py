@@ -146,7 +146,7 @@ class KruskalStress:
         distances, disparities = self.regress(points)
         weights = 1 if self.weights is None else self.weights
         errors = weights * (distances - disparities) ** 2
-        shares = sum(np.bincount(rows, errors, len(points)) for rows in self.pairs.T)
+        shares = np.add(*(np.bincount(rows, errors, len(points)) for rows in self.pairs.T))
 
         starts = np.flatnonzero(np.diff(self.targets, prepend=0))
         starts = np.unique(starts[np.linspace(0, len(starts) - 1, _KNOTS).astype(int)])

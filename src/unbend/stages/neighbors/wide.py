@@ -55,9 +55,8 @@ def _shortlist_index(points: Array, k: int, rng: np.random.Generator) -> Shortli
     true_rows, true_raw = _exact_neighbors(points, points[sample], k + 1)
 
     cells = CellIndex(reduced, squared, rng)
-    longest = cells.search_everything(reduced[sample], min(len(points), _MAX_SHORTLIST * (k + 1)))[
-        0
-    ]
+    most = min(len(points), _MAX_SHORTLIST * (k + 1))
+    longest, _ = cells.search_everything(reduced[sample], most)
     is_true = np.array([np.isin(*rows) for rows in zip(longest, true_rows[:, 1:], strict=True)])
     enough = is_true.mean(axis=0).cumsum() >= _SHORTLIST_RECALL * k
     if not enough.any():
@@ -72,14 +71,11 @@ def _exact_neighbors(points: Array, queries: Array, k: int) -> tuple[Array, Arra
     blocks = {}
 
     def work(start: int, stop: int) -> None:
-        rows, raw = FlatIndex(points[start:stop], squared).search_block(
-            queries, min(k, stop - start)
-        )
+        block = FlatIndex(points[start:stop], squared)
+        rows, raw = block.search_block(queries, min(k, stop - start))
         blocks[start] = rows + start, raw
 
     for_blocks(work, len(points), 2048)
-    rows, raw = (
-        np.hstack(part) for part in zip(*(blocks[start] for start in sorted(blocks)), strict=True)
-    )
+    rows, raw = map(np.hstack, zip(*(blocks[start] for start in sorted(blocks)), strict=True))
     best = np.take_along_axis(rows, np.argsort(raw, axis=1, kind="stable")[:, :k], axis=1)
     return nearest_candidates(points, queries, best, k)  # the same bits as a search will give
