@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,11 @@ def reference():
     if not folder.is_dir():
         pytest.skip("the reference data is not in ../shared/reference")
     return folder
+
+
+@pytest.fixture(scope="session")
+def expected(reference):
+    return json.loads((reference / "expected.json").read_text())
 
 
 @pytest.fixture(scope="session")

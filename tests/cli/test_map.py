@@ -7,18 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist, squareform
 
+from tests.cli.results import axes, coordinates
 from unbend.methods.catalogue import METHODS
 
 FEATURES = ["height", "mass", "acidity"]
-
-
-def coordinates(result):
-    assert result.exit_code == 0, result.stderr
-    return pd.read_csv(io.StringIO(result.stdout), keep_default_na=False, na_values=[""])
-
-
-def axes(frame):
-    return frame.filter(regex=r"^axis_\d+$").to_numpy()
 
 
 def test_the_map_keeps_names_labels_and_standardised_distances(run_map, plants):
@@ -45,7 +37,8 @@ def test_the_method_suits_the_number_of_rows(run_map, plants):
     plants[:6].to_csv("few.csv", index=False)
     assert "Method: umap" in run_map("plants.csv").stderr
     assert "Method: pca" in run_map("few.csv").stderr
-    assert "Method: umap" in run_map("few.csv", "--metric", "cosine").stderr
+    assert "Method: mds" in run_map("few.csv", "--metric", "cosine").stderr
+    assert "Method: tsne" in run_map("plants.csv", "-p", "perplexity=5").stderr
 
 
 def test_parameters_and_column_lists_reach_the_estimator(run_map, plants):
@@ -77,14 +70,6 @@ def test_a_label_gives_way_to_an_axis_of_the_same_name(run_map, plants):
     plants.rename(columns={"soil": "axis_1"}).to_csv("clash.csv", index=False)
     frame = coordinates(run_map("clash.csv", "-m", "pca"))
     assert list(frame) == ["tag", "axis_1", "axis_2", "axis_1_"]
-
-
-def test_distances_are_used_as_given_and_matched_by_name(run_map, plants):
-    distances = squareform(pdist(plants[FEATURES]))
-    pd.DataFrame(distances, plants.tag, plants.tag).iloc[:, ::-1].to_csv("distances.csv")
-    frame = coordinates(run_map("distances.csv", "--metric", "precomputed"))
-    expected = METHODS["umap"].make(metric="precomputed").fit_transform(distances)
-    assert_allclose(axes(frame), expected, rtol=1e-6)
 
 
 def test_the_digits_are_unscaled_and_coloured_by_digit(run_map, plants):
@@ -122,8 +107,12 @@ def test_published_tables_need_no_options(run_map, reference, name, summary, sca
         ("plants.csv -p neighbours=3", "n_neighbors"),
         ("plants.csv -p n_neighbors=many", "n_neighbors"),
         ("plants.csv --dims 3 -p n_components=2", "both 3 and 2"),
-        ("plants.csv -m pca --metric cosine", "no parameter 'metric'"),
+        ("plants.csv -m pca --metric cosine", "Use -m cmds"),
         ("plants.csv --metric precomputed", "must be square"),
+        ("plants.csv --kind distances --metric cosine", "Leave it out"),
+        ("plants.csv --kind table --similarity exp", "Leave it out"),
+        ("plants.csv --metric hellinger --scale standard", "Leave out --scale"),
+        ("plants.csv --metric nearness", "Unknown metric"),
         ("plants.csv --id tags", "Did you mean 'tag'"),
         ("plants.csv -o ./plants.csv", "is the input"),
         ("plants.csv -o out.doc", ".parquet"),

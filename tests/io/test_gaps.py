@@ -4,18 +4,20 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from unbend.core.errors import InputError, UnbendWarning
-from unbend.io.gaps import fill_gaps
+from unbend.io.gaps import fill_gaps, set_aside_empty
 
 
 def test_gaps_get_the_mean_and_empty_rows_and_columns_are_set_aside():
     features = pd.DataFrame({"x": [1, np.nan, np.nan, 5], "y": [2, 4, np.nan, 6], "z": np.nan})
     with pytest.warns(UnbendWarning) as notices:
-        observed = fill_gaps(features, locate=str)
-    assert_array_equal(observed.values, [[1, 2], [3, 4], [5, 6]])
+        observed = set_aside_empty(features, locate=str)
+        filled = fill_gaps(observed.values)
+    assert_array_equal(observed.rows, [0, 1, 3])
+    assert_array_equal(filled, [[1, 2], [3, 4], [5, 6]])
     assert_array_equal(observed.counts, [2, 1, 0, 2])
     assert "1 gap (16.7% of the values, in 1 row)" in str(notices[-1].message)
 
 
 def test_infinity_is_located():
     with pytest.raises(InputError, match="'y' is infinite on #1"):
-        fill_gaps(pd.DataFrame({"x": [np.nan, 1], "y": [0, -np.inf]}), locate="#{}".format)
+        set_aside_empty(pd.DataFrame({"x": [np.nan, 1], "y": [0, -np.inf]}), locate="#{}".format)

@@ -49,6 +49,8 @@ def test_other_identifiers_become_labels(roles_of):
         ({"color": "z"}, ["x", "y"], ["kind", "z"]),
         ({"id": "x"}, ["y", "z"], ["kind"]),
         ({"columns": ["z", "x"]}, ["z", "x"], ["kind"]),
+        ({"columns": ["kind", "x"]}, ["kind", "x"], []),
+        ({"text_as_features": True}, ["x", "y", "z", "kind"], ["kind"]),
         ({"exclude": ["y", "kind"]}, ["x", "z"], []),
     ],
 )
@@ -62,7 +64,6 @@ def test_choices_override_the_guesses(roles_of, choices, features, labels):
     [
         ({"color": "Kind"}, "Did you mean 'kind'"),
         ({"columns": ["x"], "color": "x"}, "both --columns and --color"),
-        ({"columns": ["kind"]}, "'kind' has 'a' on line 2"),
         ({"exclude": ["x", "y", "z"]}, "No column of numbers"),
     ],
 )
@@ -80,3 +81,8 @@ def test_na_is_a_gap_among_numbers_and_a_category_elsewhere(roles_of):
 @pytest.mark.parametrize("choices", [{"exclude": ["y"]}, {"columns": ["x", "z"]}, {"color": "y"}])
 def test_a_stray_cell_matters_only_in_a_feature(roles_of, choices):
     assert list(roles_of(TABLE.replace("6", "six"), **choices).features) == ["x", "z"]
+
+
+def test_a_stray_cell_does_not_turn_a_chosen_column_into_categories(roles_of):
+    with pytest.raises(InputError, match="'six' on line 3"):
+        roles_of(TABLE.replace("6", "six"), columns=["x", "y"])

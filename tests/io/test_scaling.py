@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn import datasets
@@ -38,6 +39,6 @@ def test_units_are_recognised_with_or_without_a_constant_column(name):
 
 @pytest.mark.parametrize("factor", [1e-200, 1, 1e200])
 def test_standardising_ignores_magnitude_and_spares_constants(factor):
-    scaled = standardize(np.insert(WINE, 0, 0.1, axis=1) * factor)
+    scaled = standardize(pd.DataFrame(np.insert(WINE, 0, 0.1, axis=1) * factor)).to_numpy()
     assert_allclose(scaled[:, 0], 0, atol=1e-12)
     assert_allclose(scaled[:, 1:], (WINE - WINE.mean(axis=0)) / WINE.std(axis=0), atol=1e-10)

@@ -1,14 +1,7 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist, squareform
-
-
-@pytest.fixture(scope="session")
-def expected(reference):
-    return json.loads((reference / "expected.json").read_text())
 
 
 @pytest.fixture(scope="session")

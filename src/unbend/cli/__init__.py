@@ -29,7 +29,7 @@ def _before_any_command(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Turn a table into a map. Try: unbend map example:digits -o digits.csv --plot digits.png"""
+    """Turn data into a map. Try: unbend map example:digits -o digits.csv --plot digits.png"""
 
 
 def main() -> None:

@@ -3,30 +3,33 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from unbend.cli.reading import Input
 from unbend.cli.running import Run
 from unbend.core.errors import notify
 from unbend.core.progress import task
 from unbend.io.numbers import StrayText, numbers_if_numeric
-from unbend.io.roles import Roles
 from unbend.io.table import Table
-from unbend.plot import scatter
+from unbend.plot import network, scatter
 from unbend.plot.saving import save_figure
 
 _NO_GLYPH = "The font lacks some letters. Set font.family in matplotlibrc to one that has them."
 
 
 def draw_map(
-    run: Run, path: Path, positions: np.ndarray, table: Table, roles: Roles, axis_labels: list[str]
+    run: Run, path: Path, positions: np.ndarray, data: Input, axis_labels: list[str]
 ) -> None:
-    color = _color_values(table, roles.color)[roles.features.index] if roles.color else None
+    roles = data.roles
+    color = _color_values(data.table, roles.color)[roles.features.index] if roles.color else None
+    draw = scatter if data.links is None else partial(network, weights=data.links)
     with task("Drawing"), _each_warning_once(), run.outputs.open(path) as file:
-        ax = scatter(positions, color, roles.names, axis_labels=axis_labels)
+        ax = draw(positions, color=color, names=roles.names, axis_labels=axis_labels)
         save_figure(ax, file, path.suffix.lower().removeprefix("."))
 
 

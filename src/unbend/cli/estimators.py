@@ -1,15 +1,19 @@
 """From `-m`, `-p` and their shorthands to an estimator."""
 
 import ast
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from unbend.cli.running import Run
 from unbend.core.errors import InputError
 from unbend.methods.catalogue import METHODS
 
-_USUAL_METHOD, _METHOD_FOR_FEW_ROWS = "umap", "pca"
-_FEW_ROWS = 15  # up to here, UMAP's 15 neighbours of a row would be all of the rows
+if TYPE_CHECKING:
+    from unbend.cli.reading import Input
+
+_USUAL_METHOD = "umap"
+_FEW_ROWS = 30  # up to here, UMAP's 15 neighbours of a row would be half of the rows
+_FEW_PAIRWISE_ROWS = 1000
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -39,31 +43,57 @@ class MethodRequest:
     params: dict[str, Any]
 
     @property
-    def is_precomputed(self) -> bool:
-        return self.params.get("metric") == "precomputed"
+    def metric(self) -> str | None:
+        return str(self.params["metric"]) if "metric" in self.params else None
 
-    def check(self) -> None:
+    def check(self, kind: str | None) -> None:
         """Refuse what is wrong whatever the data, before the data are read."""
-        self._make(self.name or _USUAL_METHOD)._validate_params()
+        request = self._with_metric(self.metric or ("curve" if kind == "curves" else "euclidean"))
+        request._make(self.name or request._first_fitting(*METHODS))._validate_params()
 
-    def estimator_for(self, n_rows: int, run: Run) -> tuple[str, Any]:
+    def estimator_for(self, data: "Input", run: Run) -> tuple[str, Any]:
         """The method's title and its estimator."""
-        name = self.name or self._choose(n_rows, run)
-        return METHODS[name].title, self._make(name)
+        request = self._with_metric(data.metric)
+        name = self.name or request._choose(data, run)
+        return METHODS[name].title, request._make(name)
 
-    def _choose(self, n_rows: int, run: Run) -> str:
-        if n_rows <= _FEW_ROWS and not self._unknown_to(METHODS[_METHOD_FOR_FEW_ROWS].make()):
-            run.say(f"Method: {_METHOD_FOR_FEW_ROWS}, as there are so few rows (-m picks another).")
-            return _METHOD_FOR_FEW_ROWS
-        run.say(f"Method: {_USUAL_METHOD} (-m picks another).")
-        return _USUAL_METHOD
+    def _with_metric(self, metric: str) -> "MethodRequest":
+        """The metric's own parameters can be set like the method's."""
+        from unbend.stages.dissimilarities.catalogue import parameters_of
+
+        own = {name: self.params[name] for name in parameters_of(metric) if name in self.params}
+        params = {name: value for name, value in self.params.items() if name not in own}
+        return replace(
+            self, params=params | {"metric": metric} | ({"metric_params": own} if own else {})
+        )
+
+    def _choose(self, data: "Input", run: Run) -> str:
+        n_rows = len(data.roles.features)
+        suitable = [data.table.method] if data.table.method else []
+        if data.distances is not None and n_rows <= _FEW_PAIRWISE_ROWS:
+            suitable.append("nmds" if data.kind == "similarities" else "mds")
+        elif n_rows <= _FEW_ROWS:
+            suitable += ["pca", "mds"]
+        name = self._first_fitting(*suitable, *METHODS)
+        run.say(f"Method: {name}, which {METHODS[name].summary} (-m picks another).")
+        return name
+
+    def _first_fitting(self, *names: str) -> str:
+        fitting = (name for name in names if not self._unknown_to(METHODS[name].make()))
+        return next(fitting, _USUAL_METHOD)
 
     def _make(self, name: str) -> Any:
         if name not in METHODS:
             raise InputError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")
         estimator = METHODS[name].make()
-        known = estimator.get_params()
-        if unknown := self._unknown_to(estimator):
+        known, unknown = estimator.get_params(), self._unknown_to(estimator)
+        if "metric" in unknown:
+            given = "distances" if self.metric == "precomputed" else f"the metric {self.metric!r}"
+            raise InputError(
+                f"{name} works on plain Euclidean features, and cannot take {given}. "
+                f"Use -m {'cmds' if name == 'pca' else 'isomap'}, which is its nearest kin."
+            )
+        if unknown:
             raise InputError(
                 f"{name} has no parameter {unknown[0]!r}. "
                 f"Pick another method with -m, or use one of: {', '.join(known)}."

@@ -18,12 +18,49 @@ class Scaling(StrEnum):
     none = "none"
 
 
+class InputKind(StrEnum):
+    table = "table"
+    distances = "distances"
+    similarities = "similarities"
+    edges = "edges"
+    curves = "curves"
+
+
+class Conversion(StrEnum):
+    inverse = "inverse"
+    exp = "exp"
+    subtract = "subtract"
+
+
 def _option(panel: str, *flags: str, metavar: str | None = None, help: str) -> object:
     return Option(*flags, metavar=metavar, help=help, rich_help_panel=panel)
 
 
 Source = Annotated[
-    str, Argument(metavar="INPUT", help=f"A table ({', '.join(FORMATS)}), or example:digits.")
+    str,
+    Argument(
+        metavar="INPUT",
+        help=f"A file ({', '.join(FORMATS)}), or example:digits, example:ratings, "
+        "example:swiss-roll or example:trains.",
+    ),
+]
+Kind = Annotated[
+    InputKind | None,
+    _option(
+        "Input",
+        "--kind",
+        metavar="KIND",
+        help=f"What INPUT holds, if it is not worked out right: {', '.join(InputKind)}.",
+    ),
+]
+Similarity = Annotated[
+    Conversion | None,
+    _option(
+        "Input",
+        "--similarity",
+        metavar="RULE",
+        help=f"How similarities or weights become distances: {', '.join(Conversion)}.",
+    ),
 ]
 
 Output = Annotated[
@@ -73,7 +110,7 @@ MethodName = Annotated[
 ]
 Params = Annotated[
     list[str] | None,
-    _option("Method", "--param", "-p", metavar="NAME=VALUE", help="Set any estimator parameter."),
+    _option("Method", "--param", "-p", metavar="NAME=VALUE", help="Set a parameter of the method or metric."),
 ]
 Metric = Annotated[
     str | None,
@@ -81,7 +118,9 @@ Metric = Annotated[
         "Method",
         "--metric",
         metavar="NAME",
-        help="euclidean (default), cosine, correlation, manhattan or precomputed.",
+        help="For measurements: euclidean (default), manhattan, chebyshev, minkowski, cosine, "
+        "correlation.\n\nFor counts: braycurtis, jaccard, hellinger, chi2, chi2_profile, kl, "
+        "jensenshannon.\n\nFor categories: gower, hamming.\n\nFor curves: curve, epigraph.",
     ),
 ]
 Dims = Annotated[int | None, _option("Method", "--dims", metavar="N", help="Axes (default: 2).")]

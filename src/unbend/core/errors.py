@@ -8,6 +8,10 @@ from types import FrameType
 class InputError(ValueError):
     """Data or a setting that cannot be used. The message names the cause and the remedy."""
 
+    def __init__(self, message: str, *, row: int | None = None) -> None:
+        super().__init__(message)
+        self.row = row  # the position of the row at fault, for a caller that knows its name
+
 
 class UnbendWarning(UserWarning):
     """Something that the library decided on the user's behalf."""

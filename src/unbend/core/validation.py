@@ -34,7 +34,8 @@ def as_table(X: Any, owner: Any = None, *, reset: bool = True, gaps: bool = Fals
         name = list(X.columns)[column] if hasattr(X, "columns") else column
         raise InputError(
             f"The input holds {cause} at row {row}, column {name!r} ({bad.sum():,} such values "
-            "in all). Drop those rows or fill them in, with scikit-learn's SimpleImputer say."
+            "in all). Drop those rows or fill them in, with scikit-learn's SimpleImputer say.",
+            row=row,
         )
     return table
 
@@ -68,7 +69,8 @@ def check_distances(distances: Table) -> None:
         raise InputError(
             f"Negative values in data: the distance at row {row}, column {column} is "
             f"{distances[row, column]:g}. If these are features, use another metric than "
-            "'precomputed'."
+            "'precomputed'.",
+            row=row,
         )
 
 
@@ -86,7 +88,8 @@ def as_distance_matrix(distances: Table) -> Table:
         row = int(nonzero.argmax())
         raise InputError(
             f"Row {row} is at distance {distances[row, row]:g} from itself, not 0. If the matrix "
-            "holds similarities, convert them to distances first."
+            "holds similarities, convert them with from_similarity first.",
+            row=row,
         )
     if scipy.sparse.issparse(distances) or _is_symmetric(distances):
         return distances

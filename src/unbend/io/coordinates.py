@@ -7,12 +7,12 @@ from unbend.io.roles import Roles
 from unbend.io.table import unused_heading
 
 
-def restore_empty_rows(embedding: np.ndarray, n_observed: np.ndarray | None) -> np.ndarray:
-    """One row per input row, with NaN for those that had no value to map."""
-    if n_observed is None:
+def restore_empty_rows(embedding: np.ndarray, rows: np.ndarray | None, n_rows: int) -> np.ndarray:
+    """One row per input row, with NaN for those that are not among the mapped `rows`."""
+    if rows is None:
         return embedding
-    positions = np.full((len(n_observed), embedding.shape[1]), np.nan, dtype=embedding.dtype)
-    positions[n_observed > 0] = embedding
+    positions = np.full((n_rows, embedding.shape[1]), np.nan, dtype=embedding.dtype)
+    positions[rows] = embedding
     return positions
 
 

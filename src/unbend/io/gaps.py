@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,17 +15,17 @@ from unbend.io.wording import counted, listed
 class Observed:
     """The rows that can be mapped."""
 
-    values: np.ndarray  # (rows with any value, features)
+    values: Any  # a frame of features, or a matrix of distances
+    rows: np.ndarray | None = None  # their positions in the input; None if they are all of it
     counts: np.ndarray | None = None  # values seen in each row of the input; None without gaps
 
 
-def fill_gaps(features: pd.DataFrame, locate: Callable[[int], str]) -> Observed:
-    """Set aside empty rows and columns, and fill the other gaps with their column's mean."""
-    values = features.to_numpy()
-    if np.isfinite(values).all():
-        return Observed(values)
+def set_aside_empty(features: pd.DataFrame, locate: Callable[[int], str]) -> Observed:
+    """Without the rows and columns that have no value at all."""
     refuse_infinity(features, locate)
-    seen = ~np.isnan(values)
+    seen = features.notna().to_numpy()
+    if seen.all():
+        return Observed(features)
     rows, columns = seen.any(axis=1), seen.any(axis=0)
     if not rows.any():
         raise InputError("Every feature is empty. Give a table with numbers in it.")
@@ -34,29 +35,33 @@ def fill_gaps(features: pd.DataFrame, locate: Callable[[int], str]) -> Observed:
         first = locate(features.index[rows.argmin()])
         empty = counted((~rows).sum(), "row")
         notify(f"Left the coordinates empty for {empty} with no value, first on {first}.")
-    has_gaps = not seen[:, columns].all()
-    return Observed(_impute(values[np.ix_(rows, columns)]), seen.sum(axis=1) if has_gaps else None)
+    counts = None if seen[:, columns].all() else seen.sum(axis=1)
+    return Observed(features.loc[rows, columns], np.flatnonzero(rows), counts)
+
+
+def fill_gaps(features: pd.DataFrame) -> pd.DataFrame:
+    """Fill each gap with its column's mean."""
+    values = features.to_numpy()
+    gaps = np.isnan(values)
+    if not gaps.any():
+        return features
+    means = np.nanmean(values, axis=0, dtype=np.float64)
+    # Rounding must not lift a mean off a constant column, or scaling would magnify the step.
+    means = means.clip(np.nanmin(values, axis=0), np.nanmax(values, axis=0))
+    notify(
+        f"Filled {counted(gaps.sum(), 'gap')} ({100 * gaps.mean():.3g}% of the values, in "
+        f"{counted(gaps.any(axis=1).sum(), 'row')}) with the column's mean."
+    )
+    filled = np.where(gaps, means.astype(values.dtype), values)
+    return pd.DataFrame(filled, features.index, features.columns, copy=False)
 
 
 def refuse_infinity(features: pd.DataFrame, locate: Callable[[int], str]) -> None:
-    infinite = np.isinf(features.to_numpy())
+    numbers = features.select_dtypes("floating")
+    infinite = np.isinf(numbers.to_numpy(dtype=None if numbers.size else float))
     if infinite.any():
         row, column = np.unravel_index(infinite.argmax(), infinite.shape)
         raise InputError(
-            f"Column {features.columns[column]!r} is infinite on {locate(features.index[row])}. "
+            f"Column {numbers.columns[column]!r} is infinite on {locate(numbers.index[row])}. "
             "Correct or empty the cell, or leave the column out with --exclude."
         )
-
-
-def _impute(values: np.ndarray) -> np.ndarray:
-    gaps = np.isnan(values)
-    if gaps.any():
-        means = np.nanmean(values, axis=0, dtype=np.float64)
-        # Rounding must not lift a mean off a constant column, or scaling would magnify the step.
-        means = means.clip(np.nanmin(values, axis=0), np.nanmax(values, axis=0))
-        np.copyto(values, means, where=gaps)
-        notify(
-            f"Filled {counted(gaps.sum(), 'gap')} ({100 * gaps.mean():.3g}% of the values, in "
-            f"{counted(gaps.any(axis=1).sum(), 'row')}) with the column's mean."
-        )
-    return values

@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from unbend.core.errors import InputError, notify
+from unbend.io.categories import as_categories
 from unbend.io.numbers import StrayText, numbers_as_asked, numbers_if_numeric
 from unbend.io.table import Table
 from unbend.io.wording import counted, listed
@@ -26,6 +28,7 @@ class Choices:
     color: str | None = None
     columns: list[str] = field(default_factory=list)
     exclude: list[str] = field(default_factory=list)
+    text_as_features: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,13 +36,17 @@ class Roles:
     """A table taken apart. All parts share one index: each row's position in the table."""
 
     names: pd.Series | None  # as typed; None where the rows have no names
-    features: pd.DataFrame  # numbers, with NaN for gaps
+    features: pd.DataFrame  # numbers or categories, with NaN for gaps
     labels: pd.DataFrame  # as typed
     color: str | None  # a heading of the table
 
+    @property
+    def categorical(self) -> list[str]:
+        return list(self.features.select_dtypes("category"))
+
 
 def assign_roles(table: Table, choices: Choices) -> Roles:
-    choices = _checked(choices, table)
+    choices = checked_choices(choices, table)
     cells = table.cells
     if cells.empty:
         raise InputError("The table has no rows. Give a table with one row per item.")
@@ -48,6 +55,8 @@ def assign_roles(table: Table, choices: Choices) -> Roles:
     identifiers = _identifiers(table, free)
     numbers, texts = _sort_columns(table, [h for h in free if h not in identifiers], choices)
     id_heading = choices.id or _row_name_heading(table, identifiers, texts)
+    if choices.text_as_features and not choices.columns:
+        numbers |= {h: as_categories(as_text(cells[h])) for h in texts if h != id_heading}
     labels = {*identifiers, *texts, choices.color} - {id_heading}
     roles = Roles(
         names=cells[id_heading] if id_heading else None,
@@ -60,7 +69,7 @@ def assign_roles(table: Table, choices: Choices) -> Roles:
     return roles
 
 
-def _checked(choices: Choices, table: Table) -> Choices:
+def checked_choices(choices: Choices, table: Table) -> Choices:
     """The choices with the table's own colour filled in, if they name columns and agree."""
     headings = list(table.cells)
     uses: dict[str, str] = {}
@@ -95,8 +104,20 @@ def _identifiers(table: Table, free: list[str]) -> list[str]:
         for heading in free
         if heading in table.identifiers
         or _ID_HEADING.fullmatch(heading)
-        or (table.has_header and heading == table.cells.columns[0] and _counts_rows(table, heading))
+        or (table.has_header and heading == table.cells.columns[0] and _lists_rows(table, heading))
     ]
+
+
+def _lists_rows(table: Table, heading: str) -> bool:
+    return _counts_rows(table, heading) or _repeats_the_headings(table, heading)
+
+
+def _repeats_the_headings(table: Table, heading: str) -> bool:
+    """As the names down the side of a matrix do."""
+    if not 2 < len(table.cells) < len(table.cells.columns):
+        return False
+    names = as_text(table.cells[heading]).str.strip()
+    return names.is_unique and bool(names.isin(list(table.cells)).all())
 
 
 def _counts_rows(table: Table, heading: str) -> bool:
@@ -111,9 +132,9 @@ def _counts_rows(table: Table, heading: str) -> bool:
 
 def _sort_columns(
     table: Table, headings: list[str], choices: Choices
-) -> tuple[dict[str, np.ndarray], list[str]]:
-    """The features' numbers, and the headings of the text columns."""
-    numbers = {heading: numbers_as_asked(table, heading) for heading in choices.columns}
+) -> tuple[dict[str, Any], list[str]]:
+    """The features' values, and the headings of the text columns."""
+    numbers = {heading: _chosen_feature(table, heading) for heading in choices.columns}
     texts = []
     for heading in headings:
         try:
@@ -127,6 +148,15 @@ def _sort_columns(
         elif not choices.columns:
             numbers[heading] = found
     return numbers, texts
+
+
+def _chosen_feature(table: Table, heading: str) -> Any:
+    """Numbers if it spells them, even as codes. Text that is no slip among numbers is categories."""
+    try:
+        return numbers_as_asked(table, heading)
+    except StrayText:
+        numbers_if_numeric(table, heading)
+        return as_categories(as_text(table.cells[heading]))
 
 
 def _row_name_heading(table: Table, identifiers: list[str], texts: list[str]) -> str | None:
@@ -143,22 +173,23 @@ def _names_each_row(table: Table, heading: str) -> bool:
 
 
 def _filled(column: pd.Series) -> pd.Series:
-    return _as_text(column)[~_is_blank(column)]
+    return as_text(column)[~_is_blank(column)]
 
 
 def _is_blank(column: pd.Series) -> pd.Series:
-    return _as_text(column).str.strip() == ""
+    return as_text(column).str.strip() == ""
 
 
-def _as_text(column: pd.Series) -> pd.Series:
+def as_text(column: pd.Series) -> pd.Series:
     return column.astype("string[pyarrow]").fillna("")
 
 
-def _feature_frame(table: Table, numbers: dict[str, np.ndarray], texts: list[str]) -> pd.DataFrame:
+def _feature_frame(table: Table, numbers: dict[str, Any], texts: list[str]) -> pd.DataFrame:
     if not numbers:
         raise InputError(
             f"No column of numbers is left to map (text columns: {listed(texts)}). A table needs "
-            "numeric columns, separated in a text file by commas, semicolons or tabs."
+            "numeric columns, separated in a text file by commas, semicolons or tabs. For "
+            "categories use --metric gower, and for links --kind edges."
         )
     chosen = table.cells[list(numbers)]
     if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in chosen.dtypes):

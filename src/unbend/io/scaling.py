@@ -1,6 +1,7 @@
 """Whether columns share a unit, and how to put them on one scale when they do not."""
 
 import numpy as np
+import pandas as pd
 from sklearn.preprocessing import StandardScaler
 
 _SIMILAR_RANGES = 4  # the widest range over the lower quartile of the ranges
@@ -8,16 +9,18 @@ _FEWEST_PIXELS = 8
 _FEWEST_COUNTS = 100
 
 
-def standardize(values: np.ndarray) -> np.ndarray:
-    """Mean 0 and variance 1 in each column; a constant column stays constant."""
+def standardize(features: pd.DataFrame) -> pd.DataFrame:
+    """Mean 0 and variance 1 in each column; a constant column stays constant, and a gap a gap."""
+    values = features.to_numpy() * 1.0
     # Shrinking by a power of two is exact, and keeps the squares of huge or tiny values finite.
-    _, exponents = np.frexp(np.abs(values, dtype=np.result_type(values, 1.0)).max(axis=0))
-    return StandardScaler(copy=False).fit_transform(np.ldexp(values * 1.0, -exponents))
+    _, exponents = np.frexp(np.fmax.reduce(np.abs(values)))
+    scaled = StandardScaler(copy=False).fit_transform(np.ldexp(values, -exponents, out=values))
+    return pd.DataFrame(scaled, features.index, features.columns, copy=False)
 
 
 def has_like_units(values: np.ndarray) -> bool:
     """Whether differences in spread between the columns look meaningful, and should be kept."""
-    low, high = values.min(axis=0).astype(float), values.max(axis=0).astype(float)
+    low, high = np.fmin.reduce(values).astype(float), np.fmax.reduce(values).astype(float)
     varies = high > low
     if np.count_nonzero(varies) < 2:
         return True

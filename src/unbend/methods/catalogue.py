@@ -22,8 +22,8 @@ class Method:
 METHODS = {
     "umap": Method("UMAP", "umap.UMAP", "keeps neighbours and a rough global layout"),
     "tsne": Method("t-SNE", "tsne.TSNE", "keeps close neighbours best"),
-    "pca": Method("PCA", "pca.PCA", "linear; keeps large distances and variance"),
-    "cmds": Method("Classical MDS", "classical_mds.ClassicalMDS", "PCA for distances"),
+    "pca": Method("PCA", "pca.PCA", "keeps large distances, on straight axes"),
+    "cmds": Method("Classical MDS", "classical_mds.ClassicalMDS", "does for distances what PCA does"),
     "mds": Method("MDS", "mds.MDS", "fits all the distances as closely as it can"),
     "nmds": Method("NMDS", "mds.MDS", "keeps the order of the distances", {"loss": "nonmetric"}),
     "isomap": Method("Isomap", "isomap.Isomap", "unrolls a curved sheet, keeping its distances"),
@@ -31,8 +31,8 @@ METHODS = {
     "hlle": Method(
         "Hessian LLE",
         "lle.LocallyLinearEmbedding",
-        "LLE with less distortion",
+        "distorts less than LLE",
         {"method": "hessian"},
     ),
-    "sne": Method("SNE", "sne.SNE", "t-SNE's forerunner; crowds groups together"),
+    "sne": Method("SNE", "sne.SNE", "came before t-SNE, and crowds groups together"),
 }

@@ -52,13 +52,18 @@ def from_similarity(
     >>> from_similarity([[0, 3, 0], [1, 0, 4], [0, 4, 0]])[0].tolist()
     [0.0, 0.5, 0.75]
     """
-    to_lengths = _conversion(method, {"scale": scale, "ceiling": ceiling})
-    is_network = method == "inverse"
     if (edges := _edge_columns(A)) is None:
+        to_lengths = _conversion(method, {"scale": scale, "ceiling": ceiling})
+        is_network = method == "inverse"
         return _distances(_links(_as_square(A), not is_network), to_lengths, is_network)
-    names, matrix = matrix_from_edges(*edges)
-    distances = _distances(_links(matrix, False), to_lengths, is_network)
+    names, weights = matrix_from_edges(*edges)
+    distances = network_distances(weights, method, scale=scale, ceiling=ceiling)
     return pd.DataFrame(distances, index=names, columns=names, copy=False)
+
+
+def network_distances(weights: Any, method: str, **settings: float | None) -> Array:
+    """`from_similarity` for the result of `matrix_from_edges`, in which zero is no edge."""
+    return _distances(_links(weights, False), _conversion(method, settings), method == "inverse")
 
 
 def matrix_from_edges(source: Any, target: Any, weight: Any = None) -> tuple[list[Any], Any]:
@@ -194,7 +199,7 @@ def _subtract(links: Links, ceiling: float | None = None) -> Array:
     largest = links.data.max()
     if ceiling is None:
         ceiling = _round_number_above(largest)
-        notify(f"Similarities were subtracted from {ceiling:g}. Set ceiling= to change that.")
+        notify(f"Similarities were subtracted from {ceiling:g}, a round ceiling above them all.")
     elif ceiling < largest:
         raise InputError(
             f"{_describe(links, links.data.argmax())}, above ceiling={ceiling:g}. Raise it."

@@ -22,6 +22,8 @@ class Dissimilarity(ABC):
     """
 
     takes_gaps = False
+    takes_scaling = True  # whether it makes sense on standardised columns
+    reads_text = False
     has_coordinates = True  # whether prepared rows are finite points that can start a layout
     nanoseconds_per_column = 1.0  # a rough cost of `between`, for one pair
     column_names: list[Any] | None = None
@@ -89,5 +91,6 @@ def require_known_values(X: Table, least: int, metric: str) -> None:
         row = short.argmax()
         raise InputError(
             f"Row {row} has {n_known[row]} known values, and the metric {metric!r} needs at least "
-            f"{least}. Drop the row, or fill it in."
+            f"{least}. Drop the row, or fill it in.",
+            row=int(row),
         )

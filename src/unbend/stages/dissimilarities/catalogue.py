@@ -47,7 +47,7 @@ def make_dissimilarity(
             f"Unknown metric {metric!r}. Use one of {', '.join(METRICS)}, precomputed, "
             "or a function."
         )
-    known = _parameters(metric)
+    known = parameters_of(metric)
     if unknown := [str(name) for name in params if name not in known]:
         raise InputError(
             f"The metric {metric!r} takes {', '.join(known) or 'no parameters'}; "
@@ -70,10 +70,10 @@ def takes_gaps(metric: Metric) -> bool:
     return kind.takes_gaps if kind else metric == "precomputed"
 
 
-def _kind(metric: Metric) -> type[Dissimilarity] | None:
-    return METRICS.get(metric) if isinstance(metric, str) else None
-
-
-def _parameters(metric: Metric) -> list[str]:
+def parameters_of(metric: Metric) -> list[str]:
     kind = _kind(metric)
     return list(signature(kind).parameters) if kind else []
+
+
+def _kind(metric: Metric) -> type[Dissimilarity] | None:
+    return METRICS.get(metric) if isinstance(metric, str) else None

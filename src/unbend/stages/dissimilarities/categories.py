@@ -19,7 +19,8 @@ from unbend.stages.dissimilarities.columns import Coding, as_frame
 class OfAnyColumns(Dissimilarity):
     """Reads text, categories, booleans and dates as well as numbers."""
 
-    has_coordinates = False
+    has_coordinates = takes_scaling = False
+    reads_text = True
     categorical: Sequence[Any] = ()
     codings: Sequence[Coding] = ()
 

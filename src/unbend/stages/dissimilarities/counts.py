@@ -15,6 +15,7 @@ from unbend.stages.dissimilarities.norms import Norm
 
 
 class OfCounts(Dissimilarity):
+    takes_scaling = False
     takes_empty_rows = True
 
     def check(self, X: Table) -> None:
@@ -22,12 +23,14 @@ class OfCounts(Dissimilarity):
             row, column = divmod(int(X.argmin()), X.shape[1])
             raise InputError(
                 f"Negative values in data: {X[row, column]:g} at {self.describe(row, column)}. "
-                "This metric is for counts or proportions: do not centre them, or use another."
+                "This metric is for counts or proportions: do not centre them, or use another.",
+                row=row,
             )
         if not self.takes_empty_rows and (empty := map_rows(_is_empty, X, bool)).any():
             raise InputError(
                 f"Row {empty.argmax()} is all zero, so it has no proportions to compare. "
-                "Drop it, or use a metric that takes empty rows, such as 'braycurtis'."
+                "Drop it, or use a metric that takes empty rows, such as 'braycurtis'.",
+                row=int(empty.argmax()),
             )
 
 

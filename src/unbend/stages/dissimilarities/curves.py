@@ -43,7 +43,7 @@ class Smoother:
 class Curve(Minkowski):
     """The Lp distance between smoothed curves, or between their derivatives, by trapezoids."""
 
-    takes_gaps = True
+    takes_gaps, takes_scaling = True, False
 
     def __init__(
         self,
@@ -77,7 +77,7 @@ class Epigraph(Dissimilarity):
     as wide as they are tall.
     """
 
-    takes_gaps = True
+    takes_gaps, takes_scaling = True, False
     nanoseconds_per_column = 8.0
 
     def __init__(

@@ -131,5 +131,6 @@ def _without_self(indices: Array, raw: Array) -> tuple[Array, Array]:
 def _require_known(raw: Array) -> None:
     if (unknown := np.isinf(raw[:, 0])).any():
         raise InputError(
-            f"Row {unknown.argmax()} has no known distance to any other. Drop it, or supply one."
+            f"Row {unknown.argmax()} has no known distance to any other. Drop it, or supply one.",
+            row=int(unknown.argmax()),
         )

@@ -1,0 +1,61 @@
+"""A table whose features are a value for each pair of its rows."""
+
+import numpy as np
+
+from unbend.core.errors import InputError
+from unbend.io.roles import Roles
+from unbend.io.wording import counted
+from unbend.stages.similarities import from_similarity
+
+
+def names_its_columns_after_rows(roles: Roles) -> bool:
+    if roles.names is None or len(roles.names) != roles.features.shape[1]:
+        return False
+    return set(_row_names(roles)) == set(roles.features)
+
+
+def square_matrix(roles: Roles, kind: str) -> np.ndarray:
+    """With its columns in the order of its rows. An empty cell takes its mirror image's value."""
+    n_rows, n_columns = roles.features.shape
+    if n_rows != n_columns or roles.categorical:
+        raise InputError(
+            f"A matrix of {kind} must be square, but this has {counted(n_rows, 'row')} and "
+            f"{counted(n_columns, 'column')} of numbers. Name other columns in --id or --exclude, "
+            "or use --kind table."
+        )
+    order = _row_names(roles) if names_its_columns_after_rows(roles) else slice(None)
+    matrix = roles.features.loc[:, order].to_numpy()
+    gaps = np.isnan(matrix)
+    return np.where(gaps, matrix.T, matrix) if gaps.any() else matrix
+
+
+def as_distances(matrix: np.ndarray) -> np.ndarray:
+    """An empty diagonal is zero, and so is one triangle that was left at zero."""
+    diagonal = np.nan_to_num(matrix.diagonal())
+    if (diagonal > 1e-3 * np.fmax.reduce(matrix, axis=None)).any():
+        row = int(diagonal.argmax())
+        raise InputError(
+            f"A row is at distance {diagonal[row]:g} from itself, not 0. If larger values mean "
+            "closer, use --kind similarities.",
+            row=row,
+        )
+    if not np.triu(matrix, 1).any() or not np.tril(matrix, -1).any():
+        matrix = matrix + matrix.T
+    return np.where(np.eye(len(matrix), dtype=bool), 0, matrix)
+
+
+def suitable_conversion(similarities: np.ndarray) -> str:
+    """Ratings and correlations have a top, which the diagonal shows. Counts of links have none."""
+    has_top = np.nan_to_num(similarities.diagonal()).all() or (similarities < 0).any()
+    return "subtract" if has_top else "inverse"
+
+
+def similarities_as_distances(similarities: np.ndarray, conversion: str) -> np.ndarray:
+    top = np.fmax.reduce(similarities, axis=None)
+    if conversion == "subtract" and (similarities.diagonal() == top).all():
+        return from_similarity(similarities, conversion, ceiling=float(top))
+    return from_similarity(similarities, conversion)
+
+
+def _row_names(roles: Roles) -> list[str]:
+    return [] if roles.names is None else [str(name).strip() for name in roles.names]
