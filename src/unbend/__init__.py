@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from unbend.core.errors import UnbendWarning as UnbendWarning
     from unbend.core.types import Neighbors as Neighbors
     from unbend.methods.classical_mds import ClassicalMDS as ClassicalMDS
+    from unbend.methods.growing_som import GrowingSOM as GrowingSOM
     from unbend.methods.isomap import Isomap as Isomap
     from unbend.methods.lle import LocallyLinearEmbedding as LocallyLinearEmbedding
     from unbend.methods.mds import MDS as MDS
     from unbend.methods.pca import PCA as PCA
     from unbend.methods.sne import SNE as SNE
+    from unbend.methods.som import SOM as SOM
     from unbend.methods.tsne import TSNE as TSNE
     from unbend.methods.umap import UMAP as UMAP
     from unbend.stages.dissimilarities.matrix import dissimilarity as dissimilarity
@@ -27,12 +29,14 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "ClassicalMDS": "methods.classical_mds",
+    "GrowingSOM": "methods.growing_som",
     "Isomap": "methods.isomap",
     "LocallyLinearEmbedding": "methods.lle",
     "MDS": "methods.mds",
     "Neighbors": "core.types",
     "PCA": "methods.pca",
     "SNE": "methods.sne",
+    "SOM": "methods.som",
     "TSNE": "methods.tsne",
     "UMAP": "methods.umap",
     "UnbendWarning": "core.errors",

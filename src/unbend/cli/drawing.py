@@ -1,44 +1,65 @@
 """The picture behind `--plot`. Importing this imports Matplotlib."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
-from unbend.cli.reading import Input
+from unbend import plot
+from unbend.cli.mapping import FittedMap
 from unbend.cli.running import Run
 from unbend.core.errors import notify
 from unbend.core.progress import task
-from unbend.io.numbers import StrayText, numbers_if_numeric
-from unbend.io.table import Table
-from unbend.plot import network, scatter
+from unbend.io.numbers import label_values
+from unbend.plot.principal import share_labels
 from unbend.plot.saving import save_figure
+from unbend.plot.som_variables import MOST_PLANES
 
 _NO_GLYPH = "The font lacks some letters. Set font.family in matplotlibrc to one that has them."
 
 
-def draw_map(
-    run: Run, path: Path, positions: np.ndarray, data: Input, axis_labels: list[str]
-) -> None:
-    roles = data.roles
-    color = _color_values(data.table, roles.color)[roles.features.index] if roles.color else None
-    draw = scatter if data.links is None else partial(network, weights=data.links)
+def draw(run: Run, path: Path, figure: Callable[[], Axes]) -> None:
     with task("Drawing"), _each_warning_once(), run.outputs.open(path) as file:
-        ax = draw(positions, color=color, names=roles.names, axis_labels=axis_labels)
-        save_figure(ax, file, path.suffix.lower().removeprefix("."))
+        save_figure(figure(), file, path.suffix.lower().removeprefix("."))
 
 
-def label_axes(title: str, estimator: Any) -> list[str]:
-    """Number the axes, and give their shares of the variance where the method has them."""
-    if hasattr(estimator, "explained_variance_ratio_"):
-        shares = enumerate(estimator.explained_variance_ratio_, start=1)
-        return [f"{title} {axis} ({share:.1%} of the variance)" for axis, share in shares]
-    return [f"{title} 1", f"{title} 2"]
+def draw_map(run: Run, path: Path, made: FittedMap) -> None:
+    draw(run, path, lambda: _figure(made))
+
+
+def _figure(made: FittedMap) -> Axes:
+    model, data, roles = made.estimator, made.data, made.data.roles
+    names = None if roles.names is None else made.observed.among(roles.names)
+    color = None
+    if roles.color:
+        color = made.observed.among(label_values(data.table, roles.color)[roles.features.index])
+    if hasattr(model, "grid_"):
+        return _kohonen_figure(made, color, names)
+    if color is None and made.classes and made.classes.n_clusters > 1:
+        color = pd.Series(made.classes.row_labels, dtype="category", name="class")
+    labels = [f"{made.title} 1", f"{made.title} 2"]
+    if hasattr(model, "explained_variance_ratio_"):
+        labels = share_labels(model)
+    if made.explanation:
+        return plot.explanation(made.embedding, made.explanation, color, names, axis_labels=labels)
+    if data.links is not None:
+        return plot.network(made.embedding, data.links, color, names, axis_labels=labels)
+    return plot.scatter(made.embedding, color, names, axis_labels=labels)
+
+
+def _kohonen_figure(made: FittedMap, color: pd.Series | None, names: pd.Series | None) -> Axes:
+    """Arrows suit a grid less than planes do."""
+    if made.explanation and made.data.distances is None:
+        features = made.observed.among(made.data.roles.features).select_dtypes("number")
+        best = [name for name in made.explanation.table.index if name in features][:MOST_PLANES]
+        if best:
+            return plot.som_planes(made.estimator, features[best])
+    classes: Any = made.classes
+    return plot.som_rows(made.estimator, color, names, classes)
 
 
 @contextmanager
@@ -49,13 +70,3 @@ def _each_warning_once() -> Iterator[None]:
     messages = [str(warning.message) for warning in caught]
     for message in dict.fromkeys(_NO_GLYPH if "Glyph" in text else text for text in messages):
         notify(message)
-
-
-def _color_values(table: Table, heading: str) -> pd.Series:
-    """Labels are kept as typed, but a colour bar needs the numbers that they spell."""
-    try:
-        numbers = numbers_if_numeric(table, heading)
-    except StrayText:
-        notify(f"Column {heading!r} mixes numbers and text, so each value is its own colour.")
-        numbers = None
-    return table.cells[heading] if numbers is None else pd.Series(numbers, name=heading)

@@ -12,6 +12,9 @@ def map_command(
     params: options.Params = None,
     output: options.Output = None,
     plot: options.Plot = None,
+    explain: options.Explain = False,
+    classes: options.Classes = None,
+    profiles: options.Profiles = None,
     kind: options.Kind = None,
     similarity: options.Similarity = None,
     id: options.Id = None,
@@ -37,31 +40,35 @@ def map_command(
 
     def work(run: Run) -> None:
         # These are slow to import, so they wait until `--help` is past and Ctrl-C is handled.
-        from sklearn.utils import get_tags
-
-        from unbend.cli import writing
-        from unbend.cli.preparing import prepare_rows
+        from unbend.cli import summary, writing
+        from unbend.cli.classes import find_classes, parse_classes, profile_frame
+        from unbend.cli.mapping import fit_map
         from unbend.cli.reading import read_input
-        from unbend.io.coordinates import coordinate_frame, restore_empty_rows
         from unbend.io.roles import Choices
 
-        writing.check_destinations(source, output, plot)
+        writing.check_destinations(source, [output, profiles], plot)
         request = MethodRequest(method, gather_params(params or [], shorthands))
         request.check(kind)
+        n_classes = parse_classes(classes, profiles is not None)
 
         with run.progress():
             with task("Reading"):
                 choices = Choices(id, color, columns or [], exclude or [])
                 data = read_input(run, source, choices, kind, request.metric, similarity)
-            title, estimator = request.estimator_for(data, run)
-            observed = prepare_rows(run, data, scale, get_tags(estimator).input_tags.allow_nan)
-            with data.naming_rows(observed.rows):
-                embedding = estimator.fit_transform(observed.values)
-            positions = restore_empty_rows(embedding, observed.rows, len(data.roles.features))
+            made = fit_map(run, data, request, scale)
+            if n_classes:
+                made.classes = find_classes(run, made.estimator, made.observed, n_classes)
+            if made.classes and profiles:
+                writing.draft(run, profile_frame(data, made.observed, made.classes), profiles)
+            if explain:
+                made.explanation = summary.explain_columns(data, made.observed, made.embedding)
+                run.say(summary.best_explanations(made.explanation))
             if plot:
-                from unbend.cli.drawing import draw_map, label_axes
+                from unbend.cli.drawing import draw_map
 
-                draw_map(run, plot, positions, data, label_axes(title, estimator))
-        writing.publish(run, coordinate_frame(positions, data.roles, observed.counts), output)
+                draw_map(run, plot, made)
+            verdict = None if quiet else summary.faithfulness(made.estimator, made.observed.values)
+        writing.publish(run, made.coordinates(), output)
+        run.say(f"Faithfulness: {verdict}.")
 
     supervise(work, quiet)

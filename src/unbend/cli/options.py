@@ -41,7 +41,7 @@ Source = Annotated[
     Argument(
         metavar="INPUT",
         help=f"A file ({', '.join(FORMATS)}), or example:digits, example:ratings, "
-        "example:swiss-roll or example:trains.",
+        "example:regions, example:swiss-roll or example:trains.",
     ),
 ]
 Kind = Annotated[
@@ -76,9 +76,22 @@ Output = Annotated[
 Plot = Annotated[
     Path | None,
     _option(
-        "Output", "--plot", metavar="FILE", help=f"Draw the map ({', '.join(FIGURE_SUFFIXES)})."
+        "Output", "--plot", metavar="FILE", help=f"Draw the result ({', '.join(FIGURE_SUFFIXES)})."
     ),
 ]
+Explain = Annotated[
+    bool,
+    _option("Output", "--explain", help="Say which columns go with the map, and draw them on it."),
+]
+Classes = Annotated[
+    str | None,
+    _option("Output", "--classes", metavar="auto|N", help="Sort the rows into classes."),
+]
+Profiles = Annotated[
+    Path | None,
+    _option("Output", "--profiles", metavar="FILE", help="Write each class's typical values."),
+]
+Json = Annotated[bool, _option("Output", "--json", help="Print JSON, for programs.")]
 Quiet = Annotated[bool, _option("Output", "--quiet", "-q", help="Show no notices or progress.")]
 
 Id = Annotated[str | None, _option("Columns", "--id", metavar="COLUMN", help="The row names.")]

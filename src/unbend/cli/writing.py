@@ -1,4 +1,4 @@
-"""Where the coordinates go."""
+"""Where the results go."""
 
 import sys
 from pathlib import Path
@@ -13,10 +13,13 @@ from unbend.io.formats.delimited import write_csv
 from unbend.io.outputs import check_writable
 
 
-def check_destinations(source: str, output: Path | None, plot: Path | None) -> None:
-    if output:
-        check_writable(output, Path(source))
-        writer_for(output)
+def check_destinations(source: str, tables: list[Path | None], plot: Path | None) -> None:
+    paths = [path for path in tables if path]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError(f"Two tables would be written to {paths[0]}. Give each its own file.")
+    for path in paths:
+        check_writable(path, Path(source))
+        writer_for(path)
     if plot:
         check_writable(plot, Path(source))
         if plot.suffix.lower() not in FIGURE_SUFFIXES:
@@ -26,13 +29,21 @@ def check_destinations(source: str, output: Path | None, plot: Path | None) -> N
             )
 
 
+def draft(run: Run, table: pd.DataFrame, path: Path) -> None:
+    with run.outputs.open(path) as file:
+        writer_for(path)(table, file)
+
+
+def publish_drafts(run: Run) -> None:
+    if published := run.outputs.publish():
+        run.say(f"Wrote {' and '.join(map(str, published))}.")
+
+
 def publish(run: Run, coordinates: pd.DataFrame, output: Path | None) -> None:
     """Write the coordinates, and put them and any other drafted file in place."""
     if output:
-        with run.outputs.open(output) as file:
-            writer_for(output)(coordinates, file)
-    if published := run.outputs.publish():
-        run.say(f"Wrote {' and '.join(map(str, published))}.")
+        draft(run, coordinates, output)
+    publish_drafts(run)
     if not output:  # last, so that a pipe that closes early costs no file
         write_csv(coordinates, sys.stdout.buffer)
         sys.stdout.buffer.flush()

@@ -7,10 +7,11 @@ import pandas as pd
 
 from unbend.datasets._digits import digits
 from unbend.datasets._ratings import ratings
+from unbend.datasets._regions import regions
 from unbend.datasets._swiss_roll import swiss_roll
 from unbend.datasets._trains import trains
 
-__all__ = ["EXAMPLES", "digits", "ratings", "swiss_roll", "trains"]
+__all__ = ["EXAMPLES", "digits", "ratings", "regions", "swiss_roll", "trains"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Example:
 EXAMPLES = {
     "digits": Example(digits, label="digit"),
     "ratings": Example(ratings, label="group", method="tsne"),
+    "regions": Example(regions, method="som"),
     "swiss-roll": Example(swiss_roll, label="position", method="isomap"),
     "trains": Example(trains),
 }

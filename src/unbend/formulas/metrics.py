@@ -16,3 +16,9 @@ def squared(difference: Number) -> Number:
 @formula
 def absolute(difference: Number) -> Number:
     return abs(difference)
+
+
+@formula
+def squared_if_known(difference: Number) -> Number:
+    """In lanes, the larger of NaN and 0 is 0."""
+    return max(difference * difference, 0)

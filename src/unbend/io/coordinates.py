@@ -1,29 +1,30 @@
-"""The table that a map is written as."""
+"""The table that a map is written as, and reading one back."""
+
+import re
 
 import numpy as np
 import pandas as pd
 
-from unbend.io.roles import Roles
-from unbend.io.table import unused_heading
-
-
-def restore_empty_rows(embedding: np.ndarray, rows: np.ndarray | None, n_rows: int) -> np.ndarray:
-    """One row per input row, with NaN for those that are not among the mapped `rows`."""
-    if rows is None:
-        return embedding
-    positions = np.full((n_rows, embedding.shape[1]), np.nan, dtype=embedding.dtype)
-    positions[rows] = embedding
-    return positions
+from unbend.core.errors import InputError
+from unbend.io.catalogue import read_table
+from unbend.io.gaps import Observed, refuse_infinity
+from unbend.io.roles import Choices, Roles, as_text, assign_roles
+from unbend.io.table import Table, unused_heading
 
 
 def coordinate_frame(
-    positions: np.ndarray, roles: Roles, n_observed: np.ndarray | None
+    embedding: np.ndarray, extras: dict[str, np.ndarray], roles: Roles, observed: Observed
 ) -> pd.DataFrame:
-    """Row name, axes, labels and, if there were gaps, the number of values seen in each row."""
-    index = roles.features.index
-    axes = {f"axis_{number}": axis for number, axis in enumerate(positions.T, start=1)}
-    counts = {} if n_observed is None else {"n_observed": n_observed}
-    taken = {*axes, *counts}
+    """Row name, axes, labels, `extras` and, if there were gaps, the number of values in each row.
+
+    A row that was not among the observed keeps its place, with empty coordinates.
+    """
+    index, mapped = roles.features.index, observed.among(roles.features.iloc[:, :0]).index
+    axes = pd.DataFrame(embedding, mapped, [f"axis_{i + 1}" for i in range(embedding.shape[1])])
+    numbers = pd.DataFrame(extras, mapped).astype("Int64").reindex(index)
+    if observed.counts is not None:
+        numbers["n_observed"] = observed.counts
+    taken = {*axes, *numbers}
 
     def under_a_free_heading(column: pd.Series) -> pd.Series:
         # Our headings are a contract, so an input column that has one of them gives way.
@@ -32,6 +33,50 @@ def coordinate_frame(
         return column.rename(heading)
 
     labels = [under_a_free_heading(label) for _, label in roles.labels.items()]
-    names = pd.Series(index + 1, index, name="row") if roles.names is None else roles.names
-    parts = [under_a_free_heading(names), pd.DataFrame(axes, index), *labels]
-    return pd.concat([*parts, pd.DataFrame(counts, index)], axis="columns")
+    parts = [under_a_free_heading(row_names(roles)), axes.reindex(index), *labels, numbers]
+    return pd.concat(parts, axis="columns")
+
+
+def row_names(roles: Roles) -> pd.Series:
+    index = roles.features.index
+    return pd.Series(index + 1, index, name="row") if roles.names is None else roles.names
+
+
+def read_coordinates(source: str, of: Roles) -> np.ndarray:
+    """The columns `axis_1`, `axis_2`, ... or, without those, all numeric ones."""
+    table = read_table(source)
+    headings = list(table.cells)
+    axes = [heading for heading in headings if re.fullmatch(r"axis_\d+", heading)]
+    is_named = bool(axes) and headings[0] not in axes
+    roles = assign_roles(table, Choices(id=headings[0] if is_named else None, columns=axes))
+    refuse_infinity(roles.features, table.locate)
+    if roles.names is not None:
+        _require_same_names(roles.names, of, source, table)
+    n_mapped, n_rows = len(roles.features), len(of.features)
+    if n_mapped < n_rows:
+        missing = str(row_names(of).iloc[n_mapped])
+        raise InputError(
+            f"{source} has {n_mapped:,} rows, and the input has {n_rows:,}: the first that it "
+            f"lacks is {missing!r}. Give the coordinates of this input."
+        )
+    if n_mapped > n_rows:
+        raise InputError(
+            f"{source} has {n_mapped:,} rows, and the input has {n_rows:,}: the first too many is "
+            f"on {table.locate(roles.features.index[n_rows])}. Give the coordinates of this input."
+        )
+    return roles.features.to_numpy(float)
+
+
+def _require_same_names(names: pd.Series, of: Roles, source: str, table: Table) -> None:
+    # An apostrophe may have been put before a name, to keep a spreadsheet from running it.
+    found, wanted = (as_text(n).str.strip().str.lstrip("' ") for n in (names, row_names(of)))
+    if of.names is None:  # only a numbering can be checked, and others' may start at 0
+        if not found.str.isdigit().all():
+            return
+        wanted = as_text(row_names(of) - int((found == "0").any()))
+    for row, name, expected in zip(found.index, found, wanted, strict=False):
+        if name != expected:
+            raise InputError(
+                f"{source} has {name!r} on {table.locate(row)}, where the input has {expected!r}. "
+                "Give the coordinates of this input, with the rows in the same order."
+            )

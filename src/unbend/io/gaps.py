@@ -19,6 +19,10 @@ class Observed:
     rows: np.ndarray | None = None  # their positions in the input; None if they are all of it
     counts: np.ndarray | None = None  # values seen in each row of the input; None without gaps
 
+    def among(self, whole: Any) -> Any:
+        """These rows of a frame or series that has all of the input's."""
+        return whole if self.rows is None else whole.iloc[self.rows]
+
 
 def set_aside_empty(features: pd.DataFrame, locate: Callable[[int], str]) -> Observed:
     """Without the rows and columns that have no value at all."""

@@ -58,6 +58,16 @@ def numbers_as_asked(table: Table, heading: str) -> np.ndarray:
     return numbers
 
 
+def label_values(table: Table, heading: str) -> pd.Series:
+    """Labels are kept as typed, but a colour bar or an arrow needs the numbers that they spell."""
+    try:
+        numbers = numbers_if_numeric(table, heading)
+    except StrayText:
+        notify(f"Column {heading!r} mixes numbers and text, so each value is its own category.")
+        numbers = None
+    return table.cells[heading] if numbers is None else pd.Series(numbers, name=heading)
+
+
 def _numeric_share(text: pa.Array, numbers: np.ndarray, strays: np.ndarray) -> float:
     """The share of the filled cells that are numbers, plain or dressed."""
     n_plain = np.count_nonzero(~np.isnan(numbers))

@@ -35,4 +35,6 @@ METHODS = {
         {"method": "hessian"},
     ),
     "sne": Method("SNE", "sne.SNE", "came before t-SNE, and crowds groups together"),
+    "som": Method("SOM", "som.SOM", "sorts the rows into a grid of cells"),
+    "gsom": Method("Growing SOM", "growing_som.GrowingSOM", "grows a grid to fit the data"),
 }

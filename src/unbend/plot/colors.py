@@ -24,7 +24,7 @@ _EXTRA = [  # too many to be safe, so their categories are also named on the map
     *("#bbcc33", "#ffaabb", "#000000", "#aa99ff", "#664400"),
 ]
 BLUE, VERMILION, GREY = _OKABE_ITO[0], _OKABE_ITO[5], "#8c8c8c"
-_OTHER, _MISSING = "#c4c4c4", "#dedede"
+_OTHER, MISSING, PAPER = "#c4c4c4", "#dedede", "#f0f0f0"
 _MOST_CATEGORIES = len(_PETROFF) + len(_EXTRA)
 _CONTINUOUS = "viridis"
 
@@ -91,6 +91,16 @@ def plain_rgba(n_points: int) -> np.ndarray:
     return to_rgba_array(BLUE).repeat(n_points, axis=0)
 
 
+def class_colors(n_classes: int) -> np.ndarray:
+    """They repeat beyond 20."""
+    return np.resize(_palette(n_classes), (n_classes, 4))
+
+
+def tinted(rgba: np.ndarray, strength: float) -> np.ndarray:
+    """Mixed with white."""
+    return 1 - strength * (1 - rgba)
+
+
 def color_by(labels: pd.Series) -> Categories | Gradient:
     """Numbers get a gradient, unless they are a few whole ones, which look like class codes."""
     if not pd.api.types.is_numeric_dtype(labels) or pd.api.types.is_bool_dtype(labels):
@@ -100,7 +110,7 @@ def color_by(labels: pd.Series) -> Categories | Gradient:
     distinct = pd.unique(values[~np.isnan(values)])
     if len(distinct) <= _MOST_CATEGORIES and (distinct == distinct.round()).all():
         return _categories(pd.Series(values, dtype="category").cat.rename_categories(int))
-    colors = colormaps[_CONTINUOUS].with_extremes(bad=_MISSING)
+    colors = colormaps[_CONTINUOUS].with_extremes(bad=MISSING)
     return Gradient(values, ScalarMappable(Normalize(distinct.min(), distinct.max()), colors))
 
 
@@ -119,7 +129,7 @@ def _categories(labels: pd.Series) -> Categories:
     is_other = (codes < 0) & values.isin(list(counts.index)).to_numpy()
     for members, name, color in [
         (is_other, f"{len(counts) - len(named):,} more", _OTHER),
-        ((codes < 0) & ~is_other, "missing", _MISSING),
+        ((codes < 0) & ~is_other, "missing", MISSING),
     ]:
         if members.any():
             codes[members] = len(names)

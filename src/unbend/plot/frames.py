@@ -1,10 +1,13 @@
 """The axes that figures are drawn on."""
 
+import math
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from unbend.core.errors import InputError
 
 _CHART_INCHES = (5, 3.5)
 
@@ -12,6 +15,18 @@ _CHART_INCHES = (5, 3.5)
 def new_axes(inches: tuple[float, float], **subplot: Any) -> Axes:
     """On a figure that pyplot does not know about."""
     return Figure(figsize=inches, layout="constrained").add_subplot(**subplot)
+
+
+def panels(ax: Axes | None, count: int, inches: tuple[float, float]) -> tuple[Axes, list[Axes]]:
+    """Blank axes, and `count` panels that fill them. `inches` suits one panel."""
+    n_columns = count if count <= 3 else math.ceil(count / math.floor(count**0.5))
+    n_rows = math.ceil(count / n_columns)
+    ax = ax or new_axes((n_columns * inches[0], n_rows * inches[1]))
+    if (spec := ax.get_subplotspec()) is None:
+        raise InputError("This figure has panels, so ax must be a subplot.")
+    ax.set_axis_off()
+    grid = spec.subgridspec(n_rows, n_columns)
+    return ax, [ax.figure.add_subplot(grid[i]) for i in range(count)]
 
 
 def chart_axes(ax: Axes | None, x_label: str, y_label: str) -> Axes:

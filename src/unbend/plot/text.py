@@ -25,7 +25,7 @@ def name_points(ax: Axes, points: np.ndarray, names: list[str], *, halo: bool = 
     """Write each name where it hides the least. A halo keeps it clear of what lies under it."""
     names = [shorten(name) for name in names]
     font = FontProperties(size=float(np.interp(len(names), [10, 40], [10, 7.5])))
-    sizes = np.array([_size(name, font) for name in names]) + _PADDING
+    sizes = np.array([size_of(name, font) for name in names]) + _PADDING
     spots, frame = on_paper(ax, points)
     for point, name, place in zip(points, names, place_names(spots, sizes, frame), strict=True):
         ax.annotate(
@@ -43,7 +43,7 @@ def name_points(ax: Axes, points: np.ndarray, names: list[str], *, halo: bool = 
         )
 
 
-def _size(name: str, font: FontProperties) -> tuple[float, float]:
+def size_of(name: str, font: FontProperties) -> tuple[float, float]:
     width, _, _ = text_to_path.get_text_width_height_descent(name, font, ismath=False)
     return width, font.get_size_in_points()
 

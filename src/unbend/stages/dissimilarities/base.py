@@ -64,6 +64,11 @@ class Dissimilarity(ABC):
         """The work that is done once a row, on a dense block that it may overwrite."""
         return rows
 
+    @property
+    def nominal_columns(self) -> list[int]:
+        """Those whose numbers are only codes of categories, and so have no mean."""
+        return []
+
     def nanoseconds_per_pair(self, rows: Array) -> float:
         return _NANOSECONDS_PER_PAIR + rows.shape[1] * self.nanoseconds_per_column
 

@@ -35,6 +35,10 @@ class OfAnyColumns(Dissimilarity):
         table = encoded if hasattr(X, "columns") else encoded.to_numpy()
         return super().read(table, owner, reset=reset)
 
+    @property
+    def nominal_columns(self) -> list[int]:
+        return [i for i, coding in enumerate(self.codings) if coding.is_nominal]
+
     def _learn_codings(self, frame: pd.DataFrame) -> None:
         if unknown := [name for name in self.categorical if name not in frame.columns]:
             raise InputError(
@@ -73,7 +77,7 @@ class Gower(OfAnyColumns):
         values = dense_rows(X, slice(None))
         self.lowest = np.nan_to_num(np.fmin.reduce(values))
         ranges = np.fmax.reduce(values) - self.lowest
-        ranges[[i for i, coding in enumerate(self.codings) if coding.is_nominal]] = 1
+        ranges[self.nominal_columns] = 1
         self.ranges = np.where(ranges > 0, ranges, 1)
 
     def convert(self, rows: Array) -> Array:

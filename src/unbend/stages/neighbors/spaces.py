@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from unbend.core.tables import dense_rows, map_rows, spread_sample
+from unbend.core.tables import map_rows, spread_sample
 from unbend.core.types import Array, Table
 from unbend.core.validation import as_distance_matrix, check_distances, require_memory
 from unbend.formulas.metrics import absolute, squared
@@ -15,13 +15,13 @@ from unbend.stages.dissimilarities.norms import Norm
 from unbend.stages.neighbors.copies import Copies, equal_rows, rows_at_zero_distance
 from unbend.stages.neighbors.indexes import FlatIndex, Index, TreeIndex
 from unbend.stages.neighbors.matrices import MatrixIndex, PairIndex
+from unbend.stages.neighbors.units import Units
 from unbend.stages.neighbors.wide import approximate_index
 from unbend.stages.principal_axes import Axes, rough_axes, rough_sample
 
 MAX_FLAT_ROWS = 8192
 MAX_TREE_FEATURES = 4
 _TERMS = {1.0: absolute, 2.0: squared}  # the norms that have a fast search
-_FARTHEST = 2.0**50  # in typical spreads; sums of its squares still fit in float32
 
 
 class Space(ABC):
@@ -55,13 +55,7 @@ class NormSpace(Space):
         self.axes: Axes | None = None
 
     def fit(self, X: Table) -> Array:
-        sample = dense_rows(X, spread_sample(X.shape[0], min(512, 1 + 2**24 // X.shape[1])))
-        sample = self.norm.convert(sample)
-        # A value from the data and a power of two: whole numbers, and so ties, stay exact.
-        self.centre = np.partition(sample, len(sample) // 2, axis=0)[len(sample) // 2]
-        spreads = np.abs(sample - self.centre).max(axis=1)
-        typical = np.median(spreads[spreads > 0]) if spreads.any() else np.abs(self.centre).max()
-        self.unit = 2.0 ** int(np.frexp(typical)[1])
+        self.units = Units.of(self.norm.convert(Units.sample_of(X)))
         if self.n_components:
             rows = self._convert(rough_sample(X, self.n_components))
             self.axes = rough_axes(rows, self.n_components)
@@ -82,15 +76,11 @@ class NormSpace(Space):
     def distances(self, raw: Array, dtype: Any) -> Array:
         distances = raw.astype(dtype, copy=False)
         distances **= self.norm.power / self.norm.p
-        distances *= self.norm.factor * self.unit**self.norm.power
+        distances *= self.norm.factor * self.units.size**self.norm.power
         return distances
 
     def _convert(self, rows: Array) -> Array:
-        rows = self.norm.convert(rows)
-        rows -= self.centre
-        rows /= self.unit
-        rows.clip(-_FARTHEST, _FARTHEST, out=rows)
-        rows += 0.0  # -0.0 becomes 0.0, so that equal rows have equal bytes
+        rows = self.units.apply(self.norm.convert(rows))
         return self.axes.project(rows) if self.axes else rows
 
 

@@ -1,0 +1,71 @@
+"""`--classes` and `--profiles`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unbend.cli.reading import Input
+from unbend.cli.running import Run
+from unbend.core.errors import InputError
+from unbend.diagnostics.groups import find_groups
+from unbend.io.gaps import Observed
+from unbend.io.table import unused_heading
+from unbend.io.wording import counted
+from unbend.methods.som_base import KohonenMap
+from unbend.stages.classes import Classes
+
+_STEADY, _SHAKY = 0.8, 0.6
+
+
+def parse_classes(text: str | None, wants_profiles: bool) -> int | str | None:
+    if text is None:
+        return "auto" if wants_profiles else None
+    if text != "auto" and not (text.isdecimal() and int(text) > 0):
+        raise InputError(f"--classes takes auto or a number, 1 or more; got {text!r}.")
+    return text if text == "auto" else int(text)
+
+
+def find_classes(run: Run, estimator: Any, observed: Observed, count: int | str) -> Classes:
+    """A Kohonen map's classes are those of its cells. Any other map could invent groups."""
+    if isinstance(estimator, KohonenMap):
+        classes: Classes = estimator.cluster(count)
+        source = "by Ward's clustering of the cells"
+    else:
+        shared = ("metric", "metric_params", "random_state", "n_jobs")
+        settings = {k: v for k, v in estimator.get_params().items() if k in shared}
+        classes, source = find_groups(observed.values, count, **settings), "in the data"
+    if classes.n_clusters == 1 and count == "auto":
+        run.say("Classes: none, as no gap parts the rows (--classes N cuts them anyway).")
+        return classes
+    verdict = "shaky" if classes.stability < _SHAKY else "fair"
+    run.say(
+        f"Classes: {classes.n_clusters}, found {source} (--classes), of "
+        f"{counted(classes.sizes.min(), 'row')} to {classes.sizes.max():,}; stability "
+        f"{classes.stability:.2f} ({'steady' if classes.stability >= _STEADY else verdict})."
+    )
+    return classes
+
+
+def profile_frame(data: Input, observed: Observed, classes: Classes) -> pd.DataFrame:
+    """Each class's size, stability and typical values, in the units of the file."""
+    frame = pd.DataFrame(
+        {
+            "class": np.arange(classes.n_clusters),
+            "n_rows": classes.sizes,
+            "stability": classes.class_stability,
+        }
+    )
+    if data.distances is not None:
+        return frame
+    profiles, taken = {}, {*frame, *data.roles.features}
+    for heading, column in observed.among(data.roles.features).items():
+        by_class = column.groupby(classes.row_labels)
+        is_text = heading in data.roles.categorical
+        typical = by_class.agg(_commonest) if is_text else by_class.mean()
+        profiles[unused_heading(heading, taken) if heading in frame else heading] = typical
+    return frame.join(pd.DataFrame(profiles))
+
+
+def _commonest(values: pd.Series) -> Any:
+    return next(iter(values.mode()), None)

@@ -1,0 +1,73 @@
+"""What `unbend map` says of the map that it made."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unbend.cli.reading import Input
+from unbend.core.progress import showing_nothing, task
+from unbend.diagnostics.explanation import Explanation, explain
+from unbend.diagnostics.scores import score
+from unbend.io.gaps import Observed
+from unbend.io.numbers import label_values
+from unbend.methods.som_base import KohonenMap
+
+_QUICK_SAMPLE = 200
+_MOST_NAMED = 5
+
+
+def faithfulness(estimator: Any, values: Any) -> str:
+    """A method's own measure costs nothing. The others' neighbours are checked on a sample."""
+    if hasattr(estimator, "explained_variance_ratio_"):
+        return f"the map keeps {estimator.explained_variance_ratio_.sum():.1%} of the variance"
+    if hasattr(estimator, "goodness_of_fit_"):
+        return f"the axes hold {estimator.goodness_of_fit_[0]:.1%} of the eigenvalues' total size"
+    if hasattr(estimator, "normalized_stress_"):
+        return f"stress {estimator.normalized_stress_:.3f}, where 0 is perfect and 0.2 is poor"
+    if hasattr(estimator, "residual_variance_"):
+        residual = estimator.residual_variance_[estimator.n_components - 1]
+        return f"the map explains {1 - residual:.1%} of the distances along the data"
+    if isinstance(estimator, KohonenMap):
+        return (
+            f"on {' x '.join(map(str, estimator.shape_))} cells, a row is "
+            f"{estimator.quantization_error_:.3g} from its code on average, and the two best cells "
+            f"of {estimator.topographic_error_:.0%} of the rows do not touch"
+        )
+    return _neighbors_kept(estimator, values)
+
+
+def _neighbors_kept(estimator: Any, values: Any) -> str:
+    if len(values) < 3:
+        return "too few rows to tell"
+    k = min(10, (len(values) - 1) // 2)
+    with task("Checking the map"), showing_nothing():
+        scores = score(
+            values,
+            estimator.embedding_,
+            k,
+            estimator.metric,
+            metric_params=estimator.metric_params,
+            sample_size=_QUICK_SAMPLE,
+            n_jobs=estimator.n_jobs,
+        )
+    sample = "" if scores.is_exact else f", on {_QUICK_SAMPLE} rows"
+    return (
+        f"trustworthiness {scores.trustworthiness:.2f}; {scores.neighbor_recall:.0%} of a row's {k} "
+        f"nearest stay so; distances keep their order at {scores.rank_correlation:.2f}{sample}"
+    )
+
+
+def explain_columns(data: Input, observed: Observed, embedding: np.ndarray) -> Explanation:
+    """By the features, as they are in the file, and by the labels."""
+    labels = {heading: label_values(data.table, heading) for heading in data.roles.labels}
+    variables = pd.DataFrame(labels, index=data.roles.labels.index)
+    if data.distances is None:
+        variables = data.roles.features.join(variables.drop(columns=data.roles.categorical, errors="ignore"))
+    return explain(embedding, observed.among(variables))
+
+
+def best_explanations(explanation: Explanation) -> str:
+    best = explanation.clearest(_MOST_NAMED)
+    named = ", ".join(f"{name} ({r2:.2f})" for name, r2 in best.r2.items())
+    return f"Goes with the map (r²): {named or 'no column, beyond chance'}."

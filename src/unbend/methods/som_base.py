@@ -1,0 +1,196 @@
+"""What the fixed and the growing Kohonen map share: placing rows, scores and classes."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from unbend.backends.cpu.kohonen import add_to_cells
+from unbend.backends.cpu.products import dot_rows
+from unbend.core.errors import InputError, notify
+from unbend.core.progress import showing_nothing, steps
+from unbend.core.running import make_rng
+from unbend.core.tables import dense_rows, rows_per_block, spread_sample
+from unbend.core.types import Array, Table
+from unbend.methods.base import Embedder, all_rows_equal
+from unbend.methods.metric_base import MetricEmbedder
+from unbend.stages.classes import stability_of
+from unbend.stages.geodesics import fill_unknown
+from unbend.stages.kohonen.grid import Grid
+from unbend.stages.kohonen.learner import Codes, Learner, Matches
+from unbend.stages.kohonen.relational import RelationalCodes, RelationalLearner
+from unbend.stages.kohonen.vectors import VectorCodes, VectorLearner
+from unbend.stages.kohonen.ward import CellClasses, classify_cells
+from unbend.stages.rulers import Ruler
+
+SAMPLE_SIZE = 4000  # rows for whatever is quadratic, or repeated many times
+
+
+class KohonenMap(MetricEmbedder):
+    """A subclass supplies `_train`, which chooses the grid and trains the learner on it."""
+
+    def predict(self, X: Any) -> Array:
+        """Each row's cell: the one with the nearest code, or -1 for a row with no value."""
+        return self._match(X).winners.astype(np.intp)
+
+    def fit_predict(self, X: Any, y: Any = None) -> Array:
+        """Fit, and return each row's cell."""
+        return self.fit(X).labels_.copy()
+
+    def errors(self, X: Any) -> tuple[float, float]:
+        """The quantisation and topographic errors of any rows, for the cost of one epoch."""
+        return self._errors(self._match(X))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Minus the quantisation error, so that more is better."""
+        return -self.errors(X)[0]
+
+    def code_distances(self) -> Array:
+        """The square matrix of distances between the cells' codes."""
+        check_is_fitted(self, "embedding_")
+        return self._codes.distances()
+
+    def cluster(self, n_clusters: int | str = "auto", *, n_seeds: int = 10) -> CellClasses:
+        """Group the cells, and so the rows, by Ward's clustering of the codes.
+
+        Parameters
+        ----------
+        n_clusters : int or "auto", default="auto"
+            "auto" suggests the number, from 2 to 12, with the widest silhouette.
+        n_seeds : int, default=10
+            For the stability, this many maps are trained from other random starts, on up to 4,000
+            of the rows. With 0 it is NaN.
+
+        Returns
+        -------
+        CellClasses
+            `.cell_labels`, `.row_labels`, `.profiles`, `.n_clusters`, `.sizes`, `.stability`,
+            `.class_stability` and `.linkage`.
+        """
+        cell_labels, tree = classify_cells(self.code_distances(), self.counts_, n_clusters)
+        n_classes = int(cell_labels.max()) + 1
+        with self._running():
+            ours = cell_labels[self._sample_cells]
+            repeats = ((ours, theirs) for theirs in self._other_classes(n_classes, n_seeds))
+            stability = stability_of(repeats, n_classes)
+        sums, counts = (
+            pd.DataFrame(part, columns=self._variables).groupby(cell_labels).sum()
+            for part in self._totals
+        )
+        row_labels = np.where(self.labels_ < 0, -1, cell_labels[self.labels_])
+        profiles = (sums / counts).rename_axis("class")
+        return CellClasses(row_labels, profiles, *stability, cell_labels, tree)
+
+    def _takes_gaps(self) -> bool:
+        return self.metric == "euclidean" or super()._takes_gaps()
+
+    def _read(self, X: Any, reset: bool) -> Table:
+        if self.metric == "euclidean":
+            return Embedder._read(self, X, reset)
+        return super()._read(X, reset)
+
+    def _embed(self, X: Table, rng: np.random.Generator) -> Array:
+        learner = self._learner_for(X)
+        if len(learner.distinct_rows()) < 2:
+            raise all_rows_equal(X.shape[0])
+        self.grid_, history = self._train(learner, rng)
+        self._codes: Codes = learner.codes()
+        self._sample, self._seed = learner.sample(SAMPLE_SIZE), int(rng.integers(2**31))
+
+        matches = self._codes.match(X)
+        self.labels_ = matches.winners.astype(np.intp)
+        placed = self.labels_[self.labels_ >= 0]
+        if len(placed) < X.shape[0]:
+            notify(f"{X.shape[0] - len(placed):,} rows have no value, and so no cell.")
+        self._sample_cells = placed[spread_sample(len(placed), SAMPLE_SIZE)]
+        if isinstance(self._codes, RelationalCodes):
+            self._sample_cells = learner.compete()[0]
+        self.shape_ = self.grid_.shape
+        self.counts_ = np.bincount(placed, minlength=len(self.grid_))
+        self.quantization_error_, self.topographic_error_ = self._errors(matches)
+        self.history_ = np.append(history[1:], self.quantization_error_)
+        self._describe_cells(X)
+        return self._positions(matches)
+
+    def _learner_for(self, X: Table) -> Any:
+        if self.metric == "euclidean":
+            return VectorLearner.of(_with_a_value_in_each_column(X, self._names(X)))
+        ruler, rows = Ruler.fit(X, self._measure)
+        if X.shape[0] > SAMPLE_SIZE:
+            notify(f"The map was trained on {SAMPLE_SIZE:,} random rows; the rest were placed on it.")
+            marks = spread_sample(X.shape[0], SAMPLE_SIZE)
+            ruler, rows = ruler.at(marks), rows[marks]
+        return RelationalLearner.of(ruler, fill_unknown(ruler.matrix(rows)))
+
+    def _describe_cells(self, X: Table) -> None:
+        """The codebook, and the sums from which any class's profile follows."""
+        columns = np.arange(0 if self.metric == "precomputed" else X.shape[1])
+        if isinstance(self._codes, VectorCodes):
+            codebook = self._codes.in_original_units()
+        elif isinstance(self._codes, RelationalCodes):
+            codebook = self._codes.weights
+            if self._measure is not None:
+                codebook = _weighted_means(codebook, X)
+                codebook[:, self._measure.nominal_columns] = np.nan
+                columns = np.delete(columns, self._measure.nominal_columns)
+        self.codebook_ = codebook.astype(X.dtype)
+        self._variables = self._names(X)[columns]
+        self._totals = np.zeros((2, len(self.grid_), len(columns)))
+        for start in range(0, X.shape[0] * bool(len(columns)), rows_per_block(X)):
+            block = slice(start, start + rows_per_block(X))
+            add_to_cells(dense_rows(X, block).take(columns, 1), self.labels_[block], *self._totals)
+
+    def _names(self, X: Table) -> Array:
+        return getattr(self, "feature_names_in_", np.arange(X.shape[1]))
+
+    def _other_classes(self, n_classes: int, n_seeds: int) -> Iterator[Array]:
+        for repeat in steps("Trying other seeds", n_seeds):
+            learner = self._sample.sample(SAMPLE_SIZE)
+            with showing_nothing():
+                grid = self._retrain(learner, make_rng(self._seed + repeat))
+            cells = learner.compete()[0]
+            counts = np.bincount(cells, minlength=len(grid))
+            distances = learner.codes().distances()
+            yield classify_cells(distances, counts, min(n_classes, len(grid)))[0][cells]
+
+    def _match(self, X: Any) -> Matches:
+        check_is_fitted(self, "embedding_")
+        with self._running():
+            return self._codes.match(self._read(X, reset=False))
+
+    def _place(self, X: Table) -> Array:
+        return self._positions(self._codes.match(X))
+
+    def _positions(self, matches: Matches) -> Array:
+        return np.where(matches.winners[:, None] < 0, np.nan, self.grid_.positions[matches.winners])
+
+    def _errors(self, matches: Matches) -> tuple[float, float]:
+        if not (placed := matches.winners >= 0).any():
+            raise InputError("No row has a value. Give rows with numbers in them.")
+        adjacent = self.grid_.adjacent[matches.winners, matches.runners_up]
+        return float(matches.distances[placed].mean()), float((~adjacent[placed]).mean())
+
+    @abstractmethod
+    def _train(self, learner: Any, rng: np.random.Generator) -> tuple[Grid, Array]:
+        """The grid, and the quantisation error at the start of each epoch."""
+
+    def _retrain(self, learner: Learner, rng: np.random.Generator) -> Grid:
+        """As `_train`, from a start that depends on the seed."""
+        return self._train(learner, rng)[0]
+
+
+def _with_a_value_in_each_column(X: Table, names: Array) -> Table:
+    for column in np.flatnonzero(np.isnan(dense_rows(X, slice(1))[0])):
+        if np.isnan(dense_rows(X[:, [column]], slice(None))).all():
+            raise InputError(f"Column {names.tolist()[column]!r} holds only NaN. Drop it.")
+    return X
+
+
+def _weighted_means(weights: Array, X: Table) -> Array:
+    """Of the rows that a relational map was trained on, over the values that they have."""
+    rows = dense_rows(X, spread_sample(X.shape[0], SAMPLE_SIZE)).T
+    with np.errstate(invalid="ignore"):
+        return dot_rows(weights, np.nan_to_num(rows)) / dot_rows(weights, 1.0 - np.isnan(rows))

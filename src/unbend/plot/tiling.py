@@ -1,0 +1,98 @@
+"""The cells of any Kohonen map, laid out on paper."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from scipy.spatial import SphericalVoronoi
+
+from unbend.stages.kohonen.grid import Grid
+
+_SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
+_CORNERS = np.radians(np.arange(30, 390, 60))
+_HEXAGON = np.column_stack([np.cos(_CORNERS), np.sin(_CORNERS)]) / 3**0.5
+_GUTTER = 0.4  # between the rows of a folded string, and between slices
+_PAGE_RATIO = 1.5
+_SEAMS = {
+    "cylinder": "The left edge joins the right.",
+    "torus": "The left edge joins the right, and the top joins the bottom.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Tiling:
+    """A cell is about 1 wide."""
+
+    centres: np.ndarray
+    outlines: Any  # each cell's corners
+    room: np.ndarray  # the width and height of a box that fits in a cell
+    note: str = ""  # how to read it
+    is_chain: bool = False
+
+    @classmethod
+    def of(cls, grid: Grid) -> "Tiling":
+        if grid.topology == "sphere":
+            return _hemispheres(grid.positions)
+        if grid.lattice == "hexagonal":
+            outlines, note = grid.positions[:, None] + _HEXAGON, _SEAMS.get(grid.topology, "")
+            return cls(grid.positions, outlines, np.array([0.9, 0.64]), note)
+        if len(grid.shape) == 2:
+            return _squares(grid.positions, _SEAMS.get(grid.topology, ""))
+        return _folded_string(len(grid)) if len(grid.shape) == 1 else _slices(grid)
+
+    @property
+    def extent(self) -> np.ndarray:
+        return np.ptp(np.concatenate(self.outlines), axis=0)
+
+    def draw(self, ax: Axes, **style: Any) -> PolyCollection:
+        """`style` gives `facecolors`, or an `array` and a `cmap`."""
+        cells = PolyCollection(self.outlines, **{"edgecolors": "white", "lw": 0.6, **style})
+        ax.add_collection(cells)
+        if self.is_chain:
+            ax.plot(*self.centres.T, color="#555555", lw=1.5, zorder=0.5)
+        ax.set(xticks=[], yticks=[], frame_on=False, aspect="equal")
+        ax.margins(0.01)
+        ax.autoscale_view()
+        return cells
+
+
+def _squares(centres: np.ndarray, note: str, is_chain: bool = False) -> Tiling:
+    return Tiling(centres, centres[:, None] + _SQUARE, np.array([0.9, 0.9]), note, is_chain)
+
+
+def _folded_string(n_cells: int) -> Tiling:
+    per_row = n_cells if n_cells <= 6 else math.ceil((n_cells * _PAGE_RATIO) ** 0.5)
+    row, column = np.divmod(np.arange(n_cells), per_row)
+    centres = np.column_stack([np.where(row % 2, per_row - 1 - column, column), -row * 1.25])
+    note = "The string winds down from the top left." if row.any() else ""
+    return _squares(centres, note, is_chain=True)
+
+
+def _slices(grid: Grid) -> Tiling:
+    (width, height, *others), slices = grid.shape, np.arange(len(grid))
+    n_slices = math.prod(others)
+    fitting = math.ceil((n_slices * _PAGE_RATIO * height / width) ** 0.5)
+    row, column = np.divmod(slices % n_slices, others[-1] if others[1:] else fitting)
+    shifts = np.column_stack([column * (width + _GUTTER), -row * (height + _GUTTER)])
+    note = f"Slices of a {' x '.join(map(str, grid.shape))} grid, in reading order."
+    return _squares(grid.positions[:, :2] + shifts, note)
+
+
+def _hemispheres(positions: np.ndarray) -> Tiling:
+    """Lambert's equal-area view from each pole. A cell is drawn whole, on its centre's side."""
+    cells = SphericalVoronoi(positions)
+    cells.sort_vertices_of_regions()
+    width = (8 * np.pi / (3**0.5 * len(positions))) ** 0.5
+
+    def project(points: np.ndarray, side: int) -> np.ndarray:
+        flat = points[:, :2] * [side, 1] * np.sqrt(2 / (1 + side * points[:, 2:]))
+        return flat / width - np.array([side * (2**0.5 / width + 0.5), 0])
+
+    sides = np.where(positions[:, 2] > -1e-9, 1, -1)
+    outlines = [project(cells.vertices[r], side) for r, side in zip(cells.regions, sides, strict=True)]
+    centres = np.array([outline.mean(axis=0) for outline in outlines])
+    note = "The two halves of the sphere, opened like a book: their rims join."
+    return Tiling(centres, outlines, np.array([0.68, 0.58]), note)

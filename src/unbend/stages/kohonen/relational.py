@@ -1,0 +1,117 @@
+"""Codes that are weighted means of rows, which need nothing but the distances between those.
+
+With D2 the squared distances and a the weights of a code, its squared distance to row i is
+(D2 a)_i - a'D2 a / 2. Where distances are not Euclidean that can be negative, and the least wins.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.sparse
+
+from unbend.backends.cpu.products import dot_rows
+from unbend.core.threads import serial_blas
+from unbend.core.types import Array, Table
+from unbend.stages.classical_scaling import classical_scaling, unit_of
+from unbend.stages.kohonen.learner import START_AXES, Codes, Learner, Matches
+from unbend.stages.kohonen.schedules import Neighborhood
+from unbend.stages.neighbors.copies import rows_at_zero_distance
+from unbend.stages.rulers import Ruler
+
+
+@dataclass(frozen=True, eq=False)
+class RelationalCodes(Codes):
+    ruler: Ruler
+    unit: float
+    weights: Array  # (n_cells, n_marks); each code's add up to 1
+    products: Array  # (n_cells, n_cells): a'D2 b for each two codes
+
+    def match(self, X: Table) -> Matches:
+        found = self.ruler.apply(self._match_block, self.ruler.prepare(X), 3)
+        return Matches(found[:, 0].astype(np.int32), found[:, 1].astype(np.int32), found[:, 2])
+
+    def distances(self) -> Array:
+        spreads = self.products.diagonal() / 2
+        squares = (self.products + self.products.T) / 2 - np.add.outer(spreads, spreads)
+        return np.sqrt(np.maximum(squares, 0)) * self.unit
+
+    def _match_block(self, distances: Array) -> Array:
+        squares, known = (distances / self.unit) ** 2, ~np.isnan(distances)
+        means = dot_rows(np.where(known, squares, 0), self.weights)
+        if (partial := ~known.all(axis=1)).any():
+            with np.errstate(invalid="ignore"):
+                means[partial] /= dot_rows(known[partial], self.weights)
+        squares = means - self.products.diagonal() / 2
+        cells = np.argsort(squares, axis=1, kind="stable")[:, :2]
+        least = np.take_along_axis(squares, cells[:, :1], axis=1)
+        distances = np.sqrt(np.maximum(least, 0)) * self.unit
+        return np.hstack([np.where(np.isnan(least), -1, cells), distances])
+
+
+class RelationalLearner(Learner):
+    """`means` is `weights @ squares`, which the rules keep up for less than the product's cost."""
+
+    def __init__(self, ruler: Ruler, unit: float, squares: Array) -> None:
+        self.ruler, self.unit, self.squares = ruler, unit, squares
+        self.weights = self.means = squares[:0]
+
+    @classmethod
+    def of(cls, ruler: Ruler, distances: Array) -> Self:
+        unit = unit_of(distances)
+        return cls(ruler, unit, np.square(distances / unit, dtype=np.float64))
+
+    def __len__(self) -> int:
+        return len(self.squares)
+
+    def sample(self, size: int) -> Self:
+        """All of the rows, which are few enough."""
+        return type(self)(self.ruler, self.unit, self.squares)
+
+    def distinct_rows(self) -> Array:
+        return rows_at_zero_distance(self.squares).distinct
+
+    def principal_layout(self) -> Array:
+        return classical_scaling(np.sqrt(self.squares), START_AXES, tolerance=1e-3).coordinates
+
+    def start_at(self, rows: Array) -> None:
+        self.weights = (rows[:, None] == np.arange(len(self))).astype(np.float64)
+        self.means = self.squares[rows]
+
+    def compete(self) -> tuple[Array, Array]:
+        squares = self.means - self._spreads()[:, None]
+        return squares.argmin(axis=0), self._as_distances(squares.min(axis=0))
+
+    def average(self, winners: Array, weights: Array) -> None:
+        rows = np.arange(len(self))
+        members = scipy.sparse.csr_array((np.ones(len(self)), (winners, rows)), self.weights.shape)
+        with serial_blas:
+            totals = weights @ members.sum(axis=1)
+            shares = weights[totals > 0] / totals[totals > 0, None]
+            self.weights[totals > 0] = shares[:, winners]
+            self.means[totals > 0] = shares @ (members @ self.squares)
+
+    def follow(self, rows: Array, neighborhood: Neighborhood, radii: Array, rates: Array) -> Array:
+        spreads, least = self._spreads(), np.empty(len(rows))
+        with serial_blas:
+            for step, row in enumerate(rows):
+                means = self.weights @ self.squares[row]
+                winner = int((means - spreads).argmin())
+                least[step] = means[winner] - spreads[winner]
+                pulls = rates[step] * neighborhood.weights(radii[step], winner)
+                self.weights *= 1 - pulls[:, None]
+                self.weights[:, row] += pulls
+                spreads = (1 - pulls) * ((1 - pulls) * spreads + pulls * means)
+            self.weights[self.weights < 1e-100] = 0  # or they decay into slow subnormal numbers
+            self.means = self.weights @ self.squares
+        return self._as_distances(least)
+
+    def codes(self) -> RelationalCodes:
+        with serial_blas:
+            return RelationalCodes(self.ruler, self.unit, self.weights, self.means @ self.weights.T)
+
+    def _spreads(self) -> Array:
+        return np.einsum("ij,ij->i", self.weights, self.means) / 2
+
+    def _as_distances(self, squares: Array) -> Array:
+        return np.sqrt(np.maximum(squares, 0)) * self.unit

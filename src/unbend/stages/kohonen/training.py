@@ -1,0 +1,73 @@
+"""The starts of a Kohonen map, and its two rules of training."""
+
+import numpy as np
+
+from unbend.core.errors import InputError
+from unbend.core.progress import steps
+from unbend.core.types import Array
+from unbend.formulas.metrics import squared
+from unbend.stages.kohonen.grid import Grid
+from unbend.stages.kohonen.learner import Learner
+from unbend.stages.kohonen.schedules import Neighborhood, Setting, learning_rates
+from unbend.stages.neighbors.indexes import FlatIndex
+
+_STEPS_PER_CALL = 2**14  # keeps the schedules small, and lets Ctrl-C in
+
+
+def start_from_rows(learner: Learner, grid: Grid, rng: np.random.Generator) -> None:
+    distinct = learner.distinct_rows()
+    if len(grid) > len(distinct):
+        raise InputError(
+            f"The classic start gives each of the {len(grid):,} cells a row of its own, but there "
+            f"are only {len(distinct):,} distinct rows. Use a smaller shape, or init='pca'."
+        )
+    learner.start_at(rng.choice(distinct, len(grid), replace=False))
+
+
+def start_from_layout(learner: Learner, grid: Grid, layout: Array) -> None:
+    """Lay the grid over the rows' principal axes, its widest side along their widest."""
+    cells = grid.rolled_up()
+    widths = cells.std(axis=0).round(6)
+    order = np.argsort(-widths, kind="stable")[: min(np.count_nonzero(widths), layout.shape[1])]
+    index = FlatIndex(_standardized(cells[:, order]), squared)
+    winners = index.search(_standardized(layout[:, : len(order)]), 1)[0][:, 0]
+    learner.start_at(np.zeros(len(grid), np.intp))
+    learner.average(winners, Neighborhood(grid).weights(max(1, grid.distances.max() / 20)))
+
+
+def train_batch(learner: Learner, neighborhood: Neighborhood, radii: Array) -> Array:
+    """One epoch for each radius. Gives the quantisation error before each."""
+    errors = np.empty(len(radii))
+    for epoch in steps("Training", len(radii)):
+        winners, distances = learner.compete()
+        errors[epoch] = distances.mean()
+        learner.average(winners, neighborhood.weights(radii[epoch]))
+    return errors
+
+
+def train_online(
+    learner: Learner,
+    neighborhood: Neighborhood,
+    n_epochs: int,
+    steps_per_epoch: int,
+    radius: Setting,
+    learning_rate: Setting,
+    rng: np.random.Generator,
+) -> Array:
+    """Draw rows with replacement. Gives the mean distance to the winner during each epoch."""
+    errors, last_step = np.zeros(n_epochs), max(1, n_epochs * steps_per_epoch - 1)
+    for epoch in steps("Training", n_epochs):
+        for first in range(0, steps_per_epoch, _STEPS_PER_CALL):
+            counted = np.arange(first, min(first + _STEPS_PER_CALL, steps_per_epoch))
+            progress = (epoch * steps_per_epoch + counted) / last_step
+            rows = rng.integers(len(learner), size=len(counted))
+            schedules = neighborhood.radii(radius, progress), learning_rates(learning_rate, progress)
+            errors[epoch] += learner.follow(rows, neighborhood, *schedules).sum()
+    return errors / steps_per_epoch
+
+
+def _standardized(points: Array) -> Array:
+    """An axis that holds only rounding errors stays flat."""
+    spreads = points.std(axis=0)
+    spreads[spreads < 1e-6 * spreads.max()] = np.inf
+    return np.array((points - points.mean(axis=0)) / spreads, np.float32, order="C")

@@ -1,0 +1,118 @@
+"""Codes that are points among the rows. A row with gaps counts by the values that it has."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from unbend.backends.cpu.kohonen import add_to_cells, follow_rows
+from unbend.core.tables import dense_rows, map_rows, rows_per_block, spread_sample
+from unbend.core.threads import for_blocks, serial_blas
+from unbend.core.types import Array, Table
+from unbend.core.validation import require_memory
+from unbend.formulas.metrics import squared, squared_if_known
+from unbend.stages.kohonen.learner import START_AXES, Codes, Learner, Matches
+from unbend.stages.kohonen.schedules import Neighborhood
+from unbend.stages.neighbors.copies import equal_rows
+from unbend.stages.neighbors.indexes import FlatIndex, scan_everything
+from unbend.stages.neighbors.units import Units
+from unbend.stages.principal_axes import principal_layout
+
+
+@dataclass(frozen=True, eq=False)
+class VectorCodes(Codes):
+    units: Units
+    values: Array  # (n_cells, n_features), float32, in those units
+
+    def match(self, X: Table) -> Matches:
+        cells, distances = np.full((X.shape[0], 2), -1, np.int32), np.full(X.shape[0], np.nan)
+        panels = FlatIndex(self.values, squared).panels
+
+        def work(start: int, stop: int) -> None:
+            rows = self.units.apply(dense_rows(X, slice(start, stop))).astype(np.float32)
+            known = _share_known(rows)
+            for term, chosen in [(squared, known == 1), (squared_if_known, known % 1 > 0)]:
+                if chosen.any():
+                    found, raw = scan_everything(term, panels, rows[chosen], 2)
+                    cells[start:stop][chosen] = found
+                    distances[start:stop][chosen] = np.sqrt(raw[:, 0] / known[chosen])
+
+        for_blocks(work, X.shape[0], rows_per_block(X))
+        return Matches(cells[:, 0], cells[:, 1], distances * self.units.size)
+
+    def distances(self) -> Array:
+        return cdist(self.values, self.values) * self.units.size
+
+    def in_original_units(self) -> Array:
+        return self.units.centre + self.values.astype(np.float64) * self.units.size
+
+
+class VectorLearner(Learner):
+    def __init__(self, units: Units, rows: Array) -> None:
+        self.units, self.rows, self.known = units, rows, _share_known(rows)
+        self.term = squared if self.known.min() == 1 else squared_if_known
+        self.values = rows[:0]
+
+    @classmethod
+    def of(cls, X: Table) -> Self:
+        """Rows with no value at all are left out."""
+        require_memory(5 * X.shape[0] * X.shape[1], "A Kohonen map", "Fit on a sample.")
+        units = Units.of(Units.sample_of(X))
+        rows = map_rows(units.apply, X, np.float32)
+        is_empty = np.isnan(rows[:, 0])
+        is_empty[is_empty] = np.isnan(rows[is_empty]).all(axis=1)
+        return cls(units, rows[~is_empty] if is_empty.any() else rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def sample(self, size: int) -> Self:
+        return type(self)(self.units, self.rows[spread_sample(len(self), size)])
+
+    def distinct_rows(self) -> Array:
+        return equal_rows(self.rows).distinct
+
+    def principal_layout(self) -> Array:
+        return principal_layout(self._filled(slice(None)), START_AXES)
+
+    def start_at(self, rows: Array) -> None:
+        self.values = self._filled(rows)
+
+    def compete(self) -> tuple[Array, Array]:
+        cells, raw = FlatIndex(self.values, self.term).search(self.rows, 1)
+        return cells[:, 0], self._as_distances(raw[:, 0], slice(None))
+
+    def average(self, winners: Array, weights: Array) -> None:
+        sums, counts = np.zeros((2, *self.values.shape))
+        add_to_cells(self.rows, winners, sums, counts)
+        with serial_blas:
+            totals = weights @ (counts[:, :1] if self.term is squared else counts)
+            np.divide(weights @ sums, totals, out=self.values, where=totals > 0)
+
+    def follow(self, rows: Array, neighborhood: Neighborhood, radii: Array, rates: Array) -> Array:
+        reach = neighborhood.distances, neighborhood.is_hard
+        raw = follow_rows(self.values, self.rows, rows, *reach, radii, rates)
+        return self._as_distances(raw, rows)
+
+    def codes(self) -> VectorCodes:
+        return VectorCodes(self.units, self.values)
+
+    def _as_distances(self, raw: Array, rows: Array | slice) -> Array:
+        return np.sqrt(raw / self.known[rows]) * self.units.size
+
+    def _filled(self, rows: Array | slice) -> Array:
+        chosen = self.rows[rows]
+        return chosen if self.term is squared else np.where(np.isnan(chosen), self._means, chosen)
+
+    @cached_property
+    def _means(self) -> Array:
+        counts = np.maximum(np.count_nonzero(~np.isnan(self.rows), axis=0), 1)
+        return (np.nansum(self.rows, axis=0, dtype=np.float64) / counts).astype(np.float32)
+
+
+def _share_known(rows: Array) -> Array:
+    """Dividing a sum of squares by this makes up for the gaps."""
+    gaps = np.isnan(rows)
+    return 1 - gaps.mean(axis=1) if gaps.any() else np.ones(len(rows))

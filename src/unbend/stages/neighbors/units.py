@@ -1,0 +1,38 @@
+"""An origin and a unit in which float32 keeps a table's digits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unbend.core.tables import dense_rows, spread_sample
+from unbend.core.types import Array, Table
+
+_FARTHEST = 2.0**50  # in typical spreads; sums of its squares still fit in float32
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """A value from the data and a power of two: whole numbers, and so ties, stay exact."""
+
+    centre: Array
+    size: float
+
+    @staticmethod
+    def sample_of(X: Table) -> Array:
+        return dense_rows(X, spread_sample(X.shape[0], min(512, 1 + 2**24 // X.shape[1])))
+
+    @classmethod
+    def of(cls, sample: Array) -> "Units":
+        middles = np.count_nonzero(~np.isnan(sample), axis=0) // 2  # gaps sort last
+        centre = np.nan_to_num(np.sort(sample, axis=0)[middles, np.arange(sample.shape[1])])
+        spreads = np.fmax.reduce(np.abs(sample - centre), axis=1, initial=0)
+        typical = np.median(spreads[spreads > 0]) if spreads.any() else np.abs(centre).max()
+        return cls(centre, 2.0 ** int(np.frexp(typical)[1]))
+
+    def apply(self, rows: Array) -> Array:
+        """In place."""
+        rows -= self.centre
+        rows /= self.size
+        rows.clip(-_FARTHEST, _FARTHEST, out=rows)
+        rows += 0.0  # -0.0 becomes 0.0, so that equal rows have equal bytes
+        return rows
