@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from unbend import plot as plot
     from unbend.core.errors import UnbendWarning as UnbendWarning
     from unbend.core.types import Neighbors as Neighbors
+    from unbend.diagnostics.comparison import compare as compare
+    from unbend.diagnostics.dimension.estimate import intrinsic_dimension as intrinsic_dimension
+    from unbend.diagnostics.explanation import explain as explain
+    from unbend.diagnostics.groups import find_groups as find_groups
+    from unbend.diagnostics.neighborhood import choose_neighbors as choose_neighbors
+    from unbend.diagnostics.scores import score as score
     from unbend.methods.classical_mds import ClassicalMDS as ClassicalMDS
     from unbend.methods.growing_som import GrowingSOM as GrowingSOM
     from unbend.methods.isomap import Isomap as Isomap
@@ -40,9 +46,15 @@ _HOMES = {
     "TSNE": "methods.tsne",
     "UMAP": "methods.umap",
     "UnbendWarning": "core.errors",
+    "choose_neighbors": "diagnostics.neighborhood",
+    "compare": "diagnostics.comparison",
     "dissimilarity": "stages.dissimilarities.matrix",
+    "explain": "diagnostics.explanation",
+    "find_groups": "diagnostics.groups",
     "from_similarity": "stages.similarities",
+    "intrinsic_dimension": "diagnostics.dimension.estimate",
     "nearest_neighbors": "stages.neighbors.search",
+    "score": "diagnostics.scores",
 }
 _SUBPACKAGES = ("datasets", "plot")
 

@@ -1,11 +1,10 @@
-import io
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import pdist
 
 from tests.cli.results import axes, coordinates
 from unbend.methods.catalogue import METHODS

@@ -35,11 +35,17 @@ OBVIOUS = [
     ("correlation", {}, lambda a, b: 1 - np.corrcoef(a, b)[0, 1]),
     ("chi2", {}, lambda a, b: np.sqrt(((a - b) ** 2 / (a + b)).sum())),
     ("braycurtis", {}, lambda a, b: abs(a - b).sum() / (a + b).sum()),
-    ("kl", {}, lambda a, b: (rel_entr(shares(a), shares(b)) + rel_entr(shares(b), shares(a))).sum() / 2),
+    (
+        "kl",
+        {},
+        lambda a, b: (rel_entr(shares(a), shares(b)) + rel_entr(shares(b), shares(a))).sum() / 2,
+    ),
     (
         "jensenshannon",
         {},
-        lambda a, b: np.sqrt(rel_entr([shares(a), shares(b)], (shares(a) + shares(b)) / 2).sum() / 2),
+        lambda a, b: np.sqrt(
+            rel_entr([shares(a), shares(b)], (shares(a) + shares(b)) / 2).sum() / 2
+        ),
     ),
 ]
 

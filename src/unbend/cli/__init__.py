@@ -5,7 +5,9 @@ from typing import Annotated
 import typer
 
 from unbend import __version__
+from unbend.cli.dimension import dimension_command
 from unbend.cli.map import map_command
+from unbend.cli.score import score_command
 
 app = typer.Typer(
     add_completion=False,
@@ -14,6 +16,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("map")(map_command)
+app.command("dimension")(dimension_command)
+app.command("score")(score_command)
 
 
 def _show_version(asked: bool) -> None:

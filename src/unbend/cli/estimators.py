@@ -1,7 +1,9 @@
 """From `-m`, `-p` and their shorthands to an estimator."""
 
 import ast
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from unbend.cli.running import Run
@@ -28,6 +30,28 @@ def gather_params(assignments: list[str], shorthands: dict[str, Any]) -> dict[st
         if params.setdefault(name, value) != value:
             raise InputError(f"{name} is set to both {params[name]!r} and {value!r}. Keep one.")
     return params
+
+
+def split_metric_params(metric: str, params: dict[str, Any]) -> tuple[dict[str, Any], ...]:
+    """The metric's own parameters as an argument `metric_params`, if it has any; and the rest."""
+    from unbend.stages.dissimilarities.catalogue import parameters_of
+
+    own = {name: params[name] for name in parameters_of(metric) if name in params}
+    others = {name: value for name, value in params.items() if name not in own}
+    return {"metric_params": own} if own else {}, others
+
+
+def arguments_for(
+    function: Callable[..., Any], metric: str, params: dict[str, Any]
+) -> dict[str, Any]:
+    """For a command that calls a function, and no estimator."""
+    own, others = split_metric_params(metric, params)
+    known = [name for name in signature(function).parameters if name.islower()]
+    if unknown := [name for name in others if name not in known]:
+        raise InputError(
+            f"There is no parameter {unknown[0]!r}. Use one of the metric's, or {', '.join(known)}."
+        )
+    return others | {"metric": metric} | own
 
 
 def _parse_value(text: str) -> Any:
@@ -59,13 +83,8 @@ class MethodRequest:
 
     def _with_metric(self, metric: str) -> "MethodRequest":
         """The metric's own parameters can be set like the method's."""
-        from unbend.stages.dissimilarities.catalogue import parameters_of
-
-        own = {name: self.params[name] for name in parameters_of(metric) if name in self.params}
-        params = {name: value for name, value in self.params.items() if name not in own}
-        return replace(
-            self, params=params | {"metric": metric} | ({"metric_params": own} if own else {})
-        )
+        own, others = split_metric_params(metric, self.params)
+        return replace(self, params=others | {"metric": metric} | own)
 
     def _choose(self, data: "Input", run: Run) -> str:
         n_rows = len(data.roles.features)

@@ -44,6 +44,10 @@ Source = Annotated[
         "example:regions, example:swiss-roll or example:trains.",
     ),
 ]
+Coordinates = Annotated[
+    str,
+    Argument(metavar="COORDS", help="The map: a file with a row for each of INPUT's, in order."),
+]
 Kind = Annotated[
     InputKind | None,
     _option(
@@ -72,6 +76,10 @@ Output = Annotated[
         metavar="COORDS",
         help=f"Write the coordinates here ({', '.join(WRITERS)}), not to standard output.",
     ),
+]
+RowScores = Annotated[
+    Path | None,
+    _option("Output", "--output", "-o", metavar="FILE", help="Write each row's scores."),
 ]
 Plot = Annotated[
     Path | None,
@@ -121,9 +129,28 @@ MethodName = Annotated[
         help="\n\n".join(f"{name}: {method.summary}." for name, method in METHODS.items()),
     ),
 ]
+DimensionMethod = Annotated[
+    str | None,
+    _option(
+        "Method",
+        "--method",
+        "-m",
+        metavar="METHOD",
+        help="auto (default), correlation, mle, twonn, covering, box or local_pca.",
+    ),
+]
+NeighborCount = Annotated[
+    int | None, _option("Method", "-k", metavar="N", help="Neighbours of a row (default: 10).")
+]
 Params = Annotated[
     list[str] | None,
-    _option("Method", "--param", "-p", metavar="NAME=VALUE", help="Set a parameter of the method or metric."),
+    _option(
+        "Method",
+        "--param",
+        "-p",
+        metavar="NAME=VALUE",
+        help="Set a parameter of the method or metric.",
+    ),
 ]
 Metric = Annotated[
     str | None,

@@ -101,7 +101,9 @@ def _implied_kind(table: Table, metric: str | None, conversion: str | None) -> s
 
 def _matrix(run: Run, data: Input, conversion: str | None) -> Input:
     matrix = square_matrix(data.roles, data.kind)
-    summary = f"Read {data.kind} (--kind) among {counted(len(matrix), 'row')}, {_naming(data.roles)}"
+    summary = (
+        f"Read {data.kind} (--kind) among {counted(len(matrix), 'row')}, {_naming(data.roles)}"
+    )
     with data.naming_rows():
         if data.kind == "distances":
             refuse_infinity(data.roles.features, data.table.locate)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from unbend.cli.reading import Input
+from unbend.core.codes import are_codes
 from unbend.core.progress import showing_nothing, task
 from unbend.diagnostics.explanation import Explanation, explain
 from unbend.diagnostics.scores import score
@@ -53,17 +54,23 @@ def _neighbors_kept(estimator: Any, values: Any) -> str:
         )
     sample = "" if scores.is_exact else f", on {_QUICK_SAMPLE} rows"
     return (
-        f"trustworthiness {scores.trustworthiness:.2f}; {scores.neighbor_recall:.0%} of a row's {k} "
-        f"nearest stay so; distances keep their order at {scores.rank_correlation:.2f}{sample}"
+        f"trustworthiness {scores.trustworthiness:.2f}; {scores.neighbor_recall:.0%} of a row's "
+        f"{k} nearest stay so; distances keep their order at "
+        f"{scores.rank_correlation:.2f}{sample}"
     )
 
 
 def explain_columns(data: Input, observed: Observed, embedding: np.ndarray) -> Explanation:
     """By the features, as they are in the file, and by the labels."""
     labels = {heading: label_values(data.table, heading) for heading in data.roles.labels}
+    labels = {
+        h: v.astype("Int64").astype("category") if are_codes(v) else v for h, v in labels.items()
+    }
     variables = pd.DataFrame(labels, index=data.roles.labels.index)
     if data.distances is None:
-        variables = data.roles.features.join(variables.drop(columns=data.roles.categorical, errors="ignore"))
+        variables = data.roles.features.join(
+            variables.drop(columns=data.roles.categorical, errors="ignore")
+        )
     return explain(embedding, observed.among(variables))
 
 

@@ -1,7 +1,9 @@
 """Where the results go."""
 
+import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -37,6 +39,11 @@ def draft(run: Run, table: pd.DataFrame, path: Path) -> None:
 def publish_drafts(run: Run) -> None:
     if published := run.outputs.publish():
         run.say(f"Wrote {' and '.join(map(str, published))}.")
+
+
+def print_result(run: Run, for_people: str, for_programs: dict[str, Any], as_json: bool) -> None:
+    publish_drafts(run)
+    print(json.dumps(for_programs, indent=2) if as_json else for_people, flush=True)
 
 
 def publish(run: Run, coordinates: pd.DataFrame, output: Path | None) -> None:

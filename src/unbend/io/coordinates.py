@@ -37,6 +37,13 @@ def coordinate_frame(
     return pd.concat(parts, axis="columns")
 
 
+def under_row_names(values: pd.DataFrame, roles: Roles, observed: Observed) -> pd.DataFrame:
+    """A table of the observed rows as one of all the input's, with their names first."""
+    names = row_names(roles)
+    values = values.set_axis(observed.among(names).index).reindex(names.index)
+    return pd.concat([names.rename(unused_heading(names.name, values)), values], axis="columns")
+
+
 def row_names(roles: Roles) -> pd.Series:
     index = roles.features.index
     return pd.Series(index + 1, index, name="row") if roles.names is None else roles.names

@@ -23,7 +23,9 @@ METHODS = {
     "umap": Method("UMAP", "umap.UMAP", "keeps neighbours and a rough global layout"),
     "tsne": Method("t-SNE", "tsne.TSNE", "keeps close neighbours best"),
     "pca": Method("PCA", "pca.PCA", "keeps large distances, on straight axes"),
-    "cmds": Method("Classical MDS", "classical_mds.ClassicalMDS", "does for distances what PCA does"),
+    "cmds": Method(
+        "Classical MDS", "classical_mds.ClassicalMDS", "does for distances what PCA does"
+    ),
     "mds": Method("MDS", "mds.MDS", "fits all the distances as closely as it can"),
     "nmds": Method("NMDS", "mds.MDS", "keeps the order of the distances", {"loss": "nonmetric"}),
     "isomap": Method("Isomap", "isomap.Isomap", "unrolls a curved sheet, keeping its distances"),

@@ -16,6 +16,7 @@ from unbend.core.validation import require_memory
 from unbend.methods.base import POSITIVE_INTEGER
 from unbend.methods.neighbor_base import NeighborEmbedder
 from unbend.stages.bridges import bridge_pieces
+from unbend.stages.choice_of_k import CANDIDATES, MAX_TRIAL_ROWS
 from unbend.stages.dissimilarities.catalogue import Metric
 from unbend.stages.geodesics import (
     SHORTEST_EDGE,
@@ -104,6 +105,11 @@ class Isomap(NeighborEmbedder):
         self.n_jobs = n_jobs
         self.device = device
         self.verbose = verbose
+
+    def neighbors_wanted(self, n_rows: int) -> int | None:
+        if not isinstance(self.n_neighbors, str | None):
+            return self.n_neighbors
+        return CANDIDATES[-1] if self.radius is None and n_rows <= MAX_TRIAL_ROWS else None
 
     def _validate_params(self) -> None:
         super()._validate_params()

@@ -96,6 +96,12 @@ class LocallyLinearEmbedding(NeighborEmbedder):
         self.device = device
         self.verbose = verbose
 
+    def neighbors_wanted(self, n_rows: int) -> int | None:
+        if not isinstance(self.n_neighbors, str):
+            return self.n_neighbors
+        fits_candidates = least_neighbors(self.method, self.n_components) <= _CANDIDATES[-1]
+        return _CANDIDATES[-1] if fits_candidates and n_rows <= _MAX_TRIAL_ROWS else None
+
     def _embed_distinct(self, X: Table, rows: DistinctRows, rng: np.random.Generator) -> Array:
         least = least_neighbors(self.method, self.n_components)
         purpose = f"method={self.method!r} with {self.n_components} axes"

@@ -1,7 +1,6 @@
 """What the methods that work from each row's neighbours share."""
 
 from abc import abstractmethod
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -9,11 +8,10 @@ import numpy as np
 from unbend.core.types import Array, Neighbors, Table
 from unbend.methods.base import all_rows_equal
 from unbend.methods.metric_base import MetricEmbedder
-from unbend.stages.bridges import Between
-from unbend.stages.choice_of_k import MAX_TRIAL_ROWS, Trial, flattest_trial
+from unbend.stages.bridges import Between, lazy_between
+from unbend.stages.choice_of_k import MAX_TRIAL_ROWS, Trial, flattest, trials_of
 from unbend.stages.neighbors.distinct import DistinctRows
 from unbend.stages.neighbors.spaces import Space, make_space
-from unbend.stages.rulers import Ruler
 
 
 class NeighborEmbedder(MetricEmbedder):
@@ -25,6 +23,10 @@ class NeighborEmbedder(MetricEmbedder):
         `neighbors`, from `nearest_neighbors` on the same rows, takes the place of a new search.
         """
         return self._fit(X, neighbors=neighbors)
+
+    @abstractmethod
+    def neighbors_wanted(self, n_rows: int) -> int | None:
+        """How many a row needs in `neighbors=`; None where a search of its own serves better."""
 
     def _embed(
         self, X: Table, rng: np.random.Generator, neighbors: Neighbors | None = None
@@ -49,19 +51,12 @@ class NeighborEmbedder(MetricEmbedder):
         return Neighbors(self._distinct[found.indices], found.distances)
 
     def _between(self, X: Table, rows: DistinctRows) -> Between:
-        """Distances among the distinct rows. Most fits need none, so it is set up on first use."""
-        fit = cache(lambda: Ruler.fit(X, self._measure))
-
-        def between(a: Array, b: Array) -> Array:
-            ruler, prepared = fit()
-            return ruler.at(rows.copies.distinct[b]).distances(prepared[rows.copies.distinct[a]])
-
-        return between
+        return lazy_between(X, self._measure, rows.copies.distinct)
 
     def _flattest_trial(self, X: Table, rows: DistinctRows, rng: np.random.Generator) -> Trial:
         """On a sample: its neighbours reach farther, so a k that is safe there is safe for all."""
         sample = rows.sample(MAX_TRIAL_ROWS)
-        return flattest_trial(sample, self._between(X, sample), self.n_components, rng)
+        return flattest(trials_of(sample, self._between(X, sample), self.n_components, rng))
 
     @abstractmethod
     def _embed_distinct(self, X: Table, rows: DistinctRows, rng: np.random.Generator) -> Array: ...

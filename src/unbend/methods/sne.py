@@ -14,6 +14,7 @@ from unbend.core.types import Array
 from unbend.methods.base import POSITIVE_INTEGER
 from unbend.methods.layout_base import LayoutEmbedder
 from unbend.stages.affinities import (
+    neighborhood_size,
     neighbors_for_perplexity,
     perplexity_affinities,
     perplexity_weights,
@@ -90,6 +91,9 @@ class SNE(LayoutEmbedder):
         self.n_jobs = n_jobs
         self.device = device
         self.verbose = verbose
+
+    def neighbors_wanted(self, n_rows: int) -> int:
+        return neighborhood_size(self.perplexity)
 
     def _affinities(self, rows: DistinctRows, rng: np.random.Generator) -> Any:
         if len(rows) > MAX_ROWS:

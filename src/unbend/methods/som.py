@@ -142,7 +142,9 @@ class SOM(KohonenMap):
         if not isinstance(self.shape, str):
             checked_shape(self.shape, self.topology, self.lattice)
         if self.learning_rate is not None and self.algorithm == "batch":
-            raise InputError("Batch training has no learning_rate. Set algorithm='online' to use it.")
+            raise InputError(
+                "Batch training has no learning_rate. Set algorithm='online' to use it."
+            )
 
     def _train(self, learner: Learner, rng: np.random.Generator) -> tuple[Grid, Array]:
         layout = learner.principal_layout()
@@ -164,7 +166,9 @@ class SOM(KohonenMap):
 
     def _run_epochs(self, learner: Learner, grid: Grid, rng: np.random.Generator) -> Array:
         neighborhood = Neighborhood(grid, self.neighborhood == "hard")
-        n_epochs = self.n_epochs or (_EPOCHS if len(learner) <= _MANY_ROWS else _EPOCHS_FOR_MANY_ROWS)
+        n_epochs = self.n_epochs or (
+            _EPOCHS if len(learner) <= _MANY_ROWS else _EPOCHS_FOR_MANY_ROWS
+        )
         if self.algorithm == "batch":
             radii = neighborhood.radii(self.radius, np.linspace(0, 1, n_epochs))
             return train_batch(learner, neighborhood, radii)

@@ -120,7 +120,9 @@ class KohonenMap(MetricEmbedder):
             return VectorLearner.of(_with_a_value_in_each_column(X, self._names(X)))
         ruler, rows = Ruler.fit(X, self._measure)
         if X.shape[0] > SAMPLE_SIZE:
-            notify(f"The map was trained on {SAMPLE_SIZE:,} random rows; the rest were placed on it.")
+            notify(
+                f"The map was trained on {SAMPLE_SIZE:,} random rows; the rest were placed on it."
+            )
             marks = spread_sample(X.shape[0], SAMPLE_SIZE)
             ruler, rows = ruler.at(marks), rows[marks]
         return RelationalLearner.of(ruler, fill_unknown(ruler.matrix(rows)))

@@ -12,7 +12,11 @@ from unbend.core.running import Seed
 from unbend.core.types import Array, Neighbors, Table
 from unbend.methods.base import POSITIVE_INTEGER
 from unbend.methods.layout_base import LayoutEmbedder
-from unbend.stages.affinities import neighbors_for_perplexity, perplexity_affinities
+from unbend.stages.affinities import (
+    neighborhood_size,
+    neighbors_for_perplexity,
+    perplexity_affinities,
+)
 from unbend.stages.dissimilarities.catalogue import Metric
 from unbend.stages.dissimilarities.norms import is_euclidean
 from unbend.stages.neighbors.distinct import DistinctRows
@@ -102,6 +106,10 @@ class TSNE(LayoutEmbedder):
         self.n_jobs = n_jobs
         self.device = device
         self.verbose = verbose
+
+    def neighbors_wanted(self, n_rows: int) -> int | None:
+        is_narrowed = self.pca_components not in ("auto", None)
+        return None if is_narrowed else neighborhood_size(self.perplexity)
 
     def _space_for(self, X: Table, neighbors: Neighbors | None) -> Space:
         n_axes = None

@@ -101,6 +101,9 @@ class UMAP(LayoutEmbedder):
         self.device = device
         self.verbose = verbose
 
+    def neighbors_wanted(self, n_rows: int) -> int:
+        return self.n_neighbors - 1
+
     def _validate_params(self) -> None:
         super()._validate_params()
         if self.min_dist > self.spread:

@@ -11,6 +11,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.lines import Line2D
 
+from unbend.core.codes import are_codes
 from unbend.plot.text import shorten
 
 # Both palettes stay distinct under the common kinds of colour blindness.
@@ -26,7 +27,6 @@ _EXTRA = [  # too many to be safe, so their categories are also named on the map
 BLUE, VERMILION, GREY = _OKABE_ITO[0], _OKABE_ITO[5], "#8c8c8c"
 _OTHER, MISSING, PAPER = "#c4c4c4", "#dedede", "#f0f0f0"
 _MOST_CATEGORIES = len(_PETROFF) + len(_EXTRA)
-_CONTINUOUS = "viridis"
 
 
 @dataclass(frozen=True)
@@ -107,11 +107,16 @@ def color_by(labels: pd.Series) -> Categories | Gradient:
         return _categories(labels)
     values = labels.to_numpy(dtype=float, na_value=np.nan)
     values = np.where(np.isfinite(values), values, np.nan)
-    distinct = pd.unique(values[~np.isnan(values)])
-    if len(distinct) <= _MOST_CATEGORIES and (distinct == distinct.round()).all():
+    if are_codes(values):
         return _categories(pd.Series(values, dtype="category").cat.rename_categories(int))
-    colors = colormaps[_CONTINUOUS].with_extremes(bad=MISSING)
-    return Gradient(values, ScalarMappable(Normalize(distinct.min(), distinct.max()), colors))
+    return gradient(values)
+
+
+def gradient(values: np.ndarray, colors: str = "viridis", trimmed: float = 0) -> Gradient:
+    """The share `trimmed` at either end gets the end's colour, lest it take up the whole scale."""
+    ends = np.nanquantile(values, [trimmed, 1 - trimmed])
+    scale = ScalarMappable(Normalize(*ends), colormaps[colors].with_extremes(bad=MISSING))
+    return Gradient(values, scale)
 
 
 def _categories(labels: pd.Series) -> Categories:

@@ -80,15 +80,17 @@ def draw_key(ax: Axes, rows: Rows, color: ArrayLike | None) -> Categories | Grad
     return coloring
 
 
-def draw_dots(ax: Axes, points: np.ndarray, coloring: Categories | Gradient | None) -> None:
-    """In two dimensions or three, with a size to suit their number."""
+def draw_dots(
+    ax: Axes, points: np.ndarray, coloring: Categories | Gradient | None, crowding: float = 1
+) -> None:
+    """In two dimensions or three, sized to suit their number, or `crowding` times as many."""
     n_points = len(points)
     # In random order no class hides another, and only the grey points go underneath.
     order = np.random.default_rng(0).permutation(n_points)
     if coloring is not None:
         order = order[np.argsort(~coloring.background[order], kind="stable")]
     rgba = plain_rgba(n_points) if coloring is None else coloring.rgba[order]
-    decades = np.log10(n_points)
+    decades = np.log10(n_points * crowding)
     rgba[:, 3] = np.interp(decades, [2, 4, 6], [0.95, 0.75, 0.4])
     diameter = np.interp(decades, [2, 3, 4, 5, 6], [5.5, 3.4, 1.8, 0.8, 0.35])
     style: dict[str, Any] = {

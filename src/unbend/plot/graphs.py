@@ -56,7 +56,7 @@ def network(
     ax = map_axes(ax, rows, len(written), title, axis_labels)
     if len(ends):
         _draw_weighted_edges(ax, rows.in_the_plane[ends], strengths)
-    draw_rows(ax, rows, color, written)
+    draw_rows(ax, rows, draw_key(ax, rows, color), written)
     return ax
 
 

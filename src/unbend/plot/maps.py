@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from unbend.plot.colors import Categories
+from unbend.plot.colors import Categories, Gradient
 from unbend.plot.dots import Rows, draw_dots, draw_key
 from unbend.plot.frames import new_axes, open_frame
 from unbend.plot.text import name_points
@@ -54,7 +54,7 @@ def scatter(
     rows = Rows.of(Y)
     written = names_to_write(rows, names, max_names)
     ax = map_axes(ax, rows, len(written), title, axis_labels)
-    draw_rows(ax, rows, color, written)
+    draw_rows(ax, rows, draw_key(ax, rows, color), written)
     return ax
 
 
@@ -92,10 +92,11 @@ def map_axes(
     return ax
 
 
-def draw_rows(ax: Axes, rows: Rows, color: ArrayLike | None, names: dict[int, str]) -> None:
+def draw_rows(
+    ax: Axes, rows: Rows, coloring: Categories | Gradient | None, names: dict[int, str]
+) -> None:
     points = rows.in_the_plane[rows.is_placed]
     needs_halo = ax.has_data() or len(names) < len(points)
-    coloring = draw_key(ax, rows, color)
     draw_dots(ax, points, coloring)
     if names:
         ax.margins(_ROOM_FOR_NAMES)

@@ -79,8 +79,8 @@ def _shade(
 
 def _number(ax: Axes, tiling: Tiling, numbers: np.ndarray, colors: np.ndarray) -> None:
     size = min(10, 110 / tiling.extent.max())
-    for centre, number, color in zip(tiling.centres, numbers, colors, strict=True):
-        ax.text(*centre, str(number), color=color, size=size, ha="center", va="center_baseline")
+    for (x, y), number, color in zip(tiling.centres, numbers, colors, strict=True):
+        ax.text(x, y, str(number), color=color, size=size, ha="center", va="center_baseline")
 
 
 def _draw_tree(ax: Axes, classes: CellClasses, colors: np.ndarray) -> None:

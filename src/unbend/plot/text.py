@@ -21,19 +21,28 @@ def shorten(text: str) -> str:
     return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "\N{HORIZONTAL ELLIPSIS}"
 
 
-def name_points(ax: Axes, points: np.ndarray, names: list[str], *, halo: bool = False) -> None:
+def name_points(
+    ax: Axes,
+    points: np.ndarray,
+    names: list[str],
+    *,
+    halo: bool = False,
+    colors: list[str] | None = None,
+) -> None:
     """Write each name where it hides the least. A halo keeps it clear of what lies under it."""
     names = [shorten(name) for name in names]
     font = FontProperties(size=float(np.interp(len(names), [10, 40], [10, 7.5])))
     sizes = np.array([size_of(name, font) for name in names]) + _PADDING
     spots, frame = on_paper(ax, points)
-    for point, name, place in zip(points, names, place_names(spots, sizes, frame), strict=True):
+    places, colors = place_names(spots, sizes, frame), colors or ["black"] * len(names)
+    for point, name, place, color in zip(points, names, places, colors, strict=True):
         ax.annotate(
             name,
             tuple(point),
             xytext=tuple(place.offset),
             textcoords="offset points",
             arrowprops=_leader(place),
+            color=color,
             ha="center",
             va="center",
             fontproperties=font,

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from unbend.core.errors import InputError
 from unbend.plot.colors import GREY
-from unbend.plot.dots import Rows
+from unbend.plot.dots import Rows, draw_key
 from unbend.plot.frames import on_paper
 from unbend.plot.maps import AXIS_LABELS, draw_rows, map_axes
 
@@ -50,7 +50,7 @@ def images(
     pictures = _as_pictures(pictures, len(rows.positions))
     ax = map_axes(ax, rows, title=title, axis_labels=axis_labels)
     ax.margins(0.07)
-    draw_rows(ax, rows, color, names={})
+    draw_rows(ax, rows, draw_key(ax, rows, color), names={})
     placed, points = np.flatnonzero(rows.is_placed), rows.in_the_plane
     height, width = pictures.shape[1:3]
     zoom = size / max(height, width)

@@ -92,7 +92,9 @@ def _hemispheres(positions: np.ndarray) -> Tiling:
         return flat / width - np.array([side * (2**0.5 / width + 0.5), 0])
 
     sides = np.where(positions[:, 2] > -1e-9, 1, -1)
-    outlines = [project(cells.vertices[r], side) for r, side in zip(cells.regions, sides, strict=True)]
+    outlines = [
+        project(cells.vertices[r], side) for r, side in zip(cells.regions, sides, strict=True)
+    ]
     centres = np.array([outline.mean(axis=0) for outline in outlines])
     note = "The two halves of the sphere, opened like a book: their rims join."
     return Tiling(centres, outlines, np.array([0.68, 0.58]), note)

@@ -18,11 +18,15 @@ def fuzzy_affinities(neighbors: Neighbors) -> Any:
     return symmetrize(neighbors.indices, fuzzy_weights(neighbors.distances), overlap=1.0)
 
 
+def neighborhood_size(perplexity: float) -> int:
+    return math.ceil(3 * perplexity)
+
+
 def neighbors_for_perplexity(
     rows: DistinctRows, perplexity: float, rng: np.random.Generator
 ) -> tuple[Neighbors, float]:
     """Three neighbours for each unit of perplexity, and the perplexity that they can support."""
-    neighbors = rows.neighbors(min(len(rows) - 1, math.ceil(3 * perplexity)), rng)
+    neighbors = rows.neighbors(min(len(rows) - 1, neighborhood_size(perplexity)), rng)
     k = neighbors.indices.shape[1]
     if max(k, 3) < 3 * perplexity:
         notify(

@@ -1,6 +1,7 @@
 """Joining a graph's pieces by short edges, so that every row has a path to every other."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,27 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from unbend.core.errors import InputError
 from unbend.core.tables import spread_sample
-from unbend.core.types import Array
+from unbend.core.types import Array, Table
+from unbend.stages.dissimilarities.base import Dissimilarity
 from unbend.stages.geodesics import SHORTEST_EDGE
+from unbend.stages.rulers import Ruler
 
 Between = Callable[[Array, Array], Array]  # from two lists of rows to all their distances
 
 MAX_PIECES = 2000
 _DELEGATES = 1500
 _MAX_SCANNED = 20_000
+
+
+def lazy_between(X: Table, measure: Dissimilarity | None, rows: Array) -> Between:
+    """Distances among these rows. Most graphs need none, so it is set up on first use."""
+    fit = cache(lambda: Ruler.fit(X, measure))
+
+    def between(a: Array, b: Array) -> Array:
+        ruler, prepared = fit()
+        return ruler.at(rows[b]).distances(prepared[rows[a]])
+
+    return between
 
 
 def bridge_pieces(graph: Any, pieces: list[Array], between: Between) -> Any:

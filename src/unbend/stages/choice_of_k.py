@@ -1,13 +1,15 @@
 """How many neighbours: enough to connect the graph, and too few to short-circuit it."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
 from unbend.core.progress import showing_nothing
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Neighbors
-from unbend.stages.bridges import Between, bridge_pieces
+from unbend.stages.bridges import MAX_PIECES, Between, bridge_pieces
 from unbend.stages.geodesics import length_graph, paths_from, residual_variances, scale_geodesics
 from unbend.stages.neighbors.distinct import DistinctRows
 from unbend.stages.pieces import split_pieces
@@ -23,36 +25,41 @@ class Trial:
     """A quick Isomap with `k` neighbours."""
 
     k: int
+    n_pieces: int
     residual_variance: float
+    paths: Array  # from each row to the landmarks
     coordinates: Array
     rows: DistinctRows  # those that it was tried on
     neighbors: Neighbors  # theirs, up to the largest k
 
 
-def flattest_trial(
+def trials_of(
     rows: DistinctRows, between: Between, n_axes: int, rng: np.random.Generator
-) -> Trial:
-    """Of the k that leave the fewest pieces, the one whose paths best fit `n_axes` flat axes.
-
-    A short circuit across a fold bends the graph, and so shows as residual variance.
-    """
+) -> Iterator[Trial]:
+    """From the largest k down, until the graph is in too many pieces to bridge."""
     neighbors = rows.neighbors(min(len(rows) - 1, CANDIDATES[-1]), rng, least=CANDIDATES[0])
     n_rows, most = neighbors.indices.shape
     landmarks = rng.choice(n_rows, min(n_rows, max(_LANDMARKS, 3 * n_axes)), replace=False)
-    trials, fewest_pieces = [], n_rows
     for k in sorted({min(k, most) for k in CANDIDATES}, reverse=True):
         graph = length_graph(neighbors.first(k))
         pieces = split_pieces(graph)
-        if len(pieces) > fewest_pieces:
-            break
-        fewest_pieces = len(pieces)
+        if len(pieces) > MAX_PIECES and k < most:
+            return
         with showing_nothing():
             paths = paths_from(bridge_pieces(graph, pieces, between), landmarks)
         coordinates = scale_geodesics(paths, landmarks, n_axes)[1]
         residual = residual_variances(paths, landmarks, coordinates, 2**17)[-1]
-        trials.append(Trial(k, residual, coordinates, rows, neighbors))
-    flattest = min(trial.residual_variance for trial in trials)
-    return [trial for trial in trials if trial.residual_variance <= flattest + _AS_GOOD][-1]
+        yield Trial(k, len(pieces), residual, paths, coordinates, rows, neighbors)
+
+
+def flattest(trials: Iterable[Trial]) -> Trial:
+    """Of the first trials, which leave the fewest pieces, the one whose paths best fit flat axes.
+
+    A short circuit across a fold bends the graph, and so shows as residual variance.
+    """
+    whole = list(next(groupby(trials, lambda trial: trial.n_pieces))[1])
+    least = min(trial.residual_variance for trial in whole)
+    return [trial for trial in whole if trial.residual_variance <= least + _AS_GOOD][-1]
 
 
 def share_explained(target: Array, embedding: Array) -> float:

@@ -31,7 +31,7 @@ class Ruler:
         rows = measure.prepare(X)
         return cls(measure, rows), rows
 
-    def at(self, marks: Array) -> "Ruler":
+    def at(self, marks: Array | slice) -> "Ruler":
         return Ruler(self.measure, self.marks[marks])
 
     def prepare(self, X: Table) -> Table:

@@ -26,6 +26,8 @@ class Dissimilarity(ABC):
     reads_text = False
     has_coordinates = True  # whether prepared rows are finite points that can start a layout
     nanoseconds_per_column = 1.0  # a rough cost of `between`, for one pair
+    power = 1  # between near rows it grows as this power of a length
+    unknown = np.inf  # what an undefined distance counts as, where it cannot be left out
     column_names: list[Any] | None = None
 
     def read(self, X: Any, owner: Any = None, *, reset: bool = True) -> Table:

@@ -66,6 +66,7 @@ class Gower(OfAnyColumns):
     """The mean, over the columns that both rows have, of a difference between 0 and 1."""
 
     takes_gaps = True
+    unknown = 1.0
 
     def __init__(self, categorical: Sequence[Any] = ()) -> None:
         self.categorical = [categorical] if np.ndim(categorical) == 0 else list(categorical)

@@ -90,6 +90,8 @@ class JensenShannon(OfProfiles):
 class KullbackLeibler(OfProfiles):
     """The mean of the two directions. A zero would make it infinite, so none may remain."""
 
+    power = 2
+
     def __init__(self, pseudocount: float | None = None) -> None:
         if pseudocount is not None and not (
             isinstance(pseudocount, Real) and 0 <= pseudocount < np.inf

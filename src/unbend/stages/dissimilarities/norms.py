@@ -18,7 +18,6 @@ class Norm(Dissimilarity):
     """`factor * norm(convert(x) - convert(y), p) ** power`. With p of 1 or 2, search is fast."""
 
     p: float = 2
-    power = 1
     factor = 1.0
 
     def between(self, a: Array, b: Array) -> Array:

@@ -61,7 +61,7 @@ def values_of(name: str, setting: Any, progress: Array, most: float = np.inf) ->
 
 def _checked(name: str, values: Sequence[Any], most: float) -> Array:
     for value in values:
-        if not (isinstance(value, Real) and 0 <= value <= most and np.isfinite(float(value))):
+        if not (isinstance(value, Real) and 0 <= float(value) <= most and np.isfinite(float(value))):
             allowed = f"from 0 to {most:g}" if np.isfinite(most) else "0 or more"
             raise InputError(f"{name} must be a number, {allowed}; got {value!r}.")
     return np.array(values, np.float64)

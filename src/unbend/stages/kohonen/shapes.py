@@ -16,7 +16,7 @@ _MAX_AUTO_CELLS, _MAX_AUTO_RATIO = 1600, 2
 
 def checked_shape(shape: Any, topology: str, lattice: str) -> tuple[int, ...]:
     sides = tuple(shape) if np.ndim(shape) else (shape,)
-    if not sides or not all(isinstance(side, Integral) and side >= 1 for side in sides):
+    if not sides or not all(isinstance(side, Integral) and int(side) >= 1 for side in sides):
         raise InputError(f"shape takes whole numbers, 1 or more, as in (8, 6); got {shape!r}.")
     sides = tuple(map(int, sides))
     n_cells = math.prod(sides)

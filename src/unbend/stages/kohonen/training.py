@@ -61,7 +61,10 @@ def train_online(
             counted = np.arange(first, min(first + _STEPS_PER_CALL, steps_per_epoch))
             progress = (epoch * steps_per_epoch + counted) / last_step
             rows = rng.integers(len(learner), size=len(counted))
-            schedules = neighborhood.radii(radius, progress), learning_rates(learning_rate, progress)
+            schedules = (
+                neighborhood.radii(radius, progress),
+                learning_rates(learning_rate, progress),
+            )
             errors[epoch] += learner.follow(rows, neighborhood, *schedules).sum()
     return errors / steps_per_epoch
 

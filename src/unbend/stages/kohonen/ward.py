@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
@@ -35,7 +34,9 @@ def classify_cells(distances: Array, counts: Array, n_classes: Any) -> tuple[Arr
     tree = linkage(squareform(distances, checks=False), "ward")
     if isinstance(n_classes, str) and n_classes == "auto":
         most = min(_MOST_SUGGESTED, 1 + round(len(counts) ** 0.5), len(counts))
-        n_classes = max(range(2, most + 1), key=lambda n: silhouette(distances, cut(tree, n), counts))
+        n_classes = max(
+            range(2, most + 1), key=lambda n: silhouette(distances, cut(tree, n), counts)
+        )
     elif not (isinstance(n_classes, Integral) and 1 <= int(n_classes) <= len(counts)):
         raise InputError(
             f"The number of classes must be 'auto', or from 1 to the map's {len(counts):,} cells; "

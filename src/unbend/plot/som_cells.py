@@ -73,7 +73,9 @@ def _lines(names: dict[int, str], cells: np.ndarray) -> pd.DataFrame:
     lines = lines.assign(line=by_cell.cumcount(), total=by_cell.transform("size"))
     is_last = (lines.line == _MOST_LINES - 1) & (lines.total > _MOST_LINES)
     lines.loc[is_last, "text"] = [f"and {n - _MOST_LINES + 1} more" for n in lines.total[is_last]]
-    return lines[lines.line < _MOST_LINES].assign(total=lambda kept: kept.total.clip(1, _MOST_LINES))
+    return lines[lines.line < _MOST_LINES].assign(
+        total=lambda kept: kept.total.clip(1, _MOST_LINES)
+    )
 
 
 def _room_needed(lines: pd.DataFrame) -> np.ndarray:

@@ -1,0 +1,51 @@
+"""Whole rows of a distance matrix, for work that reads every pair once and keeps none."""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from unbend.backends.cpu.lane_memory import load, repeat_column, store
+from unbend.backends.cpu.lanes import SINGLE, WIDTH, depth, zeros
+from unbend.backends.cpu.memory import aligned
+from unbend.core.compiler import Compiled, kernel
+from unbend.core.types import Array
+
+_GROUP = 8  # queries that share each load of a panel
+_TILE = depth(_GROUP)
+
+
+def distance_rows(term: Compiled, panels: Array, queries: Array, width: int, root: bool) -> Array:
+    """Sums of `term`, or their roots, to the first `width` rows of `panels`, which has 16 each.
+
+    So that no store runs past the end of a row, the last panel must hold the last sixteen rows.
+    """
+    result = np.empty((len(queries), width), np.float32)
+    scratch = np.empty(_GROUP, np.int32), aligned((_GROUP, WIDTH))
+    _filler(term)(panels, queries, root, result, *scratch)
+    return result
+
+
+@cache
+def _filler(term: Compiled) -> Compiled:
+    @kernel
+    def fill_rows(
+        panels: Array, queries: Array, root: bool, result: Array, group: Array, tile: Array
+    ) -> None:
+        width = result.shape[1]
+        for first in range(0, len(queries), _GROUP):
+            size = min(_GROUP, len(queries) - first)
+            for member in range(_GROUP):
+                group[member] = first + min(member, size - 1)
+
+            for panel in range(-(-width // WIDTH)):
+                sums = zeros(_TILE)
+                for feature in range(queries.shape[1]):
+                    others = load(panels, (panel, feature), SINGLE)
+                    sums += term(others - repeat_column(queries, group, feature, _TILE))
+                store(tile, 0, math.sqrt(sums) if root else sums)
+                column = min(panel * WIDTH, width - WIDTH)
+                for member in range(size):
+                    store(result, (first + member, column), load(tile, member, SINGLE))
+
+    return fill_rows

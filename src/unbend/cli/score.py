@@ -1,0 +1,93 @@
+"""`unbend score`: how far a map of the input can be trusted."""
+
+from typing import TYPE_CHECKING, Any
+
+from unbend.cli import options
+from unbend.cli.estimators import arguments_for, gather_params
+from unbend.cli.running import Run, supervise
+from unbend.core.progress import task
+
+if TYPE_CHECKING:
+    from unbend.diagnostics.scores import Scores
+
+_MEANINGS = {
+    "trustworthiness": "neighbours on the map are near in the data (0.5 is chance)",
+    "continuity": "neighbours in the data are near on the map (0.5 is chance)",
+    "neighbor_recall": "the share of a row's nearest that stay so",
+    "stress": "the misfit of all distances (0 is perfect, 0.2 is poor)",
+    "rank_correlation": "all distances keep their order",
+}
+
+
+def score_command(
+    source: options.Source,
+    coordinates: options.Coordinates,
+    k: options.NeighborCount = None,
+    params: options.Params = None,
+    json: options.Json = False,
+    output: options.RowScores = None,
+    plot: options.Plot = None,
+    kind: options.Kind = None,
+    similarity: options.Similarity = None,
+    id: options.Id = None,
+    color: options.Color = None,
+    columns: options.Columns = None,
+    exclude: options.Exclude = None,
+    scale: options.Scale = options.Scaling.auto,
+    metric: options.Metric = None,
+    seed: options.Seed = None,
+    jobs: options.Jobs = None,
+    device: options.Device = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Score a map against its input. Give the column options and metric that the map had."""
+    shorthands = {"k": k, "metric": metric, "random_state": seed, "n_jobs": jobs, "device": device}
+
+    def work(run: Run) -> None:
+        from unbend.cli import writing
+        from unbend.cli.preparing import prepare_rows
+        from unbend.cli.reading import read_input
+        from unbend.diagnostics.scores import score
+        from unbend.io.coordinates import read_coordinates, under_row_names
+        from unbend.io.roles import Choices
+
+        for kept in (source, coordinates):
+            writing.check_destinations(kept, [output], plot)
+        given = gather_params(params or [], shorthands)
+        with run.progress():
+            with task("Reading"):
+                choices = Choices(id, color, columns or [], exclude or [])
+                data = read_input(run, source, choices, kind, given.get("metric"), similarity)
+                whole_map = read_coordinates(coordinates, data.roles)
+            arguments = arguments_for(score, data.metric, given)
+            observed = prepare_rows(run, data, scale, keeps_gaps=False)
+            layout = whole_map if observed.rows is None else whole_map[observed.rows]
+            with data.naming_rows(observed.rows):
+                scores = score(observed.values, layout, **arguments)
+            if output:
+                writing.draft(run, under_row_names(scores.per_row, data.roles, observed), output)
+            if plot:
+                from unbend.cli.drawing import draw
+                from unbend.plot import trust
+
+                names = None if data.roles.names is None else observed.among(data.roles.names)
+                draw(run, plot, lambda: trust(layout, scores, names))
+        writing.print_result(run, _for_people(scores), _for_programs(scores), json)
+
+    supervise(work, quiet)
+
+
+def _for_people(scores: "Scores") -> str:
+    basis = "all" if scores.is_exact else "a sample of"
+    lines = [f"On {basis} {scores.n_scored:,} rows, with {scores.k} neighbours each:"]
+    for name, meaning in _MEANINGS.items():
+        interval = (
+            "" if scores.is_exact else " (95%: {:.3f} to {:.3f})".format(*scores.intervals[name])
+        )
+        lines.append(f"  {name:<17}{getattr(scores, name):6.3f}{interval}   {meaning}")
+    return "\n".join(lines)
+
+
+def _for_programs(scores: "Scores") -> dict[str, Any]:
+    fields = (*_MEANINGS, "intervals", "k", "n_scored", "is_exact")
+    return {name: getattr(scores, name) for name in fields}

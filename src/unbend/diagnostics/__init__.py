@@ -1,0 +1,1 @@
+"""Evidence about data and maps: dimension, neighbourhood, scores, comparisons and groups."""

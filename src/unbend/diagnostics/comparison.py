@@ -1,0 +1,162 @@
+"""Several maps of the same rows, side by side."""
+
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import orthogonal_procrustes
+from sklearn.base import clone
+
+from unbend.core.errors import InputError
+from unbend.core.running import running
+from unbend.core.threads import serial_blas
+from unbend.core.types import Array, Neighbors
+from unbend.diagnostics.scores import NAMES, Scores, score
+from unbend.methods.catalogue import METHODS
+from unbend.methods.neighbor_base import NeighborEmbedder
+from unbend.stages.dissimilarities.catalogue import Metric
+from unbend.stages.neighbors.search import nearest_neighbors
+from unbend.stages.principal_axes import widen
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Everything is by the estimators' names, in their order.
+
+    Attributes
+    ----------
+    table : data frame
+        The five scores of each map, and the `seconds` that its fit took.
+    maps : dict of arrays
+        Centred, and turned or mirrored to lie like the first. Distances are unchanged.
+    models : dict of fitted estimators
+        Copies of those given. Their `embedding_` and `transform` are not turned.
+    scores : dict of `Scores`
+    search_seconds : float
+        The time of the shared neighbour search, which is in no map's `seconds`.
+    """
+
+    table: pd.DataFrame
+    maps: dict[str, Array] = field(repr=False)
+    models: dict[str, Any] = field(repr=False)
+    scores: dict[str, Scores] = field(repr=False)
+    search_seconds: float
+
+
+def compare(
+    X: Any,
+    estimators: Iterable[Any] | Mapping[str, Any] = ("pca", "umap", "tsne"),
+    *,
+    k: int = 10,
+    metric: Metric | None = None,
+    metric_params: Mapping[str, Any] | None = None,
+    n_jobs: int | None = -1,
+    device: str = "cpu",
+    verbose: bool = False,
+) -> Comparison:
+    """Fit several methods or settings over one neighbour search, and score each map.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix of shape (n_samples, n_features)
+    estimators : list, or dict by name
+        Estimators, ours or any with `fit_transform`, or the command line's names for ours.
+    k : int, default=10
+        As for `score`.
+    metric, metric_params : optional
+        By which all maps are scored, and which a method given by name gets. By default those of
+        the first estimator that has them. Estimators with this metric share the search, unless
+        copies of rows would crowd its lists.
+    n_jobs, device, verbose
+        As for the estimators; these are for the search and the scores.
+
+    Examples
+    --------
+    >>> from unbend import TSNE
+    >>> X = np.random.default_rng(0).normal(size=(200, 5))
+    >>> list(compare(X, [TSNE(perplexity=p) for p in (5, 50)]).maps)
+    ['TSNE(perplexity=5)', 'TSNE(perplexity=50)']
+    """
+    given = _by_name(estimators)
+    if metric is None:
+        first = next((model for model in given.values() if hasattr(model, "metric")), None)
+        metric = getattr(first, "metric", "euclidean")
+        metric_params = metric_params or getattr(first, "metric_params", None)
+    settings: dict[str, Any] = {"metric": metric, "metric_params": metric_params}
+    models = {name: _fresh(model, settings) for name, model in given.items()}
+    settings |= {"n_jobs": n_jobs, "device": device}
+
+    with running(n_jobs, device, verbose):
+        began = time.perf_counter()
+        shared = _shared_search(X, models, settings)
+        search_seconds, seconds, maps = time.perf_counter() - began, [], {}
+        for name, model in models.items():
+            began = time.perf_counter()
+            maps[name] = np.asarray(model.fit_transform(X, **shared.get(name, {})))
+            seconds.append(time.perf_counter() - began)
+        scores = {name: score(X, Y, k, **settings) for name, Y in maps.items()}
+
+    columns = {column: [getattr(found, column) for found in scores.values()] for column in NAMES}
+    table = pd.DataFrame(columns | {"seconds": seconds}, list(models))
+    reference = next(iter(maps.values()))
+    aligned = {name: align(Y, reference) for name, Y in maps.items()}
+    return Comparison(table, aligned, models, scores, search_seconds)
+
+
+def align(Y: Array, reference: Array) -> Array:
+    """Centre a map, and turn or mirror it to lie like another."""
+    n_axes, centred = Y.shape[1], Y - Y.mean(axis=0)
+    with serial_blas:
+        target = widen(reference[:, :n_axes].astype(np.float64), n_axes)
+        return (centred @ orthogonal_procrustes(centred, target)[0]).astype(Y.dtype)
+
+
+def _by_name(estimators: Any) -> dict[str, Any]:
+    if isinstance(estimators, str) or not isinstance(estimators, Iterable):
+        estimators = [estimators]
+    named = dict(estimators) if isinstance(estimators, Mapping) else {}
+    for model in [] if named else estimators:
+        name = first_choice = " ".join(str(model).split()).removesuffix("()")
+        while name in named:
+            name = f"{first_choice} #{len(named) + 1}"
+        named[name] = model
+    if not named:
+        raise InputError("There is nothing to compare. Give a list of estimators.")
+    return named
+
+
+def _fresh(model: Any, settings: dict[str, Any]) -> Any:
+    if not isinstance(model, str):
+        return clone(model)
+    if model not in METHODS:
+        raise InputError(f"There is no method {model!r}. Choose from: {', '.join(METHODS)}.")
+    made = METHODS[model].make()
+    if "metric" in made.get_params():
+        return made.set_params(**settings)
+    if settings["metric"] == "precomputed":
+        raise InputError(f"{model} needs features, not distances. Use cmds or isomap in its place.")
+    return made
+
+
+def _shared_search(
+    X: Any, models: dict[str, Any], settings: dict[str, Any]
+) -> dict[str, dict[str, Neighbors]]:
+    """The arguments of `fit`, for each model that can use the search."""
+    n_rows, metric = np.shape(X)[0], (settings["metric"], settings["metric_params"] or {})
+    wanted = {
+        name: count
+        for name, model in models.items()
+        if isinstance(model, NeighborEmbedder)
+        and (model.metric, model.metric_params or {}) == metric
+        and (count := model.neighbors_wanted(n_rows))
+    }
+    if len(wanted) < 2 or n_rows < 2:
+        return {}
+    try:
+        found = nearest_neighbors(X, min(max(wanted.values()), n_rows - 1), **settings)
+    except InputError:  # too few distances are known, say; each fit then has its own answer
+        return {}
+    return {name: {"neighbors": found} for name in wanted if found.distances[:, 0].all()}

@@ -1,0 +1,1 @@
+"""Intrinsic dimension: the `Cloud` of rows, six estimators of it, and their joint answer."""

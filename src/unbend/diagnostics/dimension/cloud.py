@@ -1,0 +1,103 @@
+"""The distinct rows whose dimension is asked for, and what the estimators share about them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse
+from scipy.sparse.csgraph import connected_components
+
+from unbend.backends.cpu.ranks import nearest_in_rows
+from unbend.core.tables import dense_rows, spread_sample
+from unbend.core.types import Array, Table
+from unbend.diagnostics.dimension.result import Unsuitable
+from unbend.stages.dissimilarities.base import Dissimilarity
+from unbend.stages.dissimilarities.norms import Norm
+from unbend.stages.distances import Distances, Measured
+from unbend.stages.neighbors.copies import Copies
+from unbend.stages.neighbors.spaces import NormSpace, make_space
+from unbend.stages.rulers import Ruler
+
+MAX_ROWS, MAX_SLOW_ROWS = 50_000, 10_000  # under a metric with a fast kernel, and without
+MAX_NEIGHBORS = 20
+_MAX_VALUES = 2**26
+
+
+@dataclass(eq=False)
+class Cloud:
+    distances: Distances
+    rng: np.random.Generator
+    table: Table | None = None  # the rows, if they are features
+    measure: Dissimilarity | None = None
+    is_graph: bool = False  # only the distances between neighbours are known
+    n_centres: int = 10_000  # the rows whose neighbours are looked at
+
+    @classmethod
+    def of(cls, X: Table, measure: Dissimilarity | None, rng: np.random.Generator) -> "Cloud":
+        space = make_space(measure)
+        if measure is None:
+            ruler, matrix = Ruler.fit(X, None)
+            is_graph = scipy.sparse.issparse(matrix)
+            copies = _copies_in_graph(matrix) if is_graph else space.copies(matrix)
+            return cls(Measured(ruler.at(copies.distinct), matrix), rng, is_graph=is_graph)
+        most = MAX_ROWS if isinstance(space, NormSpace) else MAX_SLOW_ROWS
+        if X.shape[0] > (most := min(most, max(2000, _MAX_VALUES // X.shape[1]))):
+            X = X[spread_sample(X.shape[0], most)]
+        X = space.copies(space.fit(X)).drop(X)
+        return cls(Distances.of(X, measure), rng, X, measure)
+
+    def __len__(self) -> int:
+        return len(self.distances)
+
+    @property
+    def power(self) -> float:
+        """A metric such as cosine grows as the square of a length, and would halve a dimension."""
+        return self.measure.power if self.measure else 1
+
+    def centres(self, most: int) -> Array:
+        return np.sort(self.rng.permutation(len(self))[: min(most, self.n_centres)])
+
+    def as_lengths(self, distances: Array) -> Array:
+        return (distances.astype(np.float64) * self.distances.unit) ** (1 / self.power)
+
+    @cached_property
+    def radii(self) -> Array:
+        """From each centre to its nearest rows: as many as all of them know, up to 20."""
+        centres, k = self.centres(self.n_centres), min(MAX_NEIGHBORS, len(self) - 1)
+        radii = np.empty((len(centres), k))
+
+        def work(block: slice) -> None:
+            distances = self.distances.from_rows(centres[block])
+            nearest = nearest_in_rows(distances, centres[block], k)
+            found = np.take_along_axis(distances, nearest, axis=1)
+            radii[block] = np.where(nearest < 0, np.inf, found)
+
+        self.distances.scan("Finding neighbours", centres, work)
+        radii = radii[:, : int(np.median(np.isfinite(radii).sum(axis=1)))]
+        if radii.shape[1] < 2:
+            raise Unsuitable("Most rows have fewer than two known distances. Supply more.")
+        return self.as_lengths(radii[np.isfinite(radii[:, -1]) & (radii[:, 0] > 0)])
+
+    def coordinates(self, method: str, rows: Array | slice = slice(None)) -> Array:
+        if not isinstance(self.measure, Norm):
+            raise Unsuitable(
+                f"method={method!r} needs coordinates, which this metric does not give. Use "
+                "'correlation', 'covering', 'mle' or 'twonn'."
+            )
+        return self.measure.convert(dense_rows(self.table, rows))
+
+    def require_all_pairs(self, method: str) -> None:
+        if self.is_graph:
+            raise Unsuitable(
+                f"method={method!r} needs more distances than a neighbour graph has. Use 'mle' or "
+                "'twonn'."
+            )
+
+
+def _copies_in_graph(graph: Table) -> Copies:
+    at_zero = scipy.sparse.csr_array(
+        (graph.data == 0, graph.indices, graph.indptr), copy=True, shape=graph.shape
+    )
+    at_zero.eliminate_zeros()
+    kinds = connected_components(at_zero, directed=False)[1]
+    return Copies.from_originals(np.unique(kinds, return_index=True)[1][kinds])

@@ -1,0 +1,101 @@
+"""One answer from the estimators that suit the data, made up for the size of the sample."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from unbend.core.progress import showing_nothing, task
+from unbend.core.types import Array
+from unbend.diagnostics.dimension.cloud import MAX_ROWS, Cloud
+from unbend.diagnostics.dimension.neighborhoods import local_pca, mle, twonn
+from unbend.diagnostics.dimension.result import Dimension, Unsuitable
+from unbend.diagnostics.dimension.scaling_laws import box, correlation, covering
+from unbend.stages.dissimilarities.norms import Euclidean
+from unbend.stages.distances import Distances
+
+Estimator = Callable[[Cloud], Dimension]
+Shape = Callable[[np.random.Generator, int, int], Array]
+
+_VOTERS = (correlation, mle, twonn)
+_LOW, _MOST_BOX_COLUMNS = 2.5, 20
+_MOST_SIMULATED, _ROUNDS = 200, 5
+_DISAGREEMENT = 1.3
+
+
+def consensus(cloud: Cloud) -> Dimension:
+    """The median of three estimators, which all fall short on a finite sample.
+
+    By how much is measured on as many points of a sphere, which has no border, and of a cube,
+    which has little else. The answer lies midway.
+    """
+    votes = _those_that_suit(cloud, *_VOTERS)
+    if not votes:
+        raise Unsuitable("The distances between the rows are too alike to have a dimension.")
+    values = [vote.dimension for vote in votes.values()]
+    median = float(np.median(values))
+    most = cloud.table.shape[1] if cloud.table is not None else np.inf
+    with task("Checking on known shapes"), showing_nothing():
+        factors = [_shortfall(shape, median, most, cloud) for shape in (_sphere, _cube)]
+    low, dimension, high = np.minimum(
+        [min(values) * min(factors), median * np.mean(factors), max(values) * max(factors)], most
+    ).tolist()
+
+    others: list[Estimator] = [local_pca]
+    if median <= _LOW:
+        others += [covering, box] if most <= _MOST_BOX_COLUMNS else [covering]
+    estimates = votes | _those_that_suit(cloud, *others)
+    return replace(
+        next(iter(votes.values())),
+        dimension=dimension,
+        method="auto",
+        interval=(low, high),
+        estimates=estimates,
+        notes=_disagreement(estimates, low, high),
+    )
+
+
+def _those_that_suit(cloud: Cloud, *estimators: Estimator) -> dict[str, Dimension]:
+    found = {}
+    for estimator in estimators:
+        with suppress(Unsuitable):
+            estimate = estimator(cloud)
+            found[estimate.method] = estimate
+    return found
+
+
+def _shortfall(shape: Shape, found: float, most: float, cloud: Cloud) -> float:
+    """The true dimension over the estimated one, for the shape that looks `found`-dimensional."""
+    factor, tried = 1.0, set[int]()
+    while len(tried) < _ROUNDS:
+        dimension = round(float(np.clip(found * factor, 1, min(most, _MOST_SIMULATED))))
+        if dimension in tried:
+            break
+        tried.add(dimension)
+        points = shape(cloud.rng, min(len(cloud), MAX_ROWS), dimension)
+        known = Cloud(Distances.of(points, Euclidean()), cloud.rng, n_centres=1000)
+        votes = _those_that_suit(known, *_VOTERS).values()
+        factor = dimension / float(np.median([vote.dimension for vote in votes]))
+    return max(factor, 1)
+
+
+def _sphere(rng: np.random.Generator, n_rows: int, dimension: int) -> Array:
+    points = rng.standard_normal((n_rows, dimension + 1), np.float32)
+    return points / np.linalg.norm(points, axis=1, keepdims=True)
+
+
+def _cube(rng: np.random.Generator, n_rows: int, dimension: int) -> Array:
+    return rng.random((n_rows, dimension), np.float32)
+
+
+def _disagreement(estimates: dict[str, Dimension], low: float, high: float) -> tuple[str, ...]:
+    values = {name: found.dimension for name, found in estimates.items()}
+    whole = values.pop("local_pca", low)  # it can only give whole numbers
+    if max(values.values()) <= _DISAGREEMENT * min(values.values()) and low - 1 < whole < high + 1:
+        return ()
+    listed = ", ".join(f"{name} {found.dimension:.3g}" for name, found in estimates.items())
+    return (
+        f"The estimators disagree ({listed}). The dimension may change with the scale, as it does "
+        "with noise, or from one group of rows to another. Look at the curves.",
+    )

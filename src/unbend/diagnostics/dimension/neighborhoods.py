@@ -1,0 +1,88 @@
+"""Dimension from each row's nearest rows."""
+
+import numpy as np
+import pandas as pd
+
+from unbend.core.threads import serial_blas
+from unbend.core.types import Array
+from unbend.diagnostics.dimension.cloud import Cloud
+from unbend.diagnostics.dimension.result import Dimension, Unsuitable
+
+_TIED = 1e-6  # a smaller logarithm of a ratio of distances is rounding
+_FITTED_RATIOS, _CURVE_POINTS = 0.9, 200
+_PCA_CENTRES, _PCA_SIZES, PCA_SHARE, _PCA_AXES_SHOWN = 300, (20, 40, 80, 160, 320), 0.95, 30
+
+
+def mle(cloud: Cloud) -> Dimension:
+    """The likeliest dimension of the k nearest (Levina and Bickel, 2004), for k from 10 to 20.
+
+    The rows' inverse estimates are averaged, which has no bias (MacKay and Ghahramani, 2005).
+    """
+    logs = np.log(cloud.radii).mean(axis=0)
+    k = np.arange(2, len(logs) + 1)
+    inverses = logs[1:] - logs.cumsum()[:-1] / (k - 1)
+    k, inverses = k[inverses > _TIED], inverses[inverses > _TIED]
+    if not len(k):
+        raise _too_many_ties("mle")
+    is_fitted = k >= k[-1] // 2
+    curve = pd.DataFrame({"k": k, "dimension": 1 / inverses})
+    dimension = float(curve.dimension[is_fitted].mean())
+    return Dimension(dimension, "mle", curve, (int(k[is_fitted][0]), int(k[-1])))
+
+
+def twonn(cloud: Cloud) -> Dimension:
+    """One row in r^d has its second nearest r times as far as its first (Facco et al., 2017)."""
+    ratios = np.sort(cloud.radii[:, 1] / cloud.radii[:, 0])
+    if np.log(np.median(ratios)) <= _TIED:
+        raise _too_many_ties("twonn")
+    rarities = len(ratios) / np.arange(len(ratios), 0, -1)
+    n_fitted = int(_FITTED_RATIOS * len(ratios))
+    x, y = np.log(ratios[:n_fitted]), np.log(rarities[:n_fitted])
+    shown = np.unique(len(ratios) - np.geomspace(1, len(ratios), _CURVE_POINTS).round().astype(int))
+    curve = pd.DataFrame({"ratio": ratios[shown], "rarity": rarities[shown]})
+    slope = float((x * y).sum() / (x * x).sum())
+    return Dimension(slope, "twonn", curve, (1.0, float(ratios[n_fitted - 1])))
+
+
+def local_pca(cloud: Cloud) -> Dimension:
+    """The axes that hold 95% of a neighbourhood's variance. Noise adds to those of a small one,
+    and curvature to those of a large one, so the commonest answer over five sizes is taken."""
+    cloud.coordinates("local_pca", slice(1))
+    sizes = [k for k in _PCA_SIZES if k <= len(cloud) / 10] or [min(20, len(cloud) // 2)]
+    centres = cloud.centres(_PCA_CENTRES)
+    shares = np.zeros((len(centres), len(sizes), max(sizes)))
+
+    def work(block: slice) -> None:
+        for centre, distances in enumerate(cloud.distances.from_rows(centres[block]), block.start):
+            nearest = np.argpartition(distances, sizes)[: sizes[-1]]
+            patch = cloud.coordinates("local_pca", nearest)
+            for place, k in enumerate(sizes):
+                found = _variance_shares(patch[:k])
+                shares[centre, place, : len(found)] = found
+
+    with serial_blas:
+        cloud.distances.scan("Local PCA", centres, work)
+    counts = 1 + (shares.cumsum(axis=2) < PCA_SHARE).sum(axis=2)
+    answers = np.quantile(counts, 0.5, axis=0, method="lower")
+    dimension = np.bincount(answers).argmax()
+    n_shown = min(_PCA_AXES_SHOWN, int(np.sum(shares.max(axis=(0, 1)) > 1e-12)))
+    axes = {f"axis_{i + 1}": shares[:, :, i].mean(axis=0) for i in range(n_shown)}
+    curve = pd.DataFrame({"k": sizes, "dimension": answers, **axes})
+    agreeing = curve.k[answers == dimension].tolist()
+    return Dimension(float(dimension), "local_pca", curve, (agreeing[0], agreeing[-1]))
+
+
+def _variance_shares(patch: Array) -> Array:
+    patch = patch - patch.mean(axis=0)
+    patch /= np.abs(patch).max() or 1
+    variances = np.linalg.eigvalsh(
+        patch.T @ patch if len(patch) > patch.shape[1] else patch @ patch.T
+    )
+    return np.maximum(variances[::-1], 0) / (variances.sum() or 1)
+
+
+def _too_many_ties(method: str) -> Unsuitable:
+    return Unsuitable(
+        f"Most rows' nearest neighbours are equally far, as on a grid, so method={method!r} has no "
+        "answer. Try 'correlation'."
+    )

@@ -1,0 +1,116 @@
+"""The evidence behind a choice of the number of neighbours."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unbend.core.errors import InputError, notify
+from unbend.core.running import Seed, make_rng, running
+from unbend.core.validation import require_rows
+from unbend.stages.bridges import lazy_between
+from unbend.stages.choice_of_k import MAX_TRIAL_ROWS, Trial, flattest, trials_of
+from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, read_table
+from unbend.stages.neighbors.distinct import DistinctRows
+from unbend.stages.neighbors.spaces import make_space
+
+FLAT = 0.02  # in residual variance; noisy sheets that unroll well stay far below it
+_DETOUR, _LONG_WAY = 5, 0.15  # times the edge's length, and as a share of the longest path
+
+
+@dataclass(frozen=True, eq=False)
+class NeighborChoice:
+    """A number of neighbours, and why.
+
+    Attributes
+    ----------
+    n_neighbors : int
+    is_flat : bool
+        Whether its residual variance is at most 0.02.
+    evidence : data frame with a row for each k
+        The number of `pieces` of the graph; the `residual_variance` of its Isomap; its
+        `mean_path`, which drops at once when folds get linked; and its `short_circuits`: edges
+        whose ends are a long way apart in the chosen graph.
+    notes : tuple of str
+    """
+
+    n_neighbors: int
+    is_flat: bool
+    evidence: pd.DataFrame = field(repr=False)
+    notes: tuple[str, ...]
+
+
+def choose_neighbors(
+    X: Any,
+    n_components: int = 2,
+    *,
+    metric: Metric = "euclidean",
+    metric_params: Mapping[str, Any] | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = -1,
+    device: str = "cpu",
+    verbose: bool = False,
+) -> NeighborChoice:
+    """Find a k that connects the neighbour graph and does not short-circuit its folds.
+
+    Tries 4 to 30, from one search among up to 10,000 distinct rows. Of those that leave the fewest
+    pieces, it takes the one whose paths best fit `n_components` flat axes. It warns if none does.
+    The other arguments are those of `Isomap`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_swiss_roll
+    >>> choose_neighbors(make_swiss_roll(1000, random_state=0)[0]).is_flat
+    True
+    """
+    if not isinstance(n_components, Integral) or n_components < 1:
+        raise InputError(f"n_components must be a whole number, 1 or more; got {n_components!r}.")
+    measure = make_dissimilarity(metric, metric_params)
+    with running(n_jobs, device, verbose):
+        X = read_table(X, measure)
+        rows = DistinctRows.of(X, make_space(measure)).sample(MAX_TRIAL_ROWS)
+        require_rows(len(rows), 3, "Copies aside, choosing neighbours")
+        between = lazy_between(X, measure, rows.copies.distinct)
+        trials = list(trials_of(rows, between, int(n_components), make_rng(random_state)))
+    chosen = flattest(trials)
+    evidence = pd.DataFrame(
+        {
+            "pieces": [trial.n_pieces for trial in trials],
+            "residual_variance": [trial.residual_variance for trial in trials],
+            "mean_path": [trial.paths.mean(dtype=np.float64) for trial in trials],
+            "short_circuits": _short_circuits(chosen)[[trial.k - 1 for trial in trials]],
+        },
+        pd.Index([trial.k for trial in trials], name="k"),
+    ).sort_index()
+    notes = _notes(chosen, int(n_components))
+    for note in notes:
+        notify(note)
+    return NeighborChoice(chosen.k, bool(chosen.residual_variance <= FLAT), evidence, notes)
+
+
+def _short_circuits(chosen: Trial) -> np.ndarray:
+    """For k = 1, 2, ... Two rows are at least as far apart as their paths to a landmark differ."""
+    counts, found, paths = [], chosen.neighbors, chosen.paths
+    for others, lengths in zip(found.indices.T, found.distances.T, strict=True):
+        apart = np.abs(paths - paths[others]).max(axis=1)
+        counts.append(np.sum(apart > np.maximum(_DETOUR * lengths, _LONG_WAY * paths.max())))
+    return np.cumsum(counts)
+
+
+def _notes(chosen: Trial, n_axes: int) -> tuple[str, ...]:
+    notes = []
+    if chosen.n_pieces > 1:
+        notes.append(
+            f"Every k leaves the graph in at least {chosen.n_pieces:,} pieces, so the data has "
+            "separate groups. Distances between them are not along the data."
+        )
+    if chosen.residual_variance > FLAT:
+        notes.append(
+            f"No k gives a flat map in {n_axes} {'axis' if n_axes == 1 else 'axes'}: the best, "
+            f"k={chosen.k}, leaves a residual variance of {chosen.residual_variance:.2g}. The data "
+            "has more dimensions, or noise that links its folds. Try more axes, or UMAP."
+        )
+    return tuple(notes)

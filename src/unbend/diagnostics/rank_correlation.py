@@ -1,0 +1,99 @@
+"""Spearman's correlation between all distances in the data and on a map, at any size."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.spatial.distance import squareform
+from scipy.stats import rankdata
+
+from unbend.backends.cpu.tally import Tally, sum_of_products
+from unbend.core.threads import for_blocks
+from unbend.core.types import Array
+from unbend.diagnostics.intervals import jackknife
+from unbend.stages.distances import Distances
+
+_MAX_SORTED_ROWS = 1000
+_GROUPS, _LARGEST_GROUP = 20, 500
+
+
+@dataclass
+class Ranking(ABC):
+    data: Distances
+    on_map: Distances
+
+    def see(self, rows: Array, d: Array, e: Array) -> None:
+        """Take note of some rows' distances, which another pass has at hand."""
+        return
+
+    @abstractmethod
+    def estimate(self) -> tuple[float, float]:
+        """The correlation, and its margin of error."""
+
+    def _among(self, rows: Array) -> float:
+        pairs = (squareform(part.among(rows), checks=False) for part in (self.data, self.on_map))
+        a, b = (ranks - ranks.mean() for ranks in map(rankdata, pairs))
+        return _correlation((a * a).sum(), (a * b).sum(), (b * b).sum())
+
+
+def choose(data: Distances, on_map: Distances, n_scored: int, rng: np.random.Generator) -> Ranking:
+    if n_scored < len(data):
+        size = min(n_scored // 3, _LARGEST_GROUP)
+        groups = [rng.choice(len(data), size, replace=False) for _ in range(_GROUPS)]
+        return _Sampled(data, on_map, groups)
+    return (_Sorted if len(data) <= _MAX_SORTED_ROWS else _Tallied)(data, on_map)
+
+
+class _Sorted(Ranking):
+    def estimate(self) -> tuple[float, float]:
+        return self._among(np.arange(len(self.data))), 0
+
+
+@dataclass
+class _Tallied(Ranking):
+    """Every pair, in no more memory than a histogram: one pass fills it, and one reads ranks."""
+
+    tallies: tuple[Tally, Tally] = field(default_factory=lambda: (Tally(), Tally()))
+
+    def see(self, rows: Array, d: Array, e: Array) -> None:
+        for tally, distances in zip(self.tallies, (d, e), strict=True):
+            tally.add(distances, rows)  # each pair once: row i with the i rows before it
+
+    def estimate(self) -> tuple[float, float]:
+        (of_d, dd), (of_e, ee) = (_centred_ranks(tally.counts()) for tally in self.tallies)
+        rows, sums = np.arange(len(self.data)), np.zeros(len(self.data))
+
+        def work(block: slice) -> None:
+            d, e = (part.from_rows(rows[block], block.stop) for part in (self.data, self.on_map))
+            sums[block.start] = sum_of_products(d, e, rows[block], of_d, of_e)
+
+        self.data.scan("Ranking distances", rows, work)
+        return _correlation(dd, sums.sum(), ee), 0
+
+
+@dataclass
+class _Sampled(Ranking):
+    """Pairs that share a row are not independent, so the error comes from separate groups."""
+
+    groups: list[Array]
+
+    def estimate(self) -> tuple[float, float]:
+        found = np.empty(len(self.groups))
+
+        def work(group: int, _: int) -> None:
+            found[group] = self._among(self.groups[group])
+
+        for_blocks(work, len(found), 1)
+        return jackknife(lambda mean: mean, found)
+
+
+def _centred_ranks(counts: Array) -> tuple[Array, float]:
+    """The rank of each bin, and the sum of the squared ranks of all that it counted."""
+    filled = np.flatnonzero(counts)
+    ranks, counts = np.zeros(len(counts), np.float32), counts[filled]
+    ranks[filled] = (counts.cumsum() - counts / 2) / counts.sum() - 0.5
+    return ranks, float((counts * ranks[filled].astype(np.float64) ** 2).sum())
+
+
+def _correlation(aa: float, ab: float, bb: float) -> float:
+    return float(np.clip(ab / np.sqrt(aa * bb), -1, 1)) if aa and bb else 0.0

@@ -1,0 +1,81 @@
+"""One pass over chosen rows of the data's distances and the map's, side by side."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from unbend.backends.cpu.ranks import excess_ranks, mid_ranks, nearest_in_rows, row_products
+from unbend.core.tables import spread_sample
+from unbend.core.types import Array
+from unbend.stages.distances import MAX_DOUBLE_ROWS, Distances
+
+_MAX_RANKED_WHOLE, _RANKED = 1000, 200
+_SINGLE_TIE, _DOUBLE_TIE = 2e-6, 1e-11  # distances that differ by less were equal before rounding
+
+
+@dataclass(frozen=True, eq=False)
+class RowScores:
+    neighbors: dict[str, Array]  # the overall scores are the means of these
+    products: Array  # sums of d d, d e and e e, with d in the data and e on the map
+    ranks: Array  # Spearman's correlation of d and e
+
+    def stresses(self) -> Array:
+        """At the scale that suits the whole map."""
+        (dd, de, ee), (_, all_de, all_ee) = self.products.T, self.products.sum(axis=0)
+        scale = all_de / all_ee if all_ee else 0
+        return np.sqrt(np.maximum(_ratio(dd - 2 * scale * de + scale**2 * ee, dd), 0))
+
+
+def least_stress(products: Array) -> Array:
+    dd, de, ee = products.T
+    return np.sqrt(np.maximum(1 - _ratio(de, dd) * _ratio(de, ee), 0))
+
+
+def measure_rows(
+    data: Distances,
+    on_map: Distances,
+    queries: Array,
+    k: int,
+    is_single: bool,
+    see: Callable[[Array, Array, Array], None],
+) -> RowScores:
+    """`see(rows, d, e)` gets each block too, to spare its caller a pass."""
+    n_rows = len(data)
+    slack = 1 + (_SINGLE_TIE if is_single or n_rows > MAX_DOUBLE_ROWS else _DOUBLE_TIE)
+    ranked = spread_sample(n_rows, n_rows if n_rows <= _MAX_RANKED_WHOLE else _RANKED)
+    intruding, expelled, kept, ranks = np.empty((4, len(queries)))
+    products = np.empty((len(queries), 3))
+
+    def work(block: slice) -> None:
+        rows = queries[block]
+        d, e = data.from_rows(rows), on_map.from_rows(rows)
+        true, shown = nearest_in_rows(d, rows, k), nearest_in_rows(e, rows, k)
+        each = np.arange(len(rows))
+        excess = excess_ranks(d, rows, shown, slack * d[each, true[:, -1]])
+        intruding[block], kept[block] = excess.sum(axis=1), (excess == 0).sum(axis=1)
+        expelled[block] = excess_ranks(e, rows, true, slack * e[each, shown[:, -1]]).sum(axis=1)
+        products[block] = row_products(d, e)
+        ranks[block] = _spearman(d[:, ranked], e[:, ranked], rows[:, None] == ranked)
+        see(rows, d, e)
+
+    data.scan("Scoring", queries, work)
+    worst = k * (2 * n_rows - 3 * k - 1) / 2
+    neighbors = {
+        "trustworthiness": 1 - intruding / worst,
+        "continuity": 1 - expelled / worst,
+        "neighbor_recall": kept / k,
+    }
+    return RowScores(neighbors, products, ranks)
+
+
+def _spearman(d: Array, e: Array, is_own: Array) -> Array:
+    """Row by row. A row's distance to itself is ranked last, and then counts for nothing."""
+    d[is_own] = e[is_own] = np.inf
+    middle = d.shape[1] - is_own.sum(axis=1, keepdims=True)
+    dd, de, ee = row_products(*((mid_ranks(part) - middle) * ~is_own for part in (d, e))).T
+    return _ratio(de, np.sqrt(dd * ee))
+
+
+def _ratio(top: Array, bottom: Array) -> Array:
+    return top / np.where(bottom > 0, bottom, np.inf)

@@ -1,0 +1,184 @@
+"""How far a map can be trusted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unbend.core.errors import InputError, notify
+from unbend.core.running import Seed, make_rng, running
+from unbend.core.types import Array, Table
+from unbend.core.validation import require_rows
+from unbend.diagnostics import rank_correlation, row_scores
+from unbend.diagnostics.intervals import jackknife
+from unbend.diagnostics.maps import as_map, require_same_rows
+from unbend.stages.dissimilarities.base import Dissimilarity
+from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, read_table
+from unbend.stages.dissimilarities.norms import Euclidean
+from unbend.stages.distances import Distances
+from unbend.stages.geodesics import fill_unknown
+from unbend.stages.rulers import Ruler
+
+MAX_EXACT_ROWS, _USUAL_SAMPLE, _LEAST_SAMPLE = 10_000, 2000, 100
+NAMES = ("trustworthiness", "continuity", "neighbor_recall", "stress", "rank_correlation")
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """For all but the stress, 1 is perfect.
+
+    Attributes
+    ----------
+    trustworthiness : float
+        Falls as the map brings in neighbours that are far in the data. Chance is about 0.5.
+    continuity : float
+        Falls as the map sends true neighbours far away.
+    neighbor_recall : float
+        The share of a row's `k` nearest that stay among its `k` nearest.
+    stress : float
+        sqrt(sum (d - e)^2 / sum d^2) over pairs, with the map's distances e at their best scale.
+    rank_correlation : float
+        Spearman's, between those distances.
+    intervals : dict
+        Each score's 95% interval. That of an exact score has no width.
+    per_row : data frame
+        The five scores of each row; NaN for a row that was not in the sample, or has no place.
+        Beyond 1,000 rows, a row's rank correlation is over its distances to 200 others.
+    k, n_scored : int
+    is_exact : bool
+    """
+
+    trustworthiness: float
+    continuity: float
+    neighbor_recall: float
+    stress: float
+    rank_correlation: float
+    k: int
+    n_scored: int
+    is_exact: bool
+    intervals: dict[str, tuple[float, float]] = field(repr=False)
+    per_row: pd.DataFrame = field(repr=False)
+
+
+def score(
+    X: Any,
+    Y: Any,
+    k: int = 10,
+    metric: Metric = "euclidean",
+    *,
+    metric_params: Mapping[str, Any] | None = None,
+    sample_size: int | str | None = "auto",
+    random_state: Seed = 0,
+    n_jobs: int | None = -1,
+    device: str = "cpu",
+    verbose: bool = False,
+) -> Scores:
+    """Measure how well the map `Y` keeps the neighbours and the distances of `X`.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix of shape (n_samples, n_features)
+    Y : array or data frame of shape (n_samples, n_components)
+        Rows with NaN are left out, with a notice. Two frames that both have row names must have
+        the same ones.
+    k : int, default=10
+        The size of a neighbourhood. A row that ties with the k-th nearest counts as a neighbour.
+    metric, metric_params
+        Of `X`; see `dissimilarity`. The map's distances are Euclidean.
+    sample_size : int, "auto" or None, default="auto"
+        Score this many random rows, each against all others. "auto" is exact up to 10,000 rows,
+        and takes 2,000 beyond. None is always exact, in quadratic time.
+    random_state, n_jobs, device, verbose
+        As for the estimators.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(100, 2))
+    >>> score(X, 3 * X[:, ::-1]).trustworthiness
+    1.0
+    """
+    if not isinstance(k, Integral) or k < 1:
+        raise InputError(f"k must be a whole number, 1 or more; got {k!r}.")
+    measure = make_dissimilarity(metric, metric_params)
+    with running(n_jobs, device, verbose):
+        table, (layout, is_placed) = read_table(X, measure), as_map(Y)
+        index = require_same_rows(X, table.shape[0], Y, "X")
+        placed = np.flatnonzero(is_placed)
+        require_rows(len(placed), 3, "Scoring")
+        rng, k = make_rng(random_state), _fitting_k(int(k), len(placed))
+        data = _distances_among(table, measure, placed)
+        on_map = Distances.of(layout[placed], Euclidean())
+        queries = _choose_queries(sample_size, len(placed), rng)
+        is_single = np.float32 in (table.dtype, layout.dtype)
+        per_row, estimates = _estimate(data, on_map, queries, k, is_single, rng)
+
+    per_row = per_row.set_axis(placed[queries]).reindex(range(len(layout))).set_axis(index)
+    values: Any = {name: value for name, (value, _) in estimates.items()}
+    return Scores(
+        **values,
+        k=k,
+        n_scored=len(queries),
+        is_exact=len(queries) == len(placed),
+        intervals={name: _interval(name, *estimates[name]) for name in NAMES},
+        per_row=per_row,
+    )
+
+
+def _estimate(
+    data: Distances,
+    on_map: Distances,
+    queries: Array,
+    k: int,
+    is_single: bool,
+    rng: np.random.Generator,
+) -> tuple[pd.DataFrame, dict[str, tuple[float, float]]]:
+    """The scores of each query, and each overall score with its margin of error."""
+    share = len(queries) / len(data)
+    ranking = rank_correlation.choose(data, on_map, len(queries), rng)
+    found = row_scores.measure_rows(data, on_map, queries, k, is_single, ranking.see)
+    estimates = {
+        name: jackknife(lambda means: means, found.neighbors[name], share) for name in NAMES[:3]
+    }
+    estimates["stress"] = jackknife(row_scores.least_stress, found.products, share)
+    estimates["rank_correlation"] = ranking.estimate()
+    per_row = {**found.neighbors, "stress": found.stresses(), "rank_correlation": found.ranks}
+    return pd.DataFrame(per_row), estimates
+
+
+def _interval(name: str, value: float, margin: float) -> tuple[float, float]:
+    return max(value - margin, -1.0 if name == "rank_correlation" else 0.0), min(
+        value + margin, 1.0
+    )
+
+
+def _fitting_k(k: int, n_rows: int) -> int:
+    """Trustworthiness is defined while the k nearest and the k farthest are different rows."""
+    if k > (most := (n_rows - 1) // 2):
+        notify(f"{n_rows:,} rows can be scored on at most {most:,} neighbours each, so k={most}.")
+    return min(k, most)
+
+
+def _choose_queries(size: Any, n_rows: int, rng: np.random.Generator) -> Array:
+    if size == "auto":
+        size = _USUAL_SAMPLE if n_rows > MAX_EXACT_ROWS else None
+    elif size is not None and not (isinstance(size, Integral) and int(size) >= _LEAST_SAMPLE):
+        raise InputError(
+            f"sample_size takes 'auto', None, or {_LEAST_SAMPLE} and up; got {size!r}."
+        )
+    if size is None or size >= n_rows:
+        return np.arange(n_rows)
+    return np.sort(rng.choice(n_rows, size, replace=False))
+
+
+def _distances_among(X: Table, measure: Dissimilarity | None, rows: Array) -> Distances:
+    is_whole = len(rows) == X.shape[0]
+    if measure is not None:
+        return Distances.of(X if is_whole else X[rows], measure)
+    ruler, prepared = Ruler.fit(X, measure)
+    known = ruler.matrix(prepared) if is_whole else ruler.at(rows).matrix(prepared[rows])
+    if (filled := fill_unknown(known)) is not known:
+        notify("Unknown distances were scored as shortest paths through the known ones.")
+    return Distances.of(filled, None)

@@ -1,0 +1,75 @@
+"""Variables over a map: numbers as arrows, and categories at their centres."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from unbend.diagnostics.explanation import Explanation
+from unbend.plot.dots import Rows, draw_dots, draw_key
+from unbend.plot.maps import AXIS_LABELS, MAX_NAMES, map_axes, names_to_write
+from unbend.plot.text import name_points
+
+MOST_ARROWS = 12
+_MOST_CENTRES = 24
+_INK = "#8f1d00"
+
+
+def explanation(
+    Y: ArrayLike,
+    explained: Explanation,
+    color: ArrayLike | None = None,
+    names: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
+    axis_labels: Sequence[str] = AXIS_LABELS,
+    max_variables: int = MOST_ARROWS,
+) -> Axes:
+    """Draw the result of `explain` over its map: the variables that fit best, and beyond chance.
+
+    An arrow points the way that a number grows, and is as long as its correlation with the map.
+    A diamond marks the centre of a category. The other arguments are as for `scatter`.
+    """
+    arrows, centres = {}, dict[str, np.ndarray]()
+    for name, fit in explained.clearest(max_variables).iterrows():
+        if fit.kind == "numeric":
+            arrows[str(name)] = fit.filter(like="axis_").to_numpy(float)[:2] * fit.r2**0.5
+        elif len(centres) + len(places := explained.centres[name]) <= _MOST_CENTRES:
+            centres |= {f"{name}: {level}": at.to_numpy()[:2] for level, at in places.iterrows()}
+    return scatter_with_marks(Y, color, names, arrows, centres, ax, axis_labels)
+
+
+def scatter_with_marks(
+    Y: ArrayLike,
+    color: ArrayLike | None,
+    names: ArrayLike | None,
+    arrows: dict[str, np.ndarray],
+    centres: dict[str, np.ndarray],
+    ax: Axes | None,
+    axis_labels: Sequence[str],
+) -> Axes:
+    """The arrows start in the middle, and the longest reaches about as far as the rows do."""
+    rows = Rows.of(Y)
+    written, points = names_to_write(rows, names, MAX_NAMES), rows.in_the_plane[rows.is_placed]
+    ax = map_axes(ax, rows, len(written) + len(arrows) + len(centres), axis_labels=axis_labels)
+    draw_dots(ax, points, draw_key(ax, rows, color))
+
+    origin = points.mean(axis=0)
+    vectors = np.reshape(list(arrows.values()), (-1, min(rows.n_axes, 2)))
+    reach = np.quantile(np.linalg.norm((points - origin)[:, : rows.n_axes], axis=1), 0.8)
+    tips = vectors * reach / (np.linalg.norm(vectors, axis=1).max(initial=0) or 1)
+    marks = np.vstack([tips + origin[: rows.n_axes], *centres.values()])
+    if rows.n_axes == 1:  # each on a line of its own
+        marks = np.column_stack([marks, np.linspace(0.9, 0.1, len(marks))])
+    for tip in marks[: len(arrows)]:
+        tail = origin[0], origin[1] if rows.n_axes > 1 else tip[1]
+        style = {"arrowstyle": "-|>", "color": _INK, "lw": 1, "shrinkA": 0, "shrinkB": 0}
+        ax.annotate("", tuple(tip), tail, arrowprops=style, in_layout=False)
+    ax.plot(*marks[len(arrows) :].T, "D", color=_INK, markeredgecolor="white", markersize=7)
+    ax.update_datalim(marks)
+    ax.margins(0.1)
+    if texts := [*arrows, *centres, *written.values()]:
+        colors = [_INK] * len(marks) + ["black"] * len(written)
+        name_points(ax, np.vstack([marks, points[list(written)]]), texts, halo=True, colors=colors)
+    return ax

@@ -1,0 +1,63 @@
+"""Maps with their scores."""
+
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from unbend.core.errors import InputError
+from unbend.diagnostics.comparison import Comparison
+from unbend.diagnostics.scores import Scores
+from unbend.plot.colors import color_by, gradient
+from unbend.plot.dots import Rows, draw_dots, draw_key
+from unbend.plot.frames import panels
+from unbend.plot.maps import AXIS_LABELS, MAX_NAMES, draw_rows, map_axes, names_to_write
+
+
+def trust(
+    Y: ArrayLike,
+    scores: Scores,
+    names: ArrayLike | None = None,
+    *,
+    by: str = "trustworthiness",
+    ax: Axes | None = None,
+    axis_labels: Sequence[str] = AXIS_LABELS,
+) -> Axes:
+    """Draw a map with its worst rows darkest, by any column of `scores.per_row`.
+
+    Rows that were not in the sample are grey. The other arguments are as for `scatter`.
+    """
+    if by not in scores.per_row:
+        raise InputError(f"by takes one of {', '.join(scores.per_row)}; got {by!r}.")
+    rows = Rows.of(Y)
+    values = rows.placed(scores.per_row[by], "scores").to_numpy()
+    written = names_to_write(rows, names, MAX_NAMES)
+    ax = map_axes(ax, rows, len(written), axis_labels=axis_labels)
+    coloring = gradient(values, "viridis_r" if by == "stress" else "viridis", trimmed=0.01)
+    coloring.draw_key(ax, by.replace("_", " ").capitalize())
+    draw_rows(ax, rows, coloring, written)
+    return ax
+
+
+def comparison(
+    compared: Comparison, color: ArrayLike | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Draw the maps of `compare` in a grid, each under its scores. `color` is as for `scatter`."""
+    ax, frames = panels(
+        ax, len(compared.maps), (3.6 + 0.9 * (color is not None) / len(compared.maps) ** 0.5, 3.9)
+    )
+    for frame, (name, Y) in zip(frames, compared.maps.items(), strict=True):
+        rows, found = Rows.of(Y), compared.table.loc[name]
+        map_axes(frame, rows, axis_labels=("", ""))
+        frame.set(xticks=[], yticks=[])
+        frame.spines[:].set(visible=True, color="#cccccc")
+        frame.set_title(name if len(name) <= 48 else f"{name[:47]}…", fontsize=10, parse_math=False)
+        frame.set_xlabel(
+            f"trust {found.trustworthiness:.3f}, recall {found.neighbor_recall:.2f}, "
+            f"rank {found.rank_correlation:.2f}, {found.seconds:.2g} s",
+            fontsize=9,
+        )
+        coloring = None if color is None else color_by(rows.placed(color, "color"))
+        draw_dots(frame, rows.in_the_plane[rows.is_placed], coloring, crowding=len(frames) ** 0.7)
+    draw_key(ax, rows, color)
+    return ax

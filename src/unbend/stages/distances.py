@@ -1,0 +1,105 @@
+"""The distance matrix of a table, a few rows at a time, under any metric."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from unbend.backends.cpu.distance_rows import distance_rows
+from unbend.backends.cpu.lanes import WIDTH
+from unbend.backends.cpu.scan import pack_panels
+from unbend.core.progress import task
+from unbend.core.tables import spread_sample
+from unbend.core.threads import for_blocks
+from unbend.core.types import Array, Table
+from unbend.stages.dissimilarities.base import Dissimilarity
+from unbend.stages.neighbors.spaces import NormSpace, make_space
+from unbend.stages.rulers import Ruler
+
+MAX_DOUBLE_ROWS = 2000  # among more, a rank that float32 gets wrong weighs too little to see
+
+
+class Distances(ABC):
+    """They come as multiples of `unit`, in which a typical one is about 1. None is NaN."""
+
+    unit: float
+
+    @staticmethod
+    def of(X: Table, measure: Dissimilarity | None) -> "Distances":
+        space = make_space(measure)
+        if isinstance(space, NormSpace) and X.shape[0] > MAX_DOUBLE_ROWS:
+            return _InLanes(space, space.fit(X))
+        return Measured(*Ruler.fit(X, measure))
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def from_rows(self, rows: Array, width: int | None = None) -> Array:
+        """To all rows or, at least, to the first `width`. On the calling thread."""
+
+    @abstractmethod
+    def among(self, rows: Array) -> Array:
+        """The square matrix of at least 16 rows."""
+
+    def scan(self, description: str, rows: Array, work: Callable[[slice], None]) -> None:
+        """Call `work` on all threads, with slices of `rows` whose distances fit in cache."""
+        with task(description, len(rows)) as advance:
+
+            def block(start: int, stop: int) -> None:
+                work(slice(start, stop))
+                advance(stop - start)
+
+            for_blocks(block, len(rows), 8 * (1 + 2**14 // len(self)))
+
+
+class Measured(Distances):
+    def __init__(self, ruler: Ruler, rows: Table) -> None:
+        self.ruler, self.rows, self.unit = ruler, rows, 1.0
+        self.unit = _typical(self.from_rows(spread_sample(len(self), 8)))
+
+    def __len__(self) -> int:
+        return len(self.ruler.marks)
+
+    def from_rows(self, rows: Array, width: int | None = None) -> Array:
+        return self._to(np.s_[:width], rows)
+
+    def among(self, rows: Array) -> Array:
+        return self._to(rows, rows)
+
+    def _to(self, marks: Array | slice, rows: Array) -> Array:
+        stored = rows if self.ruler.measure else self.ruler.marks[rows]
+        distances = self.ruler.at(marks).distances(self.rows[stored])
+        np.fmin(distances, getattr(self.ruler.measure, "unknown", np.inf), out=distances)
+        return np.divide(distances, self.unit, out=distances)
+
+
+class _InLanes(Distances):
+    def __init__(self, space: NormSpace, points: Array) -> None:
+        self.space, self.points = space, points
+        self.panels = self._pack(np.arange(len(points)))
+        self.unit = float(space.distances(np.ones(1), np.float64)[0])
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def from_rows(self, rows: Array, width: int | None = None) -> Array:
+        width = min(len(self), -(-(width or len(self)) // WIDTH) * WIDTH)
+        return self._to(self.panels, rows, width)
+
+    def among(self, rows: Array) -> Array:
+        return self._to(self._pack(rows), rows, len(rows))
+
+    def _to(self, panels: Array, rows: Array, width: int) -> Array:
+        root = self.space.norm.power < self.space.norm.p
+        return distance_rows(self.space.term, panels, self.points[rows], width, root)
+
+    def _pack(self, rows: Array) -> Array:
+        order = np.concatenate([rows[: (len(rows) - 1) // WIDTH * WIDTH], rows[-WIDTH:]])
+        return pack_panels(self.points, order, np.array([len(order)])).values
+
+
+def _typical(distances: Array) -> float:
+    """A power of two, so that dividing by it keeps ties."""
+    known = distances[(distances > 0) & np.isfinite(distances)]
+    return 2.0 ** int(np.frexp(np.median(known))[1]) if len(known) else 1.0
