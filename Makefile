@@ -9,7 +9,7 @@ demo: .venv/ready
 	$(BIN)/unbend map example:digits -o build/digits.csv --plot build/digits.png
 
 test: .venv/ready
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/ready
 	$(BIN)/ruff check

@@ -27,6 +27,7 @@ def test_is_public(make):
     assert getattr(unbend, estimator.__name__) is estimator
 
 
+@pytest.mark.takes("n_components")
 @pytest.mark.parametrize("n_axes", [1, 2, 3, 5])
 def test_keeps_groups_apart_in_any_number_of_axes(make, blobs, n_axes):
     X, labels = blobs
@@ -60,7 +61,8 @@ def test_names_its_axes_in_a_pipeline(make, blobs):
     table = pd.DataFrame(blobs[0], index=np.arange(240)[::-1]).add_prefix("x")
     pipeline = make_pipeline(StandardScaler(), make()).set_output(transform="pandas")
     coordinates = pipeline.fit_transform(table)
-    assert list(coordinates.columns) == ["axis_1", "axis_2"]
+    n_axes = len(getattr(pipeline[-1], "shape_", "xy"))
+    assert list(coordinates.columns) == [f"axis_{i + 1}" for i in range(n_axes)]
     assert coordinates.index.equals(table.index)
 
 
@@ -83,7 +85,7 @@ def test_a_failed_refit_leaves_no_stale_map(make, blobs):
         model.transform(blobs[0])
 
 
-@pytest.mark.parametrize("setting", [{"n_components": 0}, {"n_jobs": 0}, {"device": "abacus"}])
+@pytest.mark.parametrize("setting", [{"random_state": "x"}, {"n_jobs": 0}, {"device": "abacus"}])
 def test_a_bad_setting_is_named(make, blobs, setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
         make(**setting).fit(blobs[0])

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import Delaunay
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
+from sklearn.utils import get_tags
 
 from tests.measures import brute_neighbors, label_agreement, neighbor_recall
 from unbend import UnbendWarning
@@ -18,20 +19,26 @@ def far_groups():
     return make_blobs(1440, 20, centers=12, center_box=(-100, 100), random_state=0)
 
 
+def assert_places_for(model, n_distinct):
+    """Only a Kohonen map may put different rows in one place."""
+    assert np.isfinite(model.embedding_).all()
+    least = n_distinct / 2 if hasattr(model, "codebook_") else n_distinct
+    assert least <= len(np.unique(model.embedding_, axis=0)) <= n_distinct
+
+
 def test_copies_share_one_place_inside_their_group(make, blobs):
     X, labels = blobs
     Y = make().fit_transform(np.vstack([X, np.repeat(X[:1], 80, axis=0)]))
     assert (Y[240:] == Y[0]).all()
     nearest, distances = brute_neighbors(Y[:240], 3)
     assert (labels[nearest[0]] == labels[0]).all()
-    assert distances[0, 0] < 5 * np.median(distances)
+    assert distances[0, 0] <= 5 * np.median(distances[distances > 0])
 
 
 def test_many_rows_drawn_from_few(make, blobs):
     picks = np.random.default_rng(0).integers(40, size=5000)
-    Y = make().fit_transform(blobs[0][picks])
-    assert np.isfinite(Y).all()
-    assert len(np.unique(Y, axis=0)) == 40
+    model = make().fit(blobs[0][picks])
+    assert_places_for(model, 40)
 
 
 def test_equal_rows_are_refused(make):
@@ -49,13 +56,12 @@ def test_a_constant_column_changes_nothing(make, blobs):
 @pytest.mark.parametrize("n_rows", [2, 3, 4, 6, 17])
 def test_a_handful_of_rows_is_mapped_or_told_how_many_it_takes(make, blobs, n_rows):
     try:
-        Y = make().fit_transform(blobs[0][:n_rows])
+        model = make().fit(blobs[0][:n_rows])
     except ValueError as error:
         least = int(re.search(rf"at least (\d+) rows; got n_samples={n_rows}", str(error))[1])
         assert n_rows < least <= 7
-        n_rows, Y = least, make().fit_transform(blobs[0][:least])
-    assert np.isfinite(Y).all()
-    assert len(np.unique(Y, axis=0)) == n_rows
+        n_rows, model = least, make().fit(blobs[0][:least])
+    assert_places_for(model, n_rows)
 
 
 def test_one_row_is_too_few(make):
@@ -130,9 +136,12 @@ def test_no_point_flies_off_the_map(make):
 
 
 @pytest.mark.parametrize(("value", "name"), [(np.nan, "NaN"), (-np.inf, "infinity")])
-def test_a_gap_is_named_by_row_and_column(make, blobs, value, name):
+def test_a_gap_is_worked_around_or_named_by_row_and_column(make, blobs, value, name):
     table = pd.DataFrame(blobs[0], columns=list("abcdef"))
     table.loc[17, "c"] = value
+    if name == "NaN" and get_tags(make()).input_tags.allow_nan:
+        assert label_agreement(make().fit_transform(table), blobs[1]) > 0.9
+        return
     with pytest.raises(ValueError, match=f"{name} at row 17, column 'c'"):
         make().fit(table)
 

@@ -29,7 +29,8 @@ from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, 
 
 _MAX_AXES, _MAX_FITTED_ROWS, _MAX_PARTS, _REPEATS = 30, 6000, 16, 10
 _WINDOW = 0.4  # of the way from one centre to the other
-_VALLEY, _FALSE_ALARMS = 0.5, 0.01
+_VALLEY, _FALSE_ALARMS = 0.6, 0.05
+_NEAR, _SPARSE = 5, 0.65
 
 Rule = Callable[[Array], Array]  # from points to their classes
 
@@ -117,39 +118,48 @@ def _parted_by_valleys(points: Array, rng: np.random.Generator) -> Rule:
     shuffled = rng.permutation(points)
     fitted, held_out = shuffled[::2], shuffled[1::2]
     best_centres, best_groups = fitted[:1], np.zeros(1, int)
+    radii = cdist(held_out, held_out)
+    sparseness = np.partition(radii, min(_NEAR, len(radii) - 1))[:, min(_NEAR, len(radii) - 1)]
     for count in range(2, min(_MAX_PARTS, len(held_out) // 5) + 1):
         centres = _centres(fitted, count, 1, rng)
-        groups = _joined_parts(centres, held_out)
+        groups = _joined_parts(centres, held_out, sparseness)
         if groups.max() > best_groups.max():
             best_centres, best_groups = centres, groups
     return lambda points: best_groups[pairwise_distances_argmin(points, best_centres)]
 
 
-def _joined_parts(centres: Array, points: Array) -> Array:
+def _joined_parts(centres: Array, points: Array, sparseness: Array) -> Array:
     """Each centre's group. Two are neighbours if no third lies between them (Gabriel's graph)."""
     squares, parts = cdist(centres, centres, "sqeuclidean"), cdist(points, centres).argmin(axis=1)
     joined = np.zeros(squares.shape, bool)
-    level = _FALSE_ALARMS / max(len(centres) - 1, 1) ** 2
     for a, b in combinations(range(len(centres)), 2):
         if (squares[a] + squares[b] >= squares[a, b]).all():
-            is_member = (parts == a) | (parts == b)
-            joined[a, b] = not _has_valley(
-                points - centres[a], centres[b] - centres[a], is_member, level
-            )
+            windows = _windows(points - centres[a], centres[b] - centres[a], np.isin(parts, [a, b]))
+            level = _FALSE_ALARMS / (len(centres) - 1)
+            joined[a, b] = not _is_valley(*(sparseness[rows] for rows in windows), level=level)
     return connected_components(joined, directed=False)[1]
 
 
-def _has_valley(offsets: Array, axis: Array, is_member: Array, level: float) -> bool:
-    """Whether the rows along `axis` are less than half as dense midway as at either end."""
-    if not is_member.any():
-        return False
+def _windows(offsets: Array, axis: Array, is_member: Array) -> list[Array]:
+    """The rows at the start of `axis`, at its middle and at its end."""
     along = offsets @ axis / (axis @ axis)
-    across = (offsets**2).sum(axis=1) - along**2 * (axis @ axis)
-    # A third part may have taken some of the rows that lie between the two.
-    along = along[is_member | (across <= np.median(across[is_member]))]
-    first, middle, last = (np.sum(abs(along - place) <= _WINDOW / 2) for place in (0, 0.5, 1))
-    peak = min(first, last)
-    return bool(middle <= _VALLEY * peak and bdtr(middle, middle + peak, 0.5) < level)
+    if is_member.any():  # a third part may have taken some of the rows between the two
+        across = (offsets**2).sum(axis=1) - along**2 * (axis @ axis)
+        is_member = is_member | (across <= np.median(across[is_member]))
+    return [is_member & (abs(along - place) <= _WINDOW / 2) for place in (0, 0.5, 1)]
+
+
+def _is_valley(first: Array, middle: Array, last: Array, *, level: float) -> bool:
+    """From each window's rows, as their distances to a near neighbour.
+
+    Where a sheet bends, fewer rows lie midway too, but they are no farther from each other.
+    """
+    peak = min(len(first), len(last))
+    if len(middle) > _VALLEY * peak or bdtr(len(middle), len(middle) + peak, 0.5) >= level:
+        return False
+    if len(middle) < max(2 * _NEAR, peak / 10):
+        return True
+    return bool(np.median(middle) > np.quantile(np.concatenate([first, last]), _SPARSE))
 
 
 def _most_typical(rules: list[Rule], sample: Array) -> Rule:

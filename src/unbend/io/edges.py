@@ -42,7 +42,7 @@ def read_network(table: Table, choices: Choices) -> Network:
     source, target = (as_text(table.cells[heading]).str.strip() for heading in headings[:2])
     weights = numbers_as_asked(table, headings[2]) if headings[2:] else np.ones(len(source))
     unnamed = np.column_stack([source == "", target == ""]).astype(bool)
-    kept = ~unnamed.all(axis=1)  # a spreadsheet's empty rows
+    kept: np.ndarray = ~np.all(unnamed, axis=1)  # a spreadsheet's empty rows
     faults = np.column_stack([unnamed, ~np.isfinite(weights) | (weights < 0)]) & kept[:, None]
     if faults.any():
         row, column = np.argwhere(faults)[0]

@@ -151,7 +151,7 @@ def _sort_columns(
 
 
 def _chosen_feature(table: Table, heading: str) -> Any:
-    """Numbers if it spells them, even as codes. Text that is no slip among numbers is categories."""
+    """Numbers if it spells them, even as codes; categories if its text is no mere slip."""
     try:
         return numbers_as_asked(table, heading)
     except StrayText:

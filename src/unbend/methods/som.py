@@ -25,7 +25,7 @@ from unbend.stages.kohonen.training import (
 )
 
 _EPOCHS, _EPOCHS_FOR_MANY_ROWS, _MANY_ROWS = 50, 20, 20_000
-_STEPS_PER_CELL = 200
+_STEPS_PER_CELL, _LEAST_GAUSSIAN_STEPS = 200, 50_000
 _SCHEDULE = [Real, tuple, list, callable, None]
 
 
@@ -46,14 +46,17 @@ class SOM(KohonenMap):
     lattice : {"square", "hexagonal"}, default="square"
         A string and a sphere have only their own.
     algorithm : {"batch", "online"}, default="batch"
+        With up to 50 rows a cell, early batch epochs leave out a random third of the rows, which
+        finds better codes.
     n_epochs : int, optional
         By default 50 batch epochs, or 20 beyond 20,000 rows. An online epoch draws as many rows as
-        there are; by default, online training draws 200 a cell, or n if that is more.
+        there are; by default, online training draws 200 a cell, but no fewer than n or, under a
+        Gaussian, than 50,000.
     neighborhood : {"gaussian", "hard"}, default="gaussian"
         "hard" pulls all cells within `radius` steps alike. With "online", it is the classic rule.
     radius, learning_rate : number, (start, end) or function of progress from 0 to 1, optional
         From start to end is geometric, or linear if either is 0. By default a Gaussian's width
-        falls from a quarter of the grid's diameter to 0.4, and a hard radius from half of it to 1
+        falls from a quarter of the grid's diameter to 0.3, and a hard radius from half of it to 1
         at half-time. The rate, which only "online" has, falls from 0.5 to 0.01.
     init : {"auto", "pca", "rows"}, default="auto"
         "rows" starts the codes as distinct random rows; "auto" does so for "online".
@@ -171,8 +174,9 @@ class SOM(KohonenMap):
         )
         if self.algorithm == "batch":
             radii = neighborhood.radii(self.radius, np.linspace(0, 1, n_epochs))
-            return train_batch(learner, neighborhood, radii)
-        usual = max(_STEPS_PER_CELL * len(grid), len(learner)) // n_epochs
+            return train_batch(learner, neighborhood, radii, shake=rng)
+        least = 0 if neighborhood.is_hard else _LEAST_GAUSSIAN_STEPS
+        usual = max(_STEPS_PER_CELL * len(grid), len(learner), least) // n_epochs
         n_steps = len(learner) if self.n_epochs else usual
         return train_online(
             learner, neighborhood, n_epochs, n_steps, self.radius, self.learning_rate, rng

@@ -69,6 +69,11 @@ def _choose(comparison: str) -> Emitter:
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
 
 
+def _is_less(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    """1 or 0."""
+    return builder.select(builder.fcmp_ordered("<", a, b), FLOATS(1.0), FLOATS(0.0))
+
+
 def _polynomial(builder: ir.IRBuilder, x: ir.Value, coefficients: Sequence[float]) -> ir.Value:
     terms = [FLOATS([coefficient] * WIDTH) for coefficient in reversed(coefficients)]
     return reduce(lambda value, term: builder.fadd(builder.fmul(value, x), term), terms)
@@ -131,6 +136,7 @@ _OPERATIONS: list[tuple[Any, int, Emitter]] = [
     (operator.mul, 2, ir.IRBuilder.fmul),
     (operator.truediv, 2, ir.IRBuilder.fdiv),
     (operator.neg, 1, ir.IRBuilder.fneg),
+    (operator.lt, 2, _is_less),
     (min, 2, _choose("<")),
     (max, 2, _choose(">")),
     (abs, 1, _llvm("fabs")),

@@ -62,7 +62,7 @@ class Learner(ABC):
     def average(self, winners: Array, weights: Array) -> None:
         """The batch rule: code u becomes the mean of the rows, weighted by `weights[u, winner]`.
 
-        A code with no weight at all stays as it is.
+        A row whose winner is -1 does not count, and a code with no weight stays as it is.
         """
 
     @abstractmethod

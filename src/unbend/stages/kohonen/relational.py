@@ -83,12 +83,14 @@ class RelationalLearner(Learner):
         return squares.argmin(axis=0), self._as_distances(squares.min(axis=0))
 
     def average(self, winners: Array, weights: Array) -> None:
-        rows = np.arange(len(self))
-        members = scipy.sparse.csr_array((np.ones(len(self)), (winners, rows)), self.weights.shape)
+        rows = np.flatnonzero(winners >= 0)
+        members = scipy.sparse.csr_array(
+            (np.ones(len(rows)), (winners[rows], rows)), self.weights.shape
+        )
         with serial_blas:
             totals = weights @ members.sum(axis=1)
             shares = weights[totals > 0] / totals[totals > 0, None]
-            self.weights[totals > 0] = shares[:, winners]
+            self.weights[totals > 0] = shares @ members
             self.means[totals > 0] = shares @ (members @ self.squares)
 
     def follow(self, rows: Array, neighborhood: Neighborhood, radii: Array, rates: Array) -> Array:

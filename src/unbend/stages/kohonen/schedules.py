@@ -14,7 +14,7 @@ from unbend.stages.kohonen.grid import Grid
 Setting = float | Sequence[float] | Callable[[float], float] | None
 
 _NEGLIGIBLE = 1e-100  # smaller weights would only make subnormal, and so slow, products
-_FINAL_WIDTH = 0.4  # of the Gaussian: a neighbour then weighs 4% of the winner
+_FINAL_WIDTH = 0.3  # of the Gaussian: neighbours then only steer cells that have no rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,9 @@ def values_of(name: str, setting: Any, progress: Array, most: float = np.inf) ->
 
 def _checked(name: str, values: Sequence[Any], most: float) -> Array:
     for value in values:
-        if not (isinstance(value, Real) and 0 <= float(value) <= most and np.isfinite(float(value))):
+        if not (
+            isinstance(value, Real) and 0 <= float(value) <= most and np.isfinite(float(value))
+        ):
             allowed = f"from 0 to {most:g}" if np.isfinite(most) else "0 or more"
             raise InputError(f"{name} must be a number, {allowed}; got {value!r}.")
     return np.array(values, np.float64)

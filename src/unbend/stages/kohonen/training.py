@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from unbend.backends.cpu.winners import nearest_codes
 from unbend.core.errors import InputError
 from unbend.core.progress import steps
 from unbend.core.types import Array
@@ -9,9 +10,9 @@ from unbend.formulas.metrics import squared
 from unbend.stages.kohonen.grid import Grid
 from unbend.stages.kohonen.learner import Learner
 from unbend.stages.kohonen.schedules import Neighborhood, Setting, learning_rates
-from unbend.stages.neighbors.indexes import FlatIndex
 
 _STEPS_PER_CALL = 2**14  # keeps the schedules small, and lets Ctrl-C in
+_FEW_PER_CELL = 50
 
 
 def start_from_rows(learner: Learner, grid: Grid, rng: np.random.Generator) -> None:
@@ -29,18 +30,31 @@ def start_from_layout(learner: Learner, grid: Grid, layout: Array) -> None:
     cells = grid.rolled_up()
     widths = cells.std(axis=0).round(6)
     order = np.argsort(-widths, kind="stable")[: min(np.count_nonzero(widths), layout.shape[1])]
-    index = FlatIndex(_standardized(cells[:, order]), squared)
-    winners = index.search(_standardized(layout[:, : len(order)]), 1)[0][:, 0]
+    winners, *_ = nearest_codes(
+        squared, _standardized(cells[:, order]), _standardized(layout[:, : len(order)])
+    )
     learner.start_at(np.zeros(len(grid), np.intp))
     learner.average(winners, Neighborhood(grid).weights(max(1, grid.distances.max() / 20)))
 
 
-def train_batch(learner: Learner, neighborhood: Neighborhood, radii: Array) -> Array:
-    """One epoch for each radius. Gives the quantisation error before each."""
+def train_batch(
+    learner: Learner,
+    neighborhood: Neighborhood,
+    radii: Array,
+    shake: np.random.Generator | None = None,
+) -> Array:
+    """One epoch for each radius. Gives the quantisation error before each.
+
+    In a cell of a few rows, each holds the code near itself, and so never leaves for a better
+    one. With `shake`, a third of such rows sit out each epoch, then fewer, and at the end none.
+    """
     errors = np.empty(len(radii))
     for epoch in steps("Training", len(radii)):
         winners, distances = learner.compete()
         errors[epoch] = distances.mean()
+        if shake and len(learner) <= _FEW_PER_CELL * len(neighborhood.grid):
+            resting = np.interp((epoch + 1) / len(radii), [0.6, 0.9], [1 / 3, 0])
+            winners = np.where(shake.random(len(winners)) < resting, -1, winners)
         learner.average(winners, neighborhood.weights(radii[epoch]))
     return errors
 

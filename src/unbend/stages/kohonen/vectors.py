@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from unbend.backends.cpu.kohonen import add_to_cells, follow_rows
+from unbend.backends.cpu.winners import nearest_codes
 from unbend.core.tables import dense_rows, map_rows, rows_per_block, spread_sample
 from unbend.core.threads import for_blocks, serial_blas
 from unbend.core.types import Array, Table
@@ -16,7 +17,6 @@ from unbend.formulas.metrics import squared, squared_if_known
 from unbend.stages.kohonen.learner import START_AXES, Codes, Learner, Matches
 from unbend.stages.kohonen.schedules import Neighborhood
 from unbend.stages.neighbors.copies import equal_rows
-from unbend.stages.neighbors.indexes import FlatIndex, scan_everything
 from unbend.stages.neighbors.units import Units
 from unbend.stages.principal_axes import principal_layout
 
@@ -27,20 +27,21 @@ class VectorCodes(Codes):
     values: Array  # (n_cells, n_features), float32, in those units
 
     def match(self, X: Table) -> Matches:
-        cells, distances = np.full((X.shape[0], 2), -1, np.int32), np.full(X.shape[0], np.nan)
-        panels = FlatIndex(self.values, squared).panels
+        found = Matches(*np.empty((2, X.shape[0]), np.int32), np.empty(X.shape[0]))
 
         def work(start: int, stop: int) -> None:
-            rows = self.units.apply(dense_rows(X, slice(start, stop))).astype(np.float32)
+            block = slice(start, stop)
+            rows = self.units.apply(dense_rows(X, block)).astype(np.float32)
             known = _share_known(rows)
-            for term, chosen in [(squared, known == 1), (squared_if_known, known % 1 > 0)]:
-                if chosen.any():
-                    found, raw = scan_everything(term, panels, rows[chosen], 2)
-                    cells[start:stop][chosen] = found
-                    distances[start:stop][chosen] = np.sqrt(raw[:, 0] / known[chosen])
+            *cells, raw = nearest_codes(squared, self.values, rows)
+            if (gaps := known < 1).any():
+                *others, raw[gaps] = nearest_codes(squared_if_known, self.values, rows[gaps])
+                cells[0][gaps], cells[1][gaps] = others
+            found.winners[block], found.runners_up[block] = np.where(known > 0, cells, -1)
+            found.distances[block] = np.sqrt(raw / np.where(known, known, np.nan)) * self.units.size
 
         for_blocks(work, X.shape[0], rows_per_block(X))
-        return Matches(cells[:, 0], cells[:, 1], distances * self.units.size)
+        return found
 
     def distances(self) -> Array:
         return cdist(self.values, self.values) * self.units.size
@@ -81,8 +82,8 @@ class VectorLearner(Learner):
         self.values = self._filled(rows)
 
     def compete(self) -> tuple[Array, Array]:
-        cells, raw = FlatIndex(self.values, self.term).search(self.rows, 1)
-        return cells[:, 0], self._as_distances(raw[:, 0], slice(None))
+        cells, _, raw = nearest_codes(self.term, self.values, self.rows)
+        return cells, self._as_distances(raw, slice(None))
 
     def average(self, winners: Array, weights: Array) -> None:
         sums, counts = np.zeros((2, *self.values.shape))
