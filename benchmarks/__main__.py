@@ -25,7 +25,7 @@ def compare(job):
     verdicts = [verdict_of(job, runs[1].seconds / runs[0].seconds, *scores[:2])]
     for row in zip_longest(job.entries, runs, scores, verdicts, fillvalue=""):
         print_row(job.name, row[0].name, *row[1:])
-    if job.score is not quality.of_neighbors and not job.process:
+    if runs[0].result.shape == (len(labels), 2) and not job.process:
         draw(job, runs, labels)
 
 
@@ -52,9 +52,15 @@ def scale(job):
         found = quality.of_neighbors(whole, warm_call(job.search, whole).result)
         scores["neighbours found"], checks["search"] = found["recall"], found["recall"] >= 0.9
     verdict = f"**{ratio:.1f}x** as long"
+    goals = []
     if job.max_ratio:
-        checks |= {"time": ratio <= job.max_ratio, "memory": large.gigabytes < job.max_gigabytes}
-        verdict += f"; goal {job.max_ratio}x and {job.max_gigabytes} GB{judge(checks)}"
+        checks["time"] = ratio <= job.max_ratio
+        goals.append(f"{job.max_ratio}x")
+    if job.max_gigabytes:
+        checks["memory"] = large.gigabytes < job.max_gigabytes
+        goals.append(f"{job.max_gigabytes} GB")
+    if goals:
+        verdict += f"; goal {' and '.join(goals)}{judge(checks)}"
     print_row(job.name, f"{job.n_rows // 10:,} rows", small, {}, "")
     print_row(job.name, f"{job.n_rows:,} rows", large, scores, verdict)
 

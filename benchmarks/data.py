@@ -54,7 +54,7 @@ def digits():
     return rows.astype(np.float32), labels
 
 
-def curved_groups(n_rows=700_000, dimension=12):
+def curved_groups(n_rows=1_000_000, dimension=12):
     """Ten overlapping Gaussian groups in 12 dimensions, bent into 50 by a random tanh layer."""
     rng = np.random.default_rng(0)
     labels = rng.integers(10, size=n_rows)

@@ -67,6 +67,14 @@ def on_the_roll(name, estimator, peer, speedup, floors=UNROLLED):
     return Job(name, "roll:10000", entries, speedup, floors, quality.of_unrolling)
 
 
+def dimension(name, method, peer, repeats=1):
+    entries = [
+        ours(f"intrinsic_dimension(X, {method!r}).dimension"),
+        Entry("scikit-dimension", "import skdim", f"skdim.id.{peer}", repeats),
+    ]
+    return Job(f"dimension-{name}", "pca50:10000", entries, 10, score=quality.as_given)
+
+
 UMAP = ours("UMAP().fit_transform(X)")
 TSNE = ours("TSNE().fit_transform(X)")
 UMAP_LEARN = Entry(
@@ -100,6 +108,27 @@ def search(X):
     return index.search(X, 91)[1][:, 1:]""",
     "search(X)",
 )
+XPYSOM = Entry(
+    "XPySom",
+    """import numpy, xpysom
+def codes(X):
+    som = xpysom.XPySom(20, 20, 50, xp=numpy, random_seed=0)
+    som.train(X, 10)
+    return som.get_weights().reshape(400, -1)""",
+    "codes(X)",
+)
+MINISOM = Entry(
+    "MiniSom",
+    """import minisom
+def codes(X):
+    som = minisom.MiniSom(20, 20, 50, sigma=5, random_seed=0)
+    som.train(X, 10 * len(X), random_order=True)
+    return som.get_weights().reshape(400, -1)""",
+    "codes(X)",
+    repeats=1,
+)
+KOHONEN = "SOM((20, 20), n_epochs=10"
+SOM_FITTED = f"import unbend; from benchmarks import data; som = unbend.{KOHONEN}).fit(data.load('groups:70000')[0])"
 GIVEN = "metric='precomputed'"
 ONE_START = f"{GIVEN}, n_init=1, init='classical_mds'"
 ISOMAP = "Isomap(n_neighbors=12, n_jobs=-1)"
@@ -159,6 +188,64 @@ JOBS = [
     on_the_roll("isomap", ISOMAP, scikit_learn(ISOMAP), 50),
     on_the_roll("lle-hessian", HESSIAN, scikit_learn(HESSIAN), 8),
     on_the_roll("lle", LLE, scikit_learn(LLE, repeats=3), 2, floors={}),
+    Job(
+        "som-batch",
+        "pca50",
+        [ours(f"{KOHONEN}).fit(X).codebook_"), XPYSOM],
+        3,
+        score=quality.of_codes,
+        ceilings={"quantisation": 1},
+    ),
+    Job(
+        "som-online",
+        "pca50",
+        [ours(f"{KOHONEN}, algorithm='online').fit(X).codebook_"), MINISOM],
+        20,
+        score=quality.of_codes,
+    ),
+    Job(
+        "som-scoring",
+        "groups:1000000",
+        [
+            Entry("scoring", SOM_FITTED, "som.errors(X)[0]"),
+            Entry(
+                "a one-epoch fit",
+                "import unbend",
+                "unbend.SOM((20, 20), n_epochs=1).fit(X).quantization_error_",
+            ),
+            Entry(
+                "an eleven-epoch fit",
+                "import unbend",
+                "unbend.SOM((20, 20), n_epochs=11).fit(X).quantization_error_",
+            ),
+        ],
+        score=quality.as_given,
+    ),
+    dimension("correlation", "correlation", "CorrInt().fit(X).dimension_"),
+    dimension("local-pca", "local_pca", "lPCA().fit_transform_pw(X, n_jobs=-1).mean()"),
+    dimension("twonn", "twonn", "TwoNN().fit(X).dimension_"),
+    Job(
+        "score",
+        "pca50:10000",
+        [
+            ours("score(X, X[:, :2]).trustworthiness"),
+            Entry(
+                "scikit-learn",
+                "import sklearn.manifold",
+                "sklearn.manifold.trustworthiness(X, X[:, :2], n_neighbors=10)",
+            ),
+        ],
+        10,
+        score=quality.as_given,
+    ),
+    Scaling("scaling-score", "groups", ours("score(X, X[:, :2]).stress"), 10**6, max_gigabytes=1),
+    Scaling(
+        "scaling-dimension",
+        "groups",
+        ours("intrinsic_dimension(X).dimension"),
+        10**6,
+        max_gigabytes=1,
+    ),
     Scaling("scaling-umap", "groups", UMAP, 700_000, 16, 2, search(14, repeats=1)),
     Scaling(
         "scaling-tsne", "groups", replace(TSNE, repeats=2), 700_000, 16, 3, search(90, repeats=1)

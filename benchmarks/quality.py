@@ -72,3 +72,14 @@ def of_unrolling(dataset, Y):
     design = np.column_stack([Y / Y.std(), np.ones(len(Y))])
     errors = truth - design @ np.linalg.lstsq(design, truth)[0]
     return {"R²": float(np.mean(1 - errors.var(axis=0) / truth.var(axis=0)))}
+
+
+def of_codes(dataset, codes):
+    """Of a square Kohonen map, on all rows. Two cells touch at a side or a corner."""
+    distances, cells = NearestNeighbors(n_neighbors=2).fit(codes).kneighbors(data.load(dataset)[0])
+    apart = abs(np.diff(np.divmod(cells, round(len(codes) ** 0.5)), axis=2)).max(axis=0) > 1
+    return {"quantisation": float(distances[:, 0].mean()), "topographic": float(apart.mean())}
+
+
+def as_given(dataset, number):
+    return {"result": float(number)}

@@ -8,8 +8,9 @@ from tests.measures import label_agreement
 def test_pca_overlays_two_groups_of_customers_that_tsne_separates():
     ratings = unbend.datasets.ratings()
     groups = ratings.pop("group").to_numpy()
-    lovers = pd.Series(groups).str.endswith("lovers").to_numpy(bool)
-    assert label_agreement(unbend.PCA().fit_transform(ratings)[lovers], groups[lovers]) < 0.65
+    flat = unbend.PCA().fit_transform(ratings)
+    tea, coffee = flat[groups == "tea lovers"], flat[groups == "coffee lovers"]
+    assert (abs(tea.mean(axis=0) - coffee.mean(axis=0)) < tea.std(axis=0) / 2).all()
     assert label_agreement(unbend.TSNE().fit_transform(ratings), groups) > 0.98
 
 

@@ -19,5 +19,10 @@ def plants(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def run_map():
-    return lambda *args: CliRunner().invoke(app, ["map", *map(str, args)], catch_exceptions=False)
+def run():
+    return lambda *args: CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False)
+
+
+@pytest.fixture
+def run_map(run):
+    return lambda *args: run("map", *args)

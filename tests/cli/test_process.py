@@ -41,7 +41,7 @@ def start(*args):
     ("args", "shown", "unwanted"),
     [
         ("--version", unbend.__version__, "numpy rich"),
-        ("map --help", "Map the rows", "numpy pandas pyarrow sklearn numba matplotlib"),
+        ("map --help", "Map a table", "numpy pandas pyarrow sklearn numba matplotlib"),
         ("map plants.csv -m pca", "axis_1", "matplotlib"),
     ],
 )

@@ -11,7 +11,7 @@ from unbend.core.errors import InputError
 from unbend.diagnostics.groups import find_groups
 from unbend.io.gaps import Observed
 from unbend.io.table import unused_heading
-from unbend.io.wording import counted
+from unbend.io.wording import listed
 from unbend.methods.som_base import KohonenMap
 from unbend.stages.classes import Classes
 
@@ -40,8 +40,8 @@ def find_classes(run: Run, estimator: Any, observed: Observed, count: int | str)
         return classes
     verdict = "shaky" if classes.stability < _SHAKY else "fair"
     run.say(
-        f"Classes: {classes.n_clusters}, found {source} (--classes), of "
-        f"{counted(classes.sizes.min(), 'row')} to {classes.sizes.max():,}; stability "
+        f"Classes: {classes.n_clusters}, found {source} (--classes); rows in each: "
+        f"{listed(classes.sizes)}; stability "
         f"{classes.stability:.2f} ({'steady' if classes.stability >= _STEADY else verdict})."
     )
     return classes

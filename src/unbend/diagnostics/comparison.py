@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from unbend.stages.neighbors.search import nearest_neighbors
 from unbend.stages.principal_axes import widen
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """Everything is by the estimators' names, in their order.
 
@@ -40,10 +40,13 @@ class Comparison:
     """
 
     table: pd.DataFrame
-    maps: dict[str, Array] = field(repr=False)
-    models: dict[str, Any] = field(repr=False)
-    scores: dict[str, Scores] = field(repr=False)
+    maps: dict[str, Array]
+    models: dict[str, Any]
+    scores: dict[str, Scores]
     search_seconds: float
+
+    def __repr__(self) -> str:
+        return self.table.round(3).to_string()
 
 
 def compare(

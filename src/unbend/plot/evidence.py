@@ -34,11 +34,10 @@ def dimension(found: Dimension, *, ax: Axes | None = None) -> Axes:
     neighbourhoods of each size is explained.
     """
     if found.interval is not None:
-        ax, frames = panels(ax, len(found.estimates), (3.7, 3.1))
+        title = "Dimension {:.1f} ({:.1f} to {:.1f})".format(found.dimension, *found.interval)
+        ax, frames = panels(ax, len(found.estimates), (3.7, 3.1), title)
         for frame, estimate in zip(frames, found.estimates.values(), strict=True):
             dimension(estimate, ax=frame)
-        low, high = found.interval
-        ax.set_title(f"Dimension {found.dimension:.1f} ({low:.1f} to {high:.1f})", pad=28)
         return ax
     title, x_label, y_label = _WORDS[found.method]
     ax = chart_axes(ax, x_label, y_label)
@@ -89,7 +88,8 @@ def _draw_shares(ax: Axes, found: Dimension) -> None:
 
 def neighbor_choice(choice: NeighborChoice, *, ax: Axes | None = None) -> Axes:
     """Draw the evidence of `choose_neighbors` against k, with a line at the chosen k."""
-    ax, frames = panels(ax, len(_EVIDENCE), (3.7, 2.6))
+    verdict = "gives a flat map" if choice.is_flat else "is the best, but no k gives a flat map"
+    ax, frames = panels(ax, len(_EVIDENCE), (3.7, 2.6), f"k = {choice.n_neighbors} {verdict}")
     for frame, (column, label) in zip(frames, _EVIDENCE.items(), strict=True):
         values = choice.evidence[column]
         chart_axes(frame, "Neighbours", label).axvline(choice.n_neighbors, color=VERMILION, lw=1)
@@ -98,6 +98,4 @@ def neighbor_choice(choice: NeighborChoice, *, ax: Axes | None = None) -> Axes:
         frame.xaxis.set_major_locator(MaxNLocator(integer=True))
         frame.yaxis.set_major_locator(MaxNLocator(5, integer=values.dtype.kind != "f"))
     frames[0].axhline(FLAT, color=GREY, lw=0.8, ls="--")
-    verdict = "gives a flat map" if choice.is_flat else "is the best, but no k gives a flat map"
-    ax.set_title(f"k = {choice.n_neighbors} {verdict}", pad=12)
     return ax

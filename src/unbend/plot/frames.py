@@ -17,14 +17,21 @@ def new_axes(inches: tuple[float, float], **subplot: Any) -> Axes:
     return Figure(figsize=inches, layout="constrained").add_subplot(**subplot)
 
 
-def panels(ax: Axes | None, count: int, inches: tuple[float, float]) -> tuple[Axes, list[Axes]]:
+def panels(
+    ax: Axes | None, count: int, inches: tuple[float, float], title: str = ""
+) -> tuple[Axes, list[Axes]]:
     """Blank axes, and `count` panels that fill them. `inches` suits one panel."""
     n_columns = count if count <= 3 else math.ceil(count / math.floor(count**0.5))
     n_rows = math.ceil(count / n_columns)
-    ax = ax or new_axes((n_columns * inches[0], n_rows * inches[1]))
+    ax = ax or new_axes((n_columns * inches[0], n_rows * inches[1] + 0.3 * bool(title)))
     if (spec := ax.get_subplotspec()) is None:
         raise InputError("This figure has panels, so ax must be a subplot.")
     ax.set_axis_off()
+    if title:  # in a strip of its own, or the layout would lay it over the panels' titles
+        strip, spec = spec.subgridspec(2, 1, height_ratios=[1, 1000], hspace=0)
+        heading = ax.figure.add_subplot(strip)
+        heading.set_axis_off()
+        heading.set_title(title, fontsize=11)
     grid = spec.subgridspec(n_rows, n_columns)
     return ax, [ax.figure.add_subplot(grid[i]) for i in range(count)]
 

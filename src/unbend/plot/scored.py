@@ -59,5 +59,5 @@ def comparison(
         )
         coloring = None if color is None else color_by(rows.placed(color, "color"))
         draw_dots(frame, rows.in_the_plane[rows.is_placed], coloring, crowding=len(frames) ** 0.7)
-    draw_key(ax, rows, color)
+    draw_key(frames[-1], rows, color)
     return ax

@@ -38,14 +38,15 @@ def som_planes(model: Any, variables: Any = None, *, ax: Axes | None = None) -> 
             "with variables=, or use som_profiles."
         )
     width, height = 2.4 * tiling.extent / tiling.extent.max()
-    ax, planes = panels(ax, values.shape[1], (max(width, 1.2) + 0.7, max(height, 0.8) + 0.4))
+    ax, planes = panels(
+        ax, values.shape[1], (max(width, 1.2) + 0.7, max(height, 0.8) + 0.4), tiling.note
+    )
     colors = colormaps["viridis"].with_extremes(bad=MISSING)
     for plane, (name, column) in zip(planes, values.items(), strict=True):
         cells = tiling.draw(plane, array=column.to_numpy(), cmap=colors, lw=0.2)
         plane.set_title(shorten(str(name)), fontsize=9, parse_math=False)
         bar = plane.figure.colorbar(cells, cax=plane.inset_axes((1.03, 0.05, 0.04, 0.9)))
         bar.ax.tick_params(labelsize=7)
-    ax.set_title(tiling.note, fontsize=9, pad=20)
     return ax
 
 

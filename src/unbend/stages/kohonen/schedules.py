@@ -41,7 +41,8 @@ class Neighborhood:
             return values_of("radius", setting, progress)
         diameter = float(self.distances.max())
         if self.is_hard:
-            return np.interp(progress, [0, 0.5], [max(1, diameter / 2), 1])
+            last = min(1, diameter - 1)  # a radius that spans the grid would make all codes equal
+            return np.interp(progress, [0, 0.5], [max(last, diameter / 2), last])
         return values_of("radius", (max(1, diameter / 4), _FINAL_WIDTH), progress)
 
 

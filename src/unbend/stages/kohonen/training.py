@@ -54,7 +54,11 @@ def train_batch(
         errors[epoch] = distances.mean()
         if shake and len(learner) <= _FEW_PER_CELL * len(neighborhood.grid):
             resting = np.interp((epoch + 1) / len(radii), [0.6, 0.9], [1 / 3, 0])
-            winners = np.where(shake.random(len(winners)) < resting, -1, winners)
+            is_resting = shake.random(len(winners)) < resting
+            if (
+                len(np.unique(winners[~is_resting])) > 1
+            ):  # one cell's rows would make all codes equal
+                winners[is_resting] = -1
         learner.average(winners, neighborhood.weights(radii[epoch]))
     return errors
 
