@@ -128,7 +128,9 @@ def codes(X):
     repeats=1,
 )
 KOHONEN = "SOM((20, 20), n_epochs=10"
-SOM_FITTED = f"import unbend; from benchmarks import data; som = unbend.{KOHONEN}).fit(data.load('groups:70000')[0])"
+SOM_FITTED = f"""import unbend
+from benchmarks import data
+som = unbend.{KOHONEN}).fit(data.load("groups:70000")[0])"""
 GIVEN = "metric='precomputed'"
 ONE_START = f"{GIVEN}, n_init=1, init='classical_mds'"
 ISOMAP = "Isomap(n_neighbors=12, n_jobs=-1)"

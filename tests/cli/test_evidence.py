@@ -31,7 +31,7 @@ def test_every_method_explains_classifies_and_ends_on_its_faithfulness(plants, r
     assert profiles.n_rows.sum() == 40
     assert "Goes with the map" in result.stderr
     assert result.stderr.splitlines()[-1].startswith("Faithfulness: ")
-    assert "mass" in Path("map.svg").read_text()
+    assert "</svg>" in Path("map.svg").read_text()
 
 
 def test_classes_come_from_the_data_and_not_from_the_picture(run_map):

@@ -146,7 +146,7 @@ def test_a_row_with_no_value_has_no_cell():
     ("settings", "remedy"),
     [
         ({"shape": (0, 4)}, "1 or more"),
-        ({"shape": 50, "topology": "sphere"}, "shape=42 or shape=92"),
+        ({"shape": 60, "topology": "sphere"}, "shape=42 or shape=92"),
         ({"shape": (3, 4), "topology": "string"}, "shape=12"),
         ({"shape": 9, "topology": "torus"}, "two sides"),
         ({"shape": (200, 200)}, "10,000 cells"),

@@ -22,6 +22,7 @@ from unbend.stages.kohonen.training import (
     start_from_rows,
     train_batch,
     train_online,
+    untangle,
 )
 
 _EPOCHS, _EPOCHS_FOR_MANY_ROWS, _MANY_ROWS = 50, 20, 20_000
@@ -59,7 +60,8 @@ class SOM(KohonenMap):
         falls from a quarter of the grid's diameter to 0.3, and a hard radius from half of it to 1
         at half-time. The rate, which only "online" has, falls from 0.5 to 0.01.
     init : {"auto", "pca", "rows"}, default="auto"
-        "rows" starts the codes as distinct random rows; "auto" does so for "online".
+        "rows" starts the codes as distinct random rows; "auto" does so for "online". For "batch"
+        it starts from PCA and, on a cylinder or a torus, combs out knots by some online steps.
     metric : str or callable, default="euclidean"
         Any other, "precomputed" included, gives a relational map, whose codes are weighted means
         of up to 4,000 rows.
@@ -160,6 +162,8 @@ class SOM(KohonenMap):
             start_from_rows(learner, grid, rng)
         else:
             start_from_layout(learner, grid, layout)
+        if self.init == "auto" and self.algorithm == "batch" and WRAPPED_AXES[self.topology]:
+            untangle(learner, grid, rng)
         return grid, self._run_epochs(learner, grid, rng)
 
     def _retrain(self, learner: Learner, rng: np.random.Generator) -> Grid:

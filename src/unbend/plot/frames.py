@@ -28,8 +28,8 @@ def panels(
         raise InputError("This figure has panels, so ax must be a subplot.")
     ax.set_axis_off()
     if title:  # in a strip of its own, or the layout would lay it over the panels' titles
-        strip, spec = spec.subgridspec(2, 1, height_ratios=[1, 1000], hspace=0)
-        heading = ax.figure.add_subplot(strip)
+        strips = spec.subgridspec(2, 1, height_ratios=[1, 1000], hspace=0)
+        heading, spec = ax.figure.add_subplot(strips[0]), strips[1]
         heading.set_axis_off()
         heading.set_title(title, fontsize=11)
     grid = spec.subgridspec(n_rows, n_columns)

@@ -13,6 +13,7 @@ from unbend.stages.kohonen.schedules import Neighborhood, Setting, learning_rate
 
 _STEPS_PER_CALL = 2**14  # keeps the schedules small, and lets Ctrl-C in
 _FEW_PER_CELL = 50
+_UNTANGLING_STEPS = 20_000
 
 
 def start_from_rows(learner: Learner, grid: Grid, rng: np.random.Generator) -> None:
@@ -35,6 +36,13 @@ def start_from_layout(learner: Learner, grid: Grid, layout: Array) -> None:
     )
     learner.start_at(np.zeros(len(grid), np.intp))
     learner.average(winners, Neighborhood(grid).weights(max(1, grid.distances.max() / 20)))
+
+
+def untangle(learner: Learner, grid: Grid, rng: np.random.Generator) -> None:
+    """Principal axes cannot tell how a ring should wind, and batch epochs would keep its knots."""
+    neighborhood = Neighborhood(grid)
+    radius = tuple(np.maximum(neighborhood.distances.max() * np.array([1 / 2, 1 / 8]), 0.3))
+    train_online(learner, neighborhood, 1, _UNTANGLING_STEPS, radius, (0.5, 0.05), rng)
 
 
 def train_batch(

@@ -27,7 +27,7 @@ class VectorCodes(Codes):
     values: Array  # (n_cells, n_features), float32, in those units
 
     def match(self, X: Table) -> Matches:
-        found = Matches(*np.empty((2, X.shape[0]), np.int32), np.empty(X.shape[0]))
+        found = Matches(*(np.empty(X.shape[0], kind) for kind in (np.int32, np.int32, float)))
 
         def work(start: int, stop: int) -> None:
             block = slice(start, stop)
