@@ -121,7 +121,7 @@ MINISOM = Entry(
     "MiniSom",
     """import minisom
 def codes(X):
-    som = minisom.MiniSom(20, 20, 50, sigma=5, random_seed=0)
+    som = minisom.MiniSom(20, 20, 50, random_seed=0)
     som.train(X, 10 * len(X), random_order=True)
     return som.get_weights().reshape(400, -1)""",
     "codes(X)",

@@ -149,9 +149,8 @@ def _estimate(
 
 
 def _interval(name: str, value: float, margin: float) -> tuple[float, float]:
-    return max(value - margin, -1.0 if name == "rank_correlation" else 0.0), min(
-        value + margin, 1.0
-    )
+    least = -1.0 if name == "rank_correlation" else 0.0
+    return max(value - margin, least), min(value + margin, 1.0)
 
 
 def _fitting_k(k: int, n_rows: int) -> int:

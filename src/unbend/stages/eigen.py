@@ -17,7 +17,7 @@ def krylov_eigenpairs(
 
     Block Lanczos: reading the matrix is the cost, and one reading serves a block of vectors.
     Residuals end below `tolerance` times the largest value, or its square root for the last
-    `n_rough` of the wanted and for the smallest.
+    `n_rough` of the wanted and for the smallest, unless `multiply` rounds more coarsely than that.
     """
     block = np.random.default_rng(0).standard_normal((size, n_wanted + _SPARE_VECTORS))
     basis = products = np.empty((size, 0))
@@ -30,10 +30,12 @@ def krylov_eigenpairs(
         block = multiply(block)
         products = np.hstack([products, block])
 
-        values, rotation = np.linalg.eigh(basis.T @ products)
+        projected = basis.T @ products
+        rounding = np.linalg.norm(projected - projected.T)  # no further round would undo this
+        values, rotation = np.linalg.eigh(projected)
         ends = [*range(-1, -n_wanted - 1, -1), 0]
         vectors = basis @ rotation[:, ends]
         residuals = np.linalg.norm(products @ rotation[:, ends] - vectors * values[ends], axis=0)
-        if (residuals <= limits * np.abs(values).max()).all():
+        if (residuals <= limits * np.abs(values).max() + rounding).all():
             break
     return values[::-1], vectors
