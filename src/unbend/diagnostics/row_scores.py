@@ -10,7 +10,7 @@ from unbend.core.tables import spread_sample
 from unbend.core.types import Array
 from unbend.stages.distances import MAX_DOUBLE_ROWS, Distances
 
-_MAX_RANKED_WHOLE, _RANKED = 1000, 200
+_MAX_RANKED_WHOLE, _RANKED = 1000, 192
 _SINGLE_TIE, _DOUBLE_TIE = 2e-6, 1e-11  # distances that differ by less were equal before rounding
 
 

@@ -46,7 +46,7 @@ class Scores:
         Each score's 95% interval. That of an exact score has no width.
     per_row : data frame
         The five scores of each row; NaN for a row that was not in the sample, or has no place.
-        Beyond 1,000 rows, a row's rank correlation is over its distances to 200 others.
+        Beyond 1,000 rows, a row's rank correlation is over its distances to 192 others.
     k, n_scored : int
     is_exact : bool
     """

@@ -50,7 +50,7 @@ class Distances(ABC):
                 work(slice(start, stop))
                 advance(stop - start)
 
-            for_blocks(block, len(rows), 8 * (1 + 2**14 // len(self)))
+            for_blocks(block, len(rows), 8 * (1 + 2**15 // len(self)))
 
 
 class Measured(Distances):

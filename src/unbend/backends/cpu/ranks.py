@@ -10,17 +10,33 @@ _CHUNK = 64  # values that one vectorised test can rule out
 
 def nearest_in_rows(distances: Array, own: Array, k: int) -> Array:
     """The columns of each row's `k` least values, less its `own`. Ties go by column."""
+    # Deal each row into piles. With k + 1 minima at or below a bound, nothing above it counts.
+    minima = np.full((len(distances), 256 * (1 + k // 64)), np.inf, distances.dtype)
+    _pile_minima(distances, minima)
+    bounds = np.nextafter(np.partition(minima, k)[:, k], np.inf)
     columns = np.zeros((len(distances), k), np.intp)
-    _nearest_in_rows(distances, own, columns, np.empty(k, distances.dtype))
+    _nearest_in_rows(distances, own, bounds, columns, np.empty(k, distances.dtype))
     return columns
 
 
 @kernel
-def _nearest_in_rows(distances: Array, own: Array, columns: Array, least: Array) -> None:
+def _pile_minima(distances: Array, minima: Array) -> None:
+    for query in range(len(distances)):
+        lows = minima[query]
+        for start in range(0, distances.shape[1], len(lows)):
+            dealt = distances[query, start : start + len(lows)]
+            for pile in range(len(dealt)):
+                lows[pile] = min(lows[pile], dealt[pile])
+
+
+@kernel
+def _nearest_in_rows(
+    distances: Array, own: Array, bounds: Array, columns: Array, least: Array
+) -> None:
     for query in range(len(distances)):
         row, found = distances[query], columns[query]
         for place in range(len(least)):
-            least[place], found[place] = np.inf, -1
+            least[place], found[place] = bounds[query], -1
         for start in range(0, len(row), _CHUNK):
             chunk = row[start : start + _CHUNK]
             if _count_below(chunk, least[-1]):
@@ -62,7 +78,7 @@ def _excess_ranks(
 
 def mid_ranks(values: Array) -> Array:
     """Twice each value's rank in its row, less one. Equal values share theirs."""
-    ranks = np.empty(values.shape)
+    ranks = np.zeros(values.shape, np.int32)
     _mid_ranks(np.ascontiguousarray(values), ranks)
     return ranks
 
@@ -70,9 +86,10 @@ def mid_ranks(values: Array) -> Array:
 @kernel
 def _mid_ranks(values: Array, ranks: Array) -> None:
     for query in range(len(values)):
-        row = values[query]
-        for i in range(len(row)):
-            ranks[query, i] = _count_below(row, row[i]) + _count_at_most(row, row[i])
+        row, found = values[query], ranks[query]
+        for other in row:
+            for i in range(len(row)):
+                found[i] += np.int32(other < row[i]) + np.int32(other <= row[i])
 
 
 @formula

@@ -24,7 +24,8 @@ class Tally:
 
     def add(self, values: Array, lengths: Array) -> None:
         """The first `lengths[i]` values of each row i."""
-        _add(_bits(values), lengths, self._by_thread[threading.get_ident()])
+        bins = np.empty(values.shape[1], np.uint32)
+        _add(_bits(values), lengths, self._by_thread[threading.get_ident()], bins)
 
     def counts(self) -> Array:
         return sum(self._by_thread.values(), np.zeros(_N_BINS, np.int64))
@@ -52,10 +53,12 @@ def _bin(bits: int) -> np.uint32:
 
 
 @kernel
-def _add(bits: Array, lengths: Array, counts: Array) -> None:
+def _add(bits: Array, lengths: Array, counts: Array, bins: Array) -> None:
     for row in range(len(bits)):
+        for i in range(lengths[row]):  # apart from the counting, this loop vectorises
+            bins[i] = _bin(bits[row, i])
         for i in range(lengths[row]):
-            counts[_bin(bits[row, i])] += 1
+            counts[bins[i]] += 1
 
 
 @kernel
