@@ -1,5 +1,7 @@
 """The command line. Nothing heavy is imported until a command starts its work."""
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -37,4 +39,7 @@ def _before_any_command(
 
 
 def main() -> None:
+    # The imports leave many objects and no garbage. Sweeping them would take a quarter of a run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     app(prog_name="unbend")
