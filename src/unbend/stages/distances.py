@@ -7,13 +7,15 @@ import numpy as np
 
 from unbend.backends.cpu.distance_rows import distance_rows
 from unbend.backends.cpu.lanes import WIDTH
-from unbend.backends.cpu.scan import pack_panels
+from unbend.backends.cpu.memory import aligned
 from unbend.core.progress import task
-from unbend.core.tables import spread_sample
+from unbend.core.tables import dense_rows, spread_sample
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
+from unbend.core.validation import require_memory
 from unbend.stages.dissimilarities.base import Dissimilarity
 from unbend.stages.neighbors.spaces import NormSpace, make_space
+from unbend.stages.neighbors.units import Units
 from unbend.stages.rulers import Ruler
 
 MAX_DOUBLE_ROWS = 2000  # among more, a rank that float32 gets wrong weighs too little to see
@@ -28,7 +30,7 @@ class Distances(ABC):
     def of(X: Table, measure: Dissimilarity | None) -> "Distances":
         space = make_space(measure)
         if isinstance(space, NormSpace) and X.shape[0] > MAX_DOUBLE_ROWS:
-            return _InLanes(space, space.fit(X))
+            return _InLanes(space, X)
         return Measured(*Ruler.fit(X, measure))
 
     @abstractmethod
@@ -50,7 +52,10 @@ class Distances(ABC):
                 work(slice(start, stop))
                 advance(stop - start)
 
-            for_blocks(block, len(rows), 8 * (1 + 2**15 // len(self)))
+            for_blocks(block, len(rows), self._rows_per_block())
+
+    def _rows_per_block(self) -> int:
+        return 8 * (1 + 2**15 // len(self))
 
 
 class Measured(Distances):
@@ -75,28 +80,49 @@ class Measured(Distances):
 
 
 class _InLanes(Distances):
-    def __init__(self, space: NormSpace, points: Array) -> None:
-        self.space, self.points = space, points
-        self.panels = self._pack(np.arange(len(points)))
+    """Its one copy of the table is in panels of sixteen rows; the last two may overlap."""
+
+    def __init__(self, space: NormSpace, X: Table) -> None:
+        space.fit(Units.sample_of(X))
+        require_memory(4 * X.shape[0] * X.shape[1], "Measuring distances", "Reduce by PCA first.")
+        self.space, self.n_rows = space, X.shape[0]
+        self.panels = _pack(lambda rows: space.convert(dense_rows(X, rows)), np.arange(len(self)))
         self.unit = float(space.distances(np.ones(1), np.float64)[0])
 
     def __len__(self) -> int:
-        return len(self.points)
+        return self.n_rows
 
     def from_rows(self, rows: Array, width: int | None = None) -> Array:
         width = min(len(self), -(-(width or len(self)) // WIDTH) * WIDTH)
         return self._to(self.panels, rows, width)
 
     def among(self, rows: Array) -> Array:
-        return self._to(self._pack(rows), rows, len(rows))
+        return self._to(_pack(self._points, rows), rows, len(rows))
+
+    def _rows_per_block(self) -> int:
+        """Each block reads the whole table, so a wide table is read for more rows at once."""
+        return max(super()._rows_per_block(), 8 * min(self.panels.shape[1] // 100, 7))
 
     def _to(self, panels: Array, rows: Array, width: int) -> Array:
         root = self.space.norm.power < self.space.norm.p
-        return distance_rows(self.space.term, panels, self.points[rows], width, root)
+        return distance_rows(self.space.term, panels, self._points(rows), width, root)
 
-    def _pack(self, rows: Array) -> Array:
-        order = np.concatenate([rows[: (len(rows) - 1) // WIDTH * WIDTH], rows[-WIDTH:]])
-        return pack_panels(self.points, order, np.array([len(order)])).values
+    def _points(self, rows: Array) -> Array:
+        panel = rows // WIDTH
+        return self.panels[panel, :, rows - np.minimum(panel * WIDTH, len(self) - WIDTH)]
+
+
+def _pack(points_of: Callable[[Array], Array], rows: Array) -> Array:
+    order = np.concatenate([rows[: (len(rows) - 1) // WIDTH * WIDTH], rows[-WIDTH:]])
+    n_features = points_of(rows[:1]).shape[1]
+    panels = aligned((len(order) // WIDTH, n_features, WIDTH))
+
+    def fill(start: int, stop: int) -> None:
+        points = points_of(order[start * WIDTH : stop * WIDTH])
+        panels[start:stop] = points.reshape(-1, WIDTH, n_features).mT
+
+    for_blocks(fill, len(panels), 1 + 2**13 // n_features)
+    return panels
 
 
 def _typical(distances: Array) -> float:

@@ -13,6 +13,7 @@ from unbend.core.types import Array
 
 _GROUP = 8  # queries that share each load of a panel
 _TILE = depth(_GROUP)
+_CACHED_VECTORS = 2048  # a run of panels stays in cache while every group reads it
 
 
 def distance_rows(term: Compiled, panels: Array, queries: Array, width: int, root: bool) -> Array:
@@ -32,13 +33,15 @@ def _filler(term: Compiled) -> Compiled:
     def fill_rows(
         panels: Array, queries: Array, root: bool, result: Array, group: Array, tile: Array
     ) -> None:
-        width = result.shape[1]
-        for first in range(0, len(queries), _GROUP):
+        width, run = result.shape[1], 1 + _CACHED_VECTORS // queries.shape[1]
+        n_panels, n_groups = -(-width // WIDTH), -(-len(queries) // _GROUP)
+        for step in range(-(-n_panels // run) * n_groups):
+            start, first = step // n_groups * run, step % n_groups * _GROUP
             size = min(_GROUP, len(queries) - first)
             for member in range(_GROUP):
                 group[member] = first + min(member, size - 1)
 
-            for panel in range(-(-width // WIDTH)):
+            for panel in range(start, min(start + run, n_panels)):
                 sums = zeros(_TILE)
                 for feature in range(queries.shape[1]):
                     others = load(panels, (panel, feature), SINGLE)

@@ -57,14 +57,14 @@ class NormSpace(Space):
     def fit(self, X: Table) -> Array:
         self.units = Units.of(self.norm.convert(Units.sample_of(X)))
         if self.n_components:
-            rows = self._convert(rough_sample(X, self.n_components))
+            rows = self.convert(rough_sample(X, self.n_components))
             self.axes = rough_axes(rows, self.n_components)
         return self.prepare(X)
 
     def prepare(self, X: Table) -> Array:
         width = self.n_components or X.shape[1]
         require_memory(8 * X.shape[0] * width, "The search", "Reduce the columns by PCA first.")
-        return map_rows(self._convert, X, np.float32)
+        return map_rows(self.convert, X, np.float32)
 
     def index(self, rows: Array, copies: Copies, k: int, rng: np.random.Generator) -> Index:
         if len(rows) <= max(MAX_FLAT_ROWS, 16 * k):
@@ -79,7 +79,7 @@ class NormSpace(Space):
         distances *= self.norm.factor * self.units.size**self.norm.power
         return distances
 
-    def _convert(self, rows: Array) -> Array:
+    def convert(self, rows: Array) -> Array:
         rows = self.units.apply(self.norm.convert(rows))
         return self.axes.project(rows) if self.axes else rows
 
