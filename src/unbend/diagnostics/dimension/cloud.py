@@ -19,7 +19,6 @@ from unbend.stages.neighbors.spaces import NormSpace, make_space
 from unbend.stages.rulers import Ruler
 
 MAX_ROWS, MAX_SLOW_ROWS = 50_000, 10_000  # under a metric with a fast kernel, and without
-MAX_NEIGHBORS = 20
 _MAX_VALUES = 2**26
 
 
@@ -31,6 +30,7 @@ class Cloud:
     measure: Dissimilarity | None = None
     is_graph: bool = False  # only the distances between neighbours are known
     n_centres: int = 10_000  # the rows whose neighbours are looked at
+    n_neighbors: int = 20
 
     @classmethod
     def of(cls, X: Table, measure: Dissimilarity | None, rng: np.random.Generator) -> "Cloud":
@@ -62,8 +62,8 @@ class Cloud:
 
     @cached_property
     def radii(self) -> Array:
-        """From each centre to its nearest rows: as many as all of them know, up to 20."""
-        centres, k = self.centres(self.n_centres), min(MAX_NEIGHBORS, len(self) - 1)
+        """From each centre to its nearest rows: as many as all of them know, up to `n_neighbors`."""
+        centres, k = self.centres(self.n_centres), min(self.n_neighbors, len(self) - 1)
         radii = np.empty((len(centres), k))
 
         def work(block: slice) -> None:

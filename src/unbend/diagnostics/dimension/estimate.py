@@ -69,6 +69,8 @@ def intrinsic_dimension(
     with running(n_jobs, device, verbose):
         cloud = Cloud.of(read_table(X, measure), measure, make_rng(random_state))
         require_rows(len(cloud), _LEAST_ROWS, "Copies aside, an estimate of dimension")
+        if method == "twonn":
+            cloud.n_neighbors = 2
         found = ESTIMATORS[method](cloud)
     found = replace(found, notes=found.notes + _too_few_rows(found.dimension, len(cloud)))
     for note in found.notes:
