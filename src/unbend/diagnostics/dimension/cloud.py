@@ -62,7 +62,7 @@ class Cloud:
 
     @cached_property
     def radii(self) -> Array:
-        """From each centre to its nearest rows: as many as all of them know, up to `n_neighbors`."""
+        """From each centre to its nearest rows: as many as most know, up to `n_neighbors`."""
         centres, k = self.centres(self.n_centres), min(self.n_neighbors, len(self) - 1)
         radii = np.empty((len(centres), k))
 
