@@ -44,6 +44,22 @@ def test_a_flat_matrix_comes_back_exactly(run_map, distances, arrange, args):
     assert_allclose(pdist(axes(frame)), squareform(distances), atol=1e-3)
 
 
+@pytest.mark.parametrize("has_names", [True, False])
+def test_a_separator_at_the_end_of_each_line_changes_nothing(run_map, distances, has_names):
+    text = distances.to_csv(header=has_names, index=has_names, lineterminator=",\n")
+    Path("matrix.csv").write_text(text)
+    frame = coordinates(run_map("matrix.csv"))
+    assert_allclose(pdist(axes(frame)), squareform(distances), atol=1e-3)
+
+
+def test_a_matrix_with_one_row_too_many_is_not_taken_for_a_table(run_map, distances):
+    named = distances.rename(index="plant {}".format, columns="plant {}".format)
+    named.loc["Total"] = named.sum()
+    named.to_csv("matrix.csv")
+    assert "except for Total" in refusal(run_map("matrix.csv"))
+    assert "40 features" in run_map("matrix.csv", "--kind", "table", "-m", "pca").stderr
+
+
 def test_an_unnamed_symmetric_array_is_a_matrix(run_map, distances):
     np.save("matrix.npy", distances)
     assert "Read distances" in run_map("matrix.npy").stderr

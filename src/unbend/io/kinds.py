@@ -3,15 +3,27 @@
 import numpy as np
 
 from unbend.core.errors import InputError
-from unbend.io.matrices import names_its_columns_after_rows, square_matrix
+from unbend.io.matrices import (
+    names_its_columns_after_rows,
+    square_matrix,
+    unmatched_names,
+    without_spare_columns,
+)
 from unbend.io.roles import Roles
+from unbend.io.wording import listed
 
 _MOST_ZEROS = 0.25  # of the pairs; more would say that most things are one and the same
 
 
 def kind_of_cells(roles: Roles) -> str:
     """A square whose rows and columns have the same names is a matrix; its diagonal says which."""
+    roles = without_spare_columns(roles)
     if not _is_a_matrix(roles):
+        if unmatched := unmatched_names(roles):
+            raise InputError(
+                f"The rows and columns have the same names, except for {listed(unmatched)}. For a "
+                "matrix, remove those or give each both a row and a column. Or use --kind table."
+            )
         return "table"
     matrix = square_matrix(roles, "matrix")
     diagonal = np.nan_to_num(matrix.diagonal())

@@ -1,5 +1,7 @@
 """A table whose features are a value for each pair of its rows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from unbend.core.errors import InputError
@@ -14,8 +16,27 @@ def names_its_columns_after_rows(roles: Roles) -> bool:
     return set(_row_names(roles)) == set(roles.features)
 
 
+def unmatched_names(roles: Roles) -> list[str]:
+    """What keeps a table from being a matrix, if most of its rows and columns do share names."""
+    if len(roles.features) > 2 * roles.features.shape[1]:
+        return []
+    rows, columns = set(_row_names(roles)), set(roles.features)
+    # Any table may number both its rows and its columns.
+    shared = {name for name in rows & columns if not name.isdigit()}
+    return sorted(rows ^ columns) if len(shared) > max(2, len(rows ^ columns)) else []
+
+
+def without_spare_columns(roles: Roles) -> Roles:
+    """Without the empty columns beside a square, such as a separator at each line's end leaves."""
+    n_rows, n_columns = roles.features.shape
+    if n_columns <= n_rows or roles.features.iloc[:, n_rows:].notna().any(axis=None):
+        return roles
+    return replace(roles, features=roles.features.iloc[:, :n_rows])
+
+
 def square_matrix(roles: Roles, kind: str) -> np.ndarray:
     """With its columns in the order of its rows. An empty cell takes its mirror image's value."""
+    roles = without_spare_columns(roles)
     n_rows, n_columns = roles.features.shape
     if n_rows != n_columns or roles.categorical:
         raise InputError(
