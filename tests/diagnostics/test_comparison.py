@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist, pdist
 from sklearn.decomposition import PCA
 
-from unbend import TSNE, UMAP, compare, score
+from unbend import TSNE, UMAP, UnbendWarning, compare, score
 from unbend.methods.catalogue import METHODS
 from unbend.stages.neighbors.search import Finder
 
@@ -30,6 +30,20 @@ def test_a_mirrored_map_is_laid_over_the_first(blobs):
 
     first, second = compare(blobs[0], {"plain": PCA(2), "mirrored": Mirrored(2)}).maps.values()
     assert_allclose(first, second, atol=1e-9)
+
+
+def test_any_object_will_do_and_may_leave_rows_unplaced(blobs):
+    class Mirror:
+        def fit_transform(self, X):
+            Y = PCA(2).fit_transform(X)[:, ::-1]
+            Y[:3] = np.nan
+            return Y
+
+    with pytest.warns(UnbendWarning, match="no place"):
+        maps = compare(blobs[0], {"gappy": Mirror(), "whole": PCA(2)}).maps
+    assert np.isnan(maps["gappy"][:3]).all()
+    whole = maps["whole"][3:]
+    assert_allclose(whole - whole.mean(axis=0), maps["gappy"][3:], atol=1e-4)
 
 
 def test_the_estimators_metric_scores_the_maps_and_they_stay_unfitted(blobs):

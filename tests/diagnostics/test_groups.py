@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
-from sklearn.datasets import make_blobs, make_moons, make_swiss_roll
+from sklearn.datasets import load_iris, make_blobs, make_moons, make_swiss_roll
 from sklearn.metrics import adjusted_rand_score
 
 from unbend import find_groups
@@ -36,6 +36,11 @@ def test_auto_finds_those_that_there_are(name):
     assert adjusted_rand_score(labels, classes.row_labels) > 0.98
     assert classes.stability > 0.8
     assert (np.diff(classes.sizes) <= 0).all()
+
+
+def test_the_cut_runs_through_the_gap_between_unequal_groups():
+    X, species = load_iris(return_X_y=True)
+    assert (find_groups(X).row_labels == (species == 0)).all()
 
 
 def test_a_forced_cut_of_noise_is_unstable():

@@ -110,11 +110,14 @@ def compare(
 
 
 def align(Y: Array, reference: Array) -> Array:
-    """Centre a map, and turn or mirror it to lie like another."""
-    n_axes, centred = Y.shape[1], Y - Y.mean(axis=0)
+    """Centre a map, and turn or mirror it to lie like another, by the rows that both place."""
+    placed = np.isfinite(Y).all(axis=1)
+    n_axes, centred = Y.shape[1], Y - Y[placed].mean(axis=0)
+    both = placed & np.isfinite(reference).all(axis=1)
     with serial_blas:
-        target = widen(reference[:, :n_axes].astype(np.float64), n_axes)
-        return (centred @ orthogonal_procrustes(centred, target)[0]).astype(Y.dtype)
+        target = widen(reference[both, :n_axes].astype(np.float64), n_axes)
+        turn, _ = orthogonal_procrustes(centred[both], target - target.mean(axis=0))
+        return (centred @ turn).astype(centred.dtype)
 
 
 def _by_name(estimators: Any) -> dict[str, Any]:
@@ -133,7 +136,7 @@ def _by_name(estimators: Any) -> dict[str, Any]:
 
 def _fresh(model: Any, settings: dict[str, Any]) -> Any:
     if not isinstance(model, str):
-        return clone(model)
+        return clone(model, safe=False)
     if model not in METHODS:
         raise InputError(f"There is no method {model!r}. Choose from: {', '.join(METHODS)}.")
     made = METHODS[model].make()

@@ -123,7 +123,7 @@ def _parted_by_valleys(points: Array, rng: np.random.Generator) -> Rule:
     for count in range(2, min(_MAX_PARTS, len(held_out) // 5) + 1):
         centres = _centres(fitted, count, 1, rng)
         groups = _joined_parts(centres, held_out, sparseness)
-        if groups.max() > best_groups.max():
+        if groups.max() >= max(1, best_groups.max()):  # more parts follow a gap more closely
             best_centres, best_groups = centres, groups
     return lambda points: best_groups[pairwise_distances_argmin(points, best_centres)]
 
