@@ -14,7 +14,8 @@ _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _PASSES = 4  # later passes let early names make room for late ones
 
 # Each fault costs as much as a leader line of this length.
-_ON_A_NAME, _ON_A_DOT, _OUT_OF_FRAME, _STRUCK_THROUGH, _CROSSED_LINES = 1000, 150, 300, 60, 15
+_ON_A_NAME, _ON_A_DOT, _STRUCK_THROUGH, _CROSSED_LINES = 1000, 150, 60, 15
+_OUT_OF_FRAME = 100  # for each unit of length
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def place_names(spots: np.ndarray, sizes: np.ndarray, frame: np.ndarray) -> list
             _PRICE
             + _ON_A_NAME * _overlaps(new_boxes, boxes).sum(axis=1)
             + _ON_A_DOT * _overlaps(new_boxes, np.delete(dots, row, axis=0)).sum(axis=1)
-            + _OUT_OF_FRAME * ((new_boxes < frame[0]) | (new_boxes > frame[1])).any(axis=(1, 2))
+            + _OUT_OF_FRAME * abs(new_boxes - new_boxes.clip(*frame)).sum(axis=(1, 2))
             + _STRUCK_THROUGH * _strikes(new_leaders, boxes).sum(axis=1)
             + _STRUCK_THROUGH * _strikes(leaders, new_boxes).sum(axis=0)
             + _CROSSED_LINES * _crossings(new_leaders, leaders).sum(axis=1)

@@ -10,7 +10,7 @@ from matplotlib.legend import Legend
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from unbend.plot.colors import PAPER, class_colors, tinted
+from unbend.plot.colors import PAPER, Categories, class_colors, tinted
 from unbend.plot.dots import Rows, draw_dots, draw_key
 from unbend.plot.frames import new_axes, on_paper
 from unbend.plot.maps import names_to_write
@@ -54,8 +54,8 @@ def som_rows(
         width, height = np.clip(inches, [5, 3], _LARGEST_INCHES)
         ax = new_axes((width + 0.3 + 1.5 * (color is not None), height + 0.9))
     ax = cell_axes(ax, tiling)
-    _draw_cells(ax, tiling, classes)
     coloring = draw_key(ax, rows, color)
+    _draw_cells(ax, tiling, classes, coloring.n_named if isinstance(coloring, Categories) else 0)
     if len(lines):
         ax.set_aspect("auto")  # names are wider than they are tall
         _write(ax, tiling, lines, None if coloring is None else coloring.rgba)
@@ -103,11 +103,12 @@ def _write(ax: Axes, tiling: Tiling, lines: pd.DataFrame, rgba: np.ndarray | Non
         )
 
 
-def _draw_cells(ax: Axes, tiling: Tiling, classes: CellClasses | None) -> None:
+def _draw_cells(ax: Axes, tiling: Tiling, classes: CellClasses | None, n_taken: int) -> None:
+    """The first `n_taken` colours mean something else already."""
     if classes is None:
         tiling.draw(ax, facecolors=PAPER, lw=1.5)
         return
-    tints = tinted(class_colors(classes.n_clusters), 0.22)
+    tints = tinted(class_colors(n_taken + classes.n_clusters)[n_taken:], 0.22)
     tiling.draw(ax, facecolors=tints[classes.cell_labels], lw=1.5)
     key = Legend(
         ax,
