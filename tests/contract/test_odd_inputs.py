@@ -22,7 +22,7 @@ def far_groups():
 def assert_places_for(model, n_distinct):
     """Only a Kohonen map may put different rows in one place."""
     assert np.isfinite(model.embedding_).all()
-    least = n_distinct / 2 if hasattr(model, "codebook_") else n_distinct
+    least = min(n_distinct, len(model.grid_)) / 2 if hasattr(model, "grid_") else n_distinct
     assert least <= len(np.unique(model.embedding_, axis=0)) <= n_distinct
 
 

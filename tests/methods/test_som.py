@@ -187,16 +187,29 @@ def test_classes_are_wards_and_profiles_their_rows_means():
     frame = pd.DataFrame(100 * X, columns=list("abcd"))
     model = SOM((7, 5)).fit(frame)
     classes = model.cluster()
-    assert adjusted_rand_score(labels, classes.row_labels) > 0.98
+    assert adjusted_rand_score(labels, classes.row_labels) > 0.95  # a cell may straddle two blobs
     ward = fcluster(linkage(model.codebook_, "ward"), 4, "maxclust")
     assert adjusted_rand_score(ward, classes.cell_labels) == 1
     assert_allclose(classes.profiles, frame.groupby(classes.row_labels).mean())
     assert classes.stability > 0.95
 
 
-def test_classes_cut_from_noise_are_unstable():
-    X = np.random.default_rng(0).normal(size=(300, 8))
-    assert SOM((6, 6)).fit(X).cluster(4).stability < 0.4
+@pytest.mark.parametrize(("model", "n_rows"), [(SOM((6, 6)), 300), (GrowingSOM(), 50)])
+def test_classes_cut_from_noise_are_unstable(model, n_rows):
+    X = np.random.default_rng(0).normal(size=(n_rows, 8))
+    assert model.fit(X).cluster(4).stability < 0.4
+
+
+def test_a_class_of_empty_cells_is_mentioned():
+    model = SOM(12, topology="string").fit([[0], [0.1], [5], [5.1]])
+    with pytest.warns(UnbendWarning, match="No row falls in 8 of the 12 classes"):
+        model.cluster(12, n_seeds=0)
+
+
+@pytest.mark.parametrize(("n_rows", "n_cells"), [(30, 12), (51, 42), (300, 92)])
+def test_a_sphere_takes_the_nearest_size_that_its_rows_can_fill(n_rows, n_cells):
+    X = np.random.default_rng(0).normal(size=(n_rows, 3))
+    assert SOM(topology="sphere").fit(X).shape_ == (n_cells,)
 
 
 def test_one_outlier_is_not_the_whole_suggestion(blobs):

@@ -12,12 +12,14 @@ from unbend.methods.base import POSITIVE_INTEGER
 from unbend.methods.som_base import SAMPLE_SIZE, KohonenMap
 from unbend.stages.kohonen.grid import Grid
 from unbend.stages.kohonen.growth import RADII, grow
+from unbend.stages.kohonen.learner import Learner
 from unbend.stages.kohonen.schedules import Neighborhood
 from unbend.stages.kohonen.shapes import MAX_CELLS
 from unbend.stages.kohonen.training import train_batch
 from unbend.stages.kohonen.vectors import VectorLearner
 
 _ROWS_PER_CELL = 40  # in the sample that decides the shape
+_EPOCHS_FROM_DISORDER = 50
 
 
 class GrowingSOM(KohonenMap):
@@ -85,3 +87,9 @@ class GrowingSOM(KohonenMap):
         grid = grow(sample, max_cells, max_axes, rng)
         learner.values = sample.values
         return grid, train_batch(learner, Neighborhood(grid), RADII)
+
+    def _run_epochs(self, learner: Learner, grid: Grid, rng: np.random.Generator) -> Array:
+        # Growing again would be no test of the classes: two cells soon forget where they started.
+        neighborhood = Neighborhood(grid)
+        radii = neighborhood.radii(None, np.linspace(0, 1, _EPOCHS_FROM_DISORDER))
+        return train_batch(learner, neighborhood, radii, shake=rng)

@@ -96,7 +96,7 @@ class SOM(KohonenMap):
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **KohonenMap._parameter_constraints,
-        "shape": [StrOptions({"auto"}), Integral, tuple, list],
+        "shape": [str, Integral, tuple, list],
         "topology": [StrOptions(set(WRAPPED_AXES))],
         "lattice": [StrOptions({"square", "hexagonal"})],
         "algorithm": [StrOptions({"batch", "online"})],
@@ -144,7 +144,7 @@ class SOM(KohonenMap):
 
     def _validate_params(self) -> None:
         super()._validate_params()
-        if not isinstance(self.shape, str):
+        if self.shape != "auto":
             checked_shape(self.shape, self.topology, self.lattice)
         if self.learning_rate is not None and self.algorithm == "batch":
             raise InputError(
@@ -165,11 +165,6 @@ class SOM(KohonenMap):
         if self.init == "auto" and self.algorithm == "batch" and WRAPPED_AXES[self.topology]:
             untangle(learner, grid, rng)
         return grid, self._run_epochs(learner, grid, rng)
-
-    def _retrain(self, learner: Learner, rng: np.random.Generator) -> Grid:
-        learner.start_at(rng.integers(len(learner), size=len(self.grid_)))
-        self._run_epochs(learner, self.grid_, rng)
-        return self.grid_
 
     def _run_epochs(self, learner: Learner, grid: Grid, rng: np.random.Generator) -> Array:
         neighborhood = Neighborhood(grid, self.neighborhood == "hard")

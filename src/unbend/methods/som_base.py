@@ -61,8 +61,8 @@ class KohonenMap(MetricEmbedder):
         n_clusters : int or "auto", default="auto"
             "auto" suggests the number, from 2 to 12, with the widest silhouette.
         n_seeds : int, default=10
-            For the stability, this many maps are trained from other random starts, on up to 4,000
-            of the rows. With 0 it is NaN.
+            For the stability, this many maps of the same shape are trained from random starts, on
+            up to 4,000 of the rows. With 0 it is NaN.
 
         Returns
         -------
@@ -72,6 +72,8 @@ class KohonenMap(MetricEmbedder):
         """
         cell_labels, tree = classify_cells(self.code_distances(), self.counts_, n_clusters)
         n_classes = int(cell_labels.max()) + 1
+        if n_empty := np.count_nonzero(np.bincount(cell_labels, self.counts_) == 0):
+            notify(f"No row falls in {n_empty} of the {n_classes} classes. Ask for fewer.")
         with self._running():
             ours = cell_labels[self._sample_cells]
             repeats = ((ours, theirs) for theirs in self._other_classes(n_classes, n_seeds))
@@ -150,13 +152,14 @@ class KohonenMap(MetricEmbedder):
 
     def _other_classes(self, n_classes: int, n_seeds: int) -> Iterator[Array]:
         for repeat in steps("Trying other seeds", n_seeds):
-            learner = self._sample.sample(SAMPLE_SIZE)
+            learner, rng = self._sample.sample(SAMPLE_SIZE), make_rng(self._seed + repeat)
+            learner.start_at(rng.integers(len(learner), size=len(self.grid_)))
             with showing_nothing():
-                grid = self._retrain(learner, make_rng(self._seed + repeat))
+                self._run_epochs(learner, self.grid_, rng)
             cells = learner.compete()[0]
-            counts = np.bincount(cells, minlength=len(grid))
+            counts = np.bincount(cells, minlength=len(self.grid_))
             distances = learner.codes().distances()
-            yield classify_cells(distances, counts, min(n_classes, len(grid)))[0][cells]
+            yield classify_cells(distances, counts, n_classes)[0][cells]
 
     def _match(self, X: Any) -> Matches:
         check_is_fitted(self, "embedding_")
@@ -179,9 +182,9 @@ class KohonenMap(MetricEmbedder):
     def _train(self, learner: Any, rng: np.random.Generator) -> tuple[Grid, Array]:
         """The grid, and the quantisation error at the start of each epoch."""
 
-    def _retrain(self, learner: Learner, rng: np.random.Generator) -> Grid:
-        """As `_train`, from a start that depends on the seed."""
-        return self._train(learner, rng)[0]
+    @abstractmethod
+    def _run_epochs(self, learner: Learner, grid: Grid, rng: np.random.Generator) -> Array:
+        """Train codes that may be in any order. Returns the errors, as `_train` does."""
 
 
 def _with_a_value_in_each_column(X: Table, names: Array) -> Table:

@@ -82,7 +82,8 @@ def _too_few_rows(dimension: float, n_rows: int) -> tuple[str, ...]:
     """By the bound of Eckmann and Ruelle (1992)."""
     if n_rows ** (2 / dimension) >= 10:
         return ()
+    needed = f"{10 ** (dimension / 2):,.0f}" if dimension < 10 else f"10^{dimension / 2:.0f}"
     return (
         f"A sample of {n_rows:,} rows is too small to confirm {dimension:.3g} dimensions, which "
-        f"would take about 10^{dimension / 2:.1f} rows. The true number may be higher.",
+        f"would take about {needed} rows. The true number may be higher.",
     )

@@ -17,7 +17,7 @@ _MAX_AUTO_CELLS, _MAX_AUTO_RATIO = 1600, 2
 def checked_shape(shape: Any, topology: str, lattice: str) -> tuple[int, ...]:
     sides = tuple(shape) if np.ndim(shape) else (shape,)
     if not sides or not all(isinstance(side, Integral) and int(side) >= 1 for side in sides):
-        raise InputError(f"shape takes whole numbers, 1 or more, as in (8, 6); got {shape!r}.")
+        raise InputError(f"shape takes whole numbers, 1 or more, as in shape=8,6; got {shape!r}.")
     sides = tuple(map(int, sides))
     n_cells = math.prod(sides)
     if not 2 <= n_cells <= MAX_CELLS:
@@ -45,7 +45,8 @@ def suitable_shape(topology: str, n_distinct: int, layout: Array) -> tuple[int, 
     """About 5 sqrt(n) cells, with sides in the ratio of the first two principal spreads."""
     n_cells = min(round(5 * n_distinct**0.5), n_distinct, _MAX_AUTO_CELLS)
     if topology == "sphere":
-        return (sphere_sizes(n_cells)[-1],)
+        sizes = sphere_sizes(min(n_distinct, _MAX_AUTO_CELLS))
+        return (min(sizes, key=lambda size: abs(size - n_cells)),)
     if topology == "string":
         return (max(2, n_cells // 2),)
     wide, narrow = layout[:, :2].std(axis=0)
