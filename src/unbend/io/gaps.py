@@ -38,7 +38,7 @@ def set_aside_empty(features: pd.DataFrame, locate: Callable[[int], str]) -> Obs
     if not rows.all():
         first = locate(features.index[rows.argmin()])
         empty = counted((~rows).sum(), "row")
-        notify(f"Left {empty} with no value off the map, first on {first}.")
+        notify(f"Left off the map {empty} with no value, first on {first}.")
     counts = None if seen[:, columns].all() else seen.sum(axis=1)
     return Observed(features.loc[rows, columns], np.flatnonzero(rows), counts)
 
