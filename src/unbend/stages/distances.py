@@ -7,7 +7,7 @@ import numpy as np
 
 from unbend.backends.cpu.distance_rows import distance_rows
 from unbend.backends.cpu.lanes import WIDTH
-from unbend.backends.cpu.memory import aligned
+from unbend.backends.cpu.scan import panel_values
 from unbend.core.progress import task
 from unbend.core.tables import dense_rows, spread_sample
 from unbend.core.threads import for_blocks
@@ -114,15 +114,7 @@ class _InLanes(Distances):
 
 def _pack(points_of: Callable[[Array], Array], rows: Array) -> Array:
     order = np.concatenate([rows[: (len(rows) - 1) // WIDTH * WIDTH], rows[-WIDTH:]])
-    n_features = points_of(rows[:1]).shape[1]
-    panels = aligned((len(order) // WIDTH, n_features, WIDTH))
-
-    def fill(start: int, stop: int) -> None:
-        points = points_of(order[start * WIDTH : stop * WIDTH])
-        panels[start:stop] = points.reshape(-1, WIDTH, n_features).mT
-
-    for_blocks(fill, len(panels), 1 + 2**13 // n_features)
-    return panels
+    return panel_values(points_of, order)
 
 
 def _typical(distances: Array) -> float:

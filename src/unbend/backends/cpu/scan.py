@@ -1,5 +1,6 @@
 """Distances from queries to the rows of the cells that they probe: the core of every search."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -31,15 +32,26 @@ def pack_panels(points: Array, order: Array, cell_sizes: Array) -> Panels:
     shift = starts[:-1] * WIDTH - (np.cumsum(cell_sizes) - cell_sizes)
     rows = np.full((starts[-1], WIDTH), NO_ROW, np.int32)
     rows.reshape(-1)[np.arange(len(order)) + np.repeat(shift, cell_sizes)] = order
-    values = aligned((len(rows), points.shape[1], WIDTH))
+
+    def points_of(chosen: Array) -> Array:
+        block = points.take(chosen, axis=0, mode="clip")
+        block[chosen == NO_ROW] = np.inf
+        return block
+
+    return Panels(panel_values(points_of, rows.ravel()), rows, starts)
+
+
+def panel_values(points_of: Callable[[Array], Array], rows: Array) -> Array:
+    """The points of each `WIDTH` rows, feature by feature. They are fetched a block at a time."""
+    n_features = points_of(rows[:1]).shape[1]
+    values = aligned((len(rows) // WIDTH, n_features, WIDTH))
 
     def fill(start: int, stop: int) -> None:
-        block = points.take(rows[start:stop], axis=0, mode="clip")
-        block[rows[start:stop] == NO_ROW] = np.inf
-        values[start:stop] = block.transpose(0, 2, 1)
+        points = points_of(rows[start * WIDTH : stop * WIDTH])
+        values[start:stop] = points.reshape(-1, WIDTH, n_features).mT
 
-    for_blocks(fill, len(rows), 1 + 2**14 // points.shape[1])
-    return Panels(values, rows, starts)
+    for_blocks(fill, len(values), 1 + 2**13 // n_features)
+    return values
 
 
 def scan(
