@@ -29,7 +29,8 @@ def unmatched_names(roles: Roles) -> list[str]:
 def without_spare_columns(roles: Roles) -> Roles:
     """Without the empty columns beside a square, such as a separator at each line's end leaves."""
     n_rows, n_columns = roles.features.shape
-    if n_columns <= n_rows or roles.features.iloc[:, n_rows:].notna().any(axis=None):
+    spare = range(n_rows, n_columns)  # one at a time, so that a wide table is not read whole
+    if not spare or any(roles.features.iloc[:, column].notna().any() for column in spare):
         return roles
     return replace(roles, features=roles.features.iloc[:, :n_rows])
 
