@@ -188,6 +188,8 @@ def test_classes_are_wards_and_profiles_their_rows_means():
     model = SOM((7, 5)).fit(frame)
     classes = model.cluster()
     assert adjusted_rand_score(labels, classes.row_labels) > 0.95  # a cell may straddle two blobs
+    others = (SOM((7, 5), random_state=seed).fit(frame).cluster(n_seeds=0) for seed in range(10))
+    assert np.median([adjusted_rand_score(labels, other.row_labels) for other in others]) > 0.98
     ward = fcluster(linkage(model.codebook_, "ward"), 4, "maxclust")
     assert adjusted_rand_score(ward, classes.cell_labels) == 1
     assert_allclose(classes.profiles, frame.groupby(classes.row_labels).mean())
