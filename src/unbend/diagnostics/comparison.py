@@ -7,12 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import orthogonal_procrustes
 from sklearn.base import clone
 
 from unbend.core.errors import InputError
 from unbend.core.running import running
-from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Neighbors
 from unbend.diagnostics.scores import NAMES, Scores, score
 from unbend.methods.catalogue import METHODS
@@ -20,6 +18,7 @@ from unbend.methods.neighbor_base import NeighborEmbedder
 from unbend.stages.dissimilarities.catalogue import Metric
 from unbend.stages.neighbors.search import nearest_neighbors
 from unbend.stages.principal_axes import widen
+from unbend.stages.turns import Turn
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,13 +110,9 @@ def compare(
 
 def align(Y: Array, reference: Array) -> Array:
     """Centre a map, and turn or mirror it to lie like another, by the rows that both place."""
-    placed = np.isfinite(Y).all(axis=1)
-    n_axes, centred = Y.shape[1], Y - Y[placed].mean(axis=0)
-    both = placed & np.isfinite(reference).all(axis=1)
-    with serial_blas:
-        target = widen(reference[both, :n_axes].astype(np.float64), n_axes)
-        turn, _ = orthogonal_procrustes(centred[both], target - target.mean(axis=0))
-        return (centred @ turn).astype(centred.dtype)
+    n_axes = Y.shape[1]
+    turned = Turn.onto(widen(reference[:, :n_axes], n_axes), Y).apply(Y)
+    return turned - np.nanmean(turned, axis=0)
 
 
 def _by_name(estimators: Any) -> dict[str, Any]:

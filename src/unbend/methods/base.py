@@ -14,6 +14,9 @@ from unbend.core.errors import InputError
 from unbend.core.running import check_resources, make_rng, running
 from unbend.core.types import Array, Table
 from unbend.core.validation import as_table, require_rows
+from unbend.stages.dissimilarities.norms import Euclidean
+from unbend.stages.novelty import RowSample, Spacing, some_rows
+from unbend.stages.turns import Turn
 
 POSITIVE_INTEGER = Interval(Integral, 1, None, closed="left")
 
@@ -37,6 +40,30 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         """Fit, and return the map: an array of shape (n_samples, n_components)."""
         return self.fit(X, y, **fit_params).embedding_.copy()
 
+    def fit_like(self, reference: "Embedder", X: Any, *, places: Any = None) -> Self:
+        """Map the rows of `X` so that the picture can be laid beside that of `reference`.
+
+        The map is turned, mirrored and shifted onto the old one, never stretched. UMAP, t-SNE and
+        SNE also start from the old one, and a Kohonen map keeps its grid.
+
+        Parameters
+        ----------
+        reference : fitted estimator
+        X : array, data frame or sparse matrix
+        places : array of shape (n_samples, n_components), optional
+            Where the rows lie on the old map, or NaN. By default `reference.transform(X)`.
+        """
+        places = as_table(reference.transform(X) if places is None else places, gaps=True)
+        n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+        if places.shape != (shape := (n_rows, reference.embedding_.shape[1])):
+            raise InputError(f"places has shape {places.shape}, where {shape} is needed.")
+        if (n_placed := np.isfinite(places).all(axis=1).sum()) < min(3, n_rows):
+            raise InputError(
+                f"Only {n_placed} of the rows lie on the reference map, and it takes 3 to match "
+                "its orientation. Give a reference that shares more of them."
+            )
+        return self._fit_like(reference, X, places)
+
     def transform(self, X: Any) -> Array:
         """Place rows on the fitted map.
 
@@ -45,7 +72,19 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         check_is_fitted(self, "embedding_")
         with self._running():
             X = self._read(X, reset=False)
-            return self._place(X).astype(X.dtype, copy=False)
+            placed = self._place(X).astype(X.dtype, copy=False)
+        return self._turn.apply(placed) if self._turn else placed
+
+    def novelty(self, X: Any) -> Array:
+        """How unlike the fitted rows each row is, as a percentile from 0 to 100.
+
+        It is the share of fitted rows that lie nearer to another than this row does to any, in the
+        data and not on the map. Of new rows from the same source, about one in a hundred passes
+        99. Methods with no neighbour search compare with at most 5,000 of their fitted rows.
+        """
+        check_is_fitted(self, "embedding_")
+        with self._running():
+            return self._novelty(self._read(X, reset=False))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """`axis_1`, `axis_2`, and so on."""
@@ -63,12 +102,40 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
     def _fit(self, X: Any, **fit_params: Any) -> Self:
         self._validate_params()
         self.__dict__.pop("embedding_", None)  # a failed fit must not leave half of an older one
+        self._turn: Turn | None = None
         with self._running():
             X = self._read(X, reset=True)
             require_rows(X.shape[0], 2, type(self).__name__)
             embedding = self._embed(X, make_rng(self.random_state), **fit_params)
+            self._familiar = self._remember(X)
         self.embedding_ = embedding.astype(X.dtype, copy=False)
         return self
+
+    def _fit_like(self, reference: "Embedder", X: Any, places: Array) -> Self:
+        return self.fit(X)._turn_onto(places)
+
+    def _turn_onto(self, places: Array) -> Self:
+        unturned = self.embedding_
+        if unturned.shape != places.shape:
+            raise InputError(
+                f"The reference map has {places.shape[1]} axes, and this one has "
+                f"{unturned.shape[1]}. Ask for as many."
+            )
+        self._turn = Turn.onto(places, unturned)
+        self.embedding_ = self._turn.apply(unturned)
+        return self
+
+    @property
+    def _unturned(self) -> Array:
+        """The map on which `_place` works."""
+        return self._turn.unturned if self._turn else self.embedding_
+
+    def _remember(self, X: Table) -> RowSample | Spacing:
+        """What `novelty` compares new rows with."""
+        return RowSample(some_rows(X), Euclidean())
+
+    def _novelty(self, X: Table) -> Array:
+        return self._familiar.percentiles(X)
 
     def _validate_params(self) -> None:
         super()._validate_params()

@@ -174,4 +174,4 @@ class Isomap(NeighborEmbedder):
             placed[start:stop] = self._scaling.place(paths)
 
         for_blocks(work, len(placed), 1 + 2**16 // self._paths.shape[1])
-        return keep_matches(placed, self._among_all(found), self.embedding_)
+        return keep_matches(placed, self._among_all(found), self._unturned)

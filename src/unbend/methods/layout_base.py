@@ -1,13 +1,14 @@
 """What the methods that lay out a graph of affinities by forces share."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils._param_validation import StrOptions
 
 from unbend.core.types import Array, Table
 from unbend.core.validation import as_start
+from unbend.methods.base import Embedder
 from unbend.methods.neighbor_base import NeighborEmbedder
 from unbend.stages.neighbors.distinct import DistinctRows
 from unbend.stages.pieces import find_pieces
@@ -21,18 +22,32 @@ class LayoutEmbedder(NeighborEmbedder):
         "init": [StrOptions(set(STARTS)), "array-like"],
     }
 
-    def _embed_distinct(self, X: Table, rows: DistinctRows, rng: np.random.Generator) -> Array:
+    def _embed_distinct(
+        self, X: Table, rows: DistinctRows, rng: np.random.Generator, earlier: Array | None = None
+    ) -> Array:
         given = None if isinstance(self.init, str) else as_start(self.init, X, self.n_components)
         graph = self._affinities(rows, rng)
         pieces = find_pieces(graph)
+        if earlier is not None:
+            start = rows.copies.drop(earlier)
+            # Rows that were placed on one spot would feel no force to part.
+            jitter = 1e-3 * (start.std() or 1) * rng.standard_normal(start.shape)
+            return self._resume(graph, start + jitter, rng)
         if given is not None:
             return self._optimize(graph, rows.copies.drop(given), rng)
         start = start_layout(self.init, graph, pieces, rows.coordinates, self.n_components, rng)
         return self._optimize(graph, start * self._start_scale(graph, start, len(pieces) == 1), rng)
 
+    def _fit_like(self, reference: Embedder, X: Any, places: Array) -> Self:
+        """Turning cannot move groups past each other, so the old map is the start too."""
+        is_start = type(reference) is type(self) and places.shape[1] == self.n_components
+        if not is_start or np.isnan(places).any():
+            return super()._fit_like(reference, X, places)
+        return self._fit(X, earlier=places)._turn_onto(places)
+
     def _place(self, X: Table) -> Array:
         found = self._among_all(self._nearest_fitted(X, PLACEMENT_NEIGHBORS))
-        return place_among(found, self.embedding_, *self._curve())
+        return place_among(found, self._unturned, *self._curve())
 
     @abstractmethod
     def _affinities(self, rows: DistinctRows, rng: np.random.Generator) -> Any:
@@ -47,6 +62,10 @@ class LayoutEmbedder(NeighborEmbedder):
 
     @abstractmethod
     def _optimize(self, graph: Any, start: Array, rng: np.random.Generator) -> Array: ...
+
+    def _resume(self, graph: Any, start: Array, rng: np.random.Generator) -> Array:
+        """From a finished map, without the first phase, which would melt it."""
+        return self._optimize(graph, start, rng)
 
     def _curve(self) -> tuple[float, float]:
         """The a and b of closeness on the map, 1 / (1 + a d^2b), by which new rows are placed."""

@@ -173,9 +173,9 @@ class LocallyLinearEmbedding(NeighborEmbedder):
             rows = dense_rows(X, slice(start, stop))
             offsets = self._points[found.indices[start:stop]] - rows[:, None]
             weights = rebuilding_weights(offsets, self.reg)[:, None]
-            placed[start:stop] = (weights @ self.embedding_[among_all.indices[start:stop]])[:, 0]
+            placed[start:stop] = (weights @ self._unturned[among_all.indices[start:stop]])[:, 0]
 
         with serial_blas:
             patch_size = found.indices.shape[1] * max(X.shape[1], 16)
             for_blocks(work, len(placed), 1 + 2**18 // patch_size)
-        return keep_matches(placed, among_all, self.embedding_)
+        return keep_matches(placed, among_all, self._unturned)

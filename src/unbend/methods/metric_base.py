@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 from unbend.core.types import Table
 from unbend.methods.base import Embedder
 from unbend.stages.dissimilarities.catalogue import make_dissimilarity, read_table, takes_gaps
+from unbend.stages.novelty import RowSample, Spacing, some_rows, spacing_of_distances
 
 
 class MetricEmbedder(Embedder):
@@ -29,6 +30,11 @@ class MetricEmbedder(Embedder):
         if reset:
             self._measure = make_dissimilarity(self.metric, self.metric_params)
         return read_table(X, self._measure, self, reset=reset)
+
+    def _remember(self, X: Table) -> RowSample | Spacing:
+        if self._measure is None:
+            return spacing_of_distances(X)
+        return RowSample(some_rows(X), self._measure)
 
     def _takes_gaps(self) -> bool:
         return takes_gaps(self.metric)

@@ -12,6 +12,7 @@ from unbend.stages.bridges import Between, lazy_between
 from unbend.stages.choice_of_k import MAX_TRIAL_ROWS, Trial, flattest, trials_of
 from unbend.stages.neighbors.distinct import DistinctRows
 from unbend.stages.neighbors.spaces import Space, make_space
+from unbend.stages.novelty import Spacing
 
 
 class NeighborEmbedder(MetricEmbedder):
@@ -29,22 +30,25 @@ class NeighborEmbedder(MetricEmbedder):
         """How many a row needs in `neighbors=`; None where a search of its own serves better."""
 
     def _embed(
-        self, X: Table, rng: np.random.Generator, neighbors: Neighbors | None = None
+        self, X: Table, rng: np.random.Generator, neighbors: Neighbors | None = None, **own: Any
     ) -> Array:
         rows = DistinctRows.of(X, self._space_for(X, neighbors), neighbors)
         if len(rows) == 1:
             raise all_rows_equal(X.shape[0])
-        embedding = self._embed_distinct(X, rows, rng)
-        self._finder: Any = rows.finder
+        embedding = self._embed_distinct(X, rows, rng, **own)
+        self._spacing: Any = rows.spacing
         self._distinct = rows.copies.distinct.astype(np.int32)
         return embedding[rows.copies.kind]
+
+    def _remember(self, X: Table) -> Spacing:
+        return self._spacing
 
     def _space_for(self, X: Table, neighbors: Neighbors | None) -> Space:
         return make_space(self._measure)
 
     def _nearest_fitted(self, X: Table, k: int) -> Neighbors:
         """The indices count among the distinct rows."""
-        return self._finder.for_new(X, min(k, len(self._distinct)))
+        return self._spacing.finder.for_new(X, min(k, len(self._distinct)))
 
     def _among_all(self, found: Neighbors) -> Neighbors:
         """Renumber neighbours as rows of `embedding_`."""

@@ -76,6 +76,7 @@ class PCA(Embedder):
             raise InputError(
                 f"The map has {self.n_components_} axes, but X has {X.shape[1]} columns."
             )
+        X = self._turn.undo(X) if self._turn else X
         with serial_blas:
             return (X @ (self.components_ * self._scales[:, None]) + self.mean_).astype(X.dtype)
 

@@ -2,10 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 from sklearn.utils.validation import check_is_fitted
 
 from unbend.backends.cpu.kohonen import add_to_cells
@@ -13,17 +14,20 @@ from unbend.backends.cpu.products import dot_rows
 from unbend.core.errors import InputError, notify
 from unbend.core.progress import showing_nothing, steps
 from unbend.core.running import make_rng
-from unbend.core.tables import dense_rows, rows_per_block, spread_sample
+from unbend.core.tables import dense_rows, map_rows, rows_per_block, spread_sample
 from unbend.core.types import Array, Table
 from unbend.methods.base import Embedder, all_rows_equal
 from unbend.methods.metric_base import MetricEmbedder
 from unbend.stages.classes import stability_of
+from unbend.stages.dissimilarities.norms import Euclidean
 from unbend.stages.geodesics import fill_unknown
 from unbend.stages.kohonen.grid import Grid
 from unbend.stages.kohonen.learner import Codes, Learner, Matches
 from unbend.stages.kohonen.relational import RelationalCodes, RelationalLearner
+from unbend.stages.kohonen.training import retrain
 from unbend.stages.kohonen.vectors import VectorCodes, VectorLearner
 from unbend.stages.kohonen.ward import CellClasses, classify_cells
+from unbend.stages.novelty import RowSample, Spacing, some_rows
 from unbend.stages.rulers import Ruler
 
 SAMPLE_SIZE = 4000  # rows for whatever is quadratic, or repeated many times
@@ -94,11 +98,34 @@ class KohonenMap(MetricEmbedder):
             return Embedder._read(self, X, reset)
         return super()._read(X, reset)
 
-    def _embed(self, X: Table, rng: np.random.Generator) -> Array:
+    def _fit_like(self, reference: Embedder, X: Any, places: Array) -> Self:
+        """A grid cannot be turned, so training goes on from the old cells, on the old grid."""
+        if not isinstance(reference, KohonenMap):
+            raise InputError("A Kohonen map can follow only another Kohonen map as its reference.")
+        grid, own = reference.grid_, self.get_params()
+        differs = own.get("topology", "sheet") != grid.topology
+        if not isinstance(own.get("shape", "auto"), str):
+            differs |= np.prod(own["shape"]) != len(grid)
+        if differs:
+            raise InputError(
+                f"The reference is a {grid.topology} of shape {grid.shape}, and its grid is kept. "
+                "Give the same topology and shape."
+            )
+        cells, is_placed = np.full(len(places), -1), np.isfinite(places).all(axis=1)
+        cells[is_placed] = KDTree(grid.positions).query(places[is_placed])[1]
+        return self._fit(X, earlier=(grid, cells))
+
+    def _embed(
+        self, X: Table, rng: np.random.Generator, earlier: tuple[Grid, Array] | None = None
+    ) -> Array:
         learner = self._learner_for(X)
         if len(learner.distinct_rows()) < 2:
             raise all_rows_equal(X.shape[0])
-        self.grid_, history = self._train(learner, rng)
+        if earlier is None:
+            self.grid_, history = self._train(learner, rng)
+        else:
+            self.grid_, cells = earlier
+            history = retrain(learner, self.grid_, cells[self._learnt_rows(X)], rng)
         self._codes: Codes = learner.codes()
         self._sample, self._seed = learner.sample(SAMPLE_SIZE), int(rng.integers(2**31))
 
@@ -128,6 +155,33 @@ class KohonenMap(MetricEmbedder):
             marks = spread_sample(X.shape[0], SAMPLE_SIZE)
             ruler, rows = ruler.at(marks), rows[marks]
         return RelationalLearner.of(ruler, fill_unknown(ruler.matrix(rows)))
+
+    def _learnt_rows(self, X: Table) -> Array:
+        """Those of `_learner_for`."""
+        if self.metric != "euclidean":
+            return spread_sample(X.shape[0], SAMPLE_SIZE)
+        return np.flatnonzero(map_rows(lambda rows: (~np.isnan(rows)).sum(axis=1), X, np.int64))
+
+    def _remember(self, X: Table) -> RowSample | Spacing:
+        if self.metric != "euclidean":
+            return super()._remember(X)
+        return RowSample(self._completed(some_rows(X))[0], Euclidean())
+
+    def _novelty(self, X: Table) -> Array:
+        if self.metric != "euclidean":
+            return super()._novelty(X)
+        rows, has_values = self._completed(X)
+        percentiles = np.full(X.shape[0], np.nan)
+        if has_values.any():
+            percentiles[has_values] = super()._novelty(rows)
+        return percentiles
+
+    def _completed(self, X: Table) -> tuple[Table, Array]:
+        """The rows that have a value, with gaps filled from their codes; and which those are."""
+        if not np.isnan(X.sum()):
+            return X, np.ones(X.shape[0], bool)
+        rows, cells = dense_rows(X, slice(None)), self._codes.match(X).winners
+        return np.where(np.isnan(rows), self.codebook_[cells], rows)[cells >= 0], cells >= 0
 
     def _describe_cells(self, X: Table) -> None:
         """The codebook, and the sums from which any class's profile follows."""

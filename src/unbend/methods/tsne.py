@@ -25,6 +25,8 @@ from unbend.stages.optimize import optimize_tsne
 from unbend.stages.start import is_thin, typical_edge
 
 _WIDE, _NARROWED = 500, 100
+_GENTLE = 3  # an exaggeration that gathers new groups, and leaves old ones where they are
+_SHRUNK = 0.3  # a map spreads for as long as it is optimised, and would grow with each refit
 
 
 class TSNE(LayoutEmbedder):
@@ -135,9 +137,13 @@ class TSNE(LayoutEmbedder):
         return 1.5 / typical_edge(graph, start) if connected and is_thin(start) else 1e-4
 
     def _optimize(self, graph: Any, start: Array, rng: np.random.Generator) -> Array:
+        return self._descend(graph, start, self.early_exaggeration)
+
+    def _resume(self, graph: Any, start: Array, rng: np.random.Generator) -> Array:
+        return self._descend(graph, _SHRUNK * start, min(self.early_exaggeration, _GENTLE))
+
+    def _descend(self, graph: Any, start: Array, exaggeration: float) -> Array:
         rate = None if isinstance(self.learning_rate, str) else float(self.learning_rate)
-        layout, self.kl_divergence_ = optimize_tsne(
-            graph, start, self.max_iter, self.early_exaggeration, rate
-        )
+        layout, self.kl_divergence_ = optimize_tsne(graph, start, self.max_iter, exaggeration, rate)
         self.n_iter_ = self.max_iter
         return layout

@@ -17,6 +17,9 @@ from unbend.stages.neighbors.distinct import DistinctRows, over_all_rows
 from unbend.stages.optimize import fit_umap_curve, optimize_umap
 from unbend.stages.start import is_thin, typical_edge
 
+_COOL = 0.5  # the share of the annealing after which groups no longer pass each other
+_SHRUNK = 0.75  # or groups would drift farther apart with each refit
+
 
 class UMAP(LayoutEmbedder):
     """A map that keeps each row's neighbours near, and a rough outline of the whole.
@@ -119,12 +122,17 @@ class UMAP(LayoutEmbedder):
         roomy = edge / typical_edge(graph, start) if connected or self.init == "geodesic" else 0
         return self.spread * max(2.5, roomy)
 
-    def _optimize(self, graph: Any, start: Array, rng: np.random.Generator) -> Array:
+    def _optimize(
+        self, graph: Any, start: Array, rng: np.random.Generator, begun: float = 0
+    ) -> Array:
         default_epochs = 500 if len(start) <= 10_000 else 300
         n_epochs = default_epochs if self.n_epochs is None else self.n_epochs
         a, b = fit_umap_curve(self.min_dist / self.spread)
         self._a, self._b = a / self.spread ** (2 * b), b
-        return self.spread * optimize_umap(graph, start / self.spread, a, b, n_epochs, rng)
+        return self.spread * optimize_umap(graph, start / self.spread, a, b, n_epochs, rng, begun)
+
+    def _resume(self, graph: Any, start: Array, rng: np.random.Generator) -> Array:
+        return self._optimize(graph, _SHRUNK * start, rng, begun=_COOL)
 
     def _curve(self) -> tuple[float, float]:
         return self._a, self._b

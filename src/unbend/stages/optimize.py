@@ -28,17 +28,23 @@ def fit_umap_curve(min_dist: float) -> tuple[float, float]:
 
 
 def optimize_umap(
-    graph: Any, start: Array, a: float, b: float, n_epochs: int, rng: np.random.Generator
+    graph: Any,
+    start: Array,
+    a: float,
+    b: float,
+    n_epochs: int,
+    rng: np.random.Generator,
+    begun: float = 0,
 ) -> Array:
     """Anneal: long steps and a weak push untangle the groups, then short steps settle them.
 
     With more heat or a weaker push, groups melt and forget their inner layout. With less heat or a
-    faster ramp, they freeze across each other and tear.
+    faster ramp, they freeze across each other and tear. `begun` skips that share of the schedule.
     """
     first_rate, first_repulsion, last_repulsion, ramp = 2.8, 0.5, 4.5, 0.6
     layout = SampledLayout(graph, start, a, b)
     for epoch in steps("Laying out", n_epochs):
-        done = epoch / n_epochs
+        done = begun + (1 - begun) * epoch / n_epochs
         repulsion = first_repulsion * (last_repulsion / first_repulsion) ** min(1, done / ramp)
         layout.step(first_rate * (1 - done) ** 1.6, repulsion, rng)
     return layout.coordinates()

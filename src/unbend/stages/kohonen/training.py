@@ -14,6 +14,7 @@ from unbend.stages.kohonen.schedules import Neighborhood, Setting, learning_rate
 _STEPS_PER_CALL = 2**14  # keeps the schedules small, and lets Ctrl-C in
 _FEW_PER_CELL = 50
 _UNTANGLING_STEPS = 20_000
+_LATER_EPOCHS = np.linspace(0.5, 1, 25)  # as shares of a whole training
 
 
 def start_from_rows(learner: Learner, grid: Grid, rng: np.random.Generator) -> None:
@@ -34,8 +35,19 @@ def start_from_layout(learner: Learner, grid: Grid, layout: Array) -> None:
     winners, *_ = nearest_codes(
         squared, _standardized(cells[:, order]), _standardized(layout[:, : len(order)])
     )
+    _start_from_cells(learner, grid, winners)
+
+
+def retrain(learner: Learner, grid: Grid, cells: Array, rng: np.random.Generator) -> Array:
+    """Go on from each row's cell on an earlier map, with radii too small to reorder it."""
+    neighborhood = Neighborhood(grid)
+    _start_from_cells(learner, grid, cells)
+    return train_batch(learner, neighborhood, neighborhood.radii(None, _LATER_EPOCHS), shake=rng)
+
+
+def _start_from_cells(learner: Learner, grid: Grid, cells: Array) -> None:
     learner.start_at(np.zeros(len(grid), np.intp))
-    learner.average(winners, Neighborhood(grid).weights(max(1, grid.distances.max() / 20)))
+    learner.average(cells, Neighborhood(grid).weights(max(1, grid.distances.max() / 20)))
 
 
 def untangle(learner: Learner, grid: Grid, rng: np.random.Generator) -> None:

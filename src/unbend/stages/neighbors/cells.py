@@ -3,12 +3,12 @@
 import numpy as np
 import scipy.sparse
 
-from unbend.backends.cpu.scan import pack_panels, scan
+from unbend.backends.cpu.scan import Panels, pack_panels, scan
 from unbend.backends.cpu.shortlist import NO_ROW, unpack
 from unbend.core.compiler import Compiled
 from unbend.core.errors import notify
 from unbend.core.types import Array
-from unbend.stages.neighbors.indexes import FlatIndex, Index, scan_everything
+from unbend.stages.neighbors.indexes import FlatIndex, Index, points_in, scan_everything
 
 TARGET_RECALL = 0.97
 _CELL_SIZE = 224
@@ -24,19 +24,36 @@ _KMEANS_ROUNDS = 3
 
 
 class CellIndex(Index):
+    panels: Panels
+
     def __init__(
-        self, points: Array, term: Compiled, rng: np.random.Generator, cell_size: int = _CELL_SIZE
+        self,
+        points: Array,
+        term: Compiled,
+        centres: "FlatIndex | CellIndex",
+        cell_of: Array,
+        n_probes: int = 12,
     ) -> None:
-        centres = _kmeans(points, max(1, len(points) // cell_size), term, rng)
-        self.term, self.n_cells, self.n_probes = term, len(centres), 12
-        self.centres = _index_centres(centres, term, rng)
+        self.term, self.centres, self.cell_of, self.n_probes = term, centres, cell_of, n_probes
+        self.n_cells = int(np.count_nonzero(centres.panels.rows != NO_ROW))
         if (order := self.centres.fast_order()) is not None:
             self.cell_rank = np.argsort(order)
         else:
             self.cell_rank = np.arange(self.n_cells)
-        self.cell_of = self.centres.search(points, 1)[0].ravel()
         self.cell_sizes = np.bincount(self.cell_of, minlength=self.n_cells)
         self.panels = pack_panels(points, np.argsort(self.cell_of, kind="stable"), self.cell_sizes)
+
+    @classmethod
+    def of(
+        cls, points: Array, term: Compiled, rng: np.random.Generator, cell_size: int = _CELL_SIZE
+    ) -> "CellIndex":
+        means = _kmeans(points, max(1, len(points) // cell_size), term, rng)
+        centres = _index_centres(means, term, rng)
+        return cls(points, term, centres, centres.search(points, 1)[0].ravel())
+
+    @property
+    def points(self) -> Array:
+        return points_in(self.panels)
 
     def search_block(self, queries: Array, k: int) -> tuple[Array, Array]:
         if self.n_probes >= self.n_cells:
@@ -104,7 +121,7 @@ class CellIndex(Index):
 
 
 def cell_index(points: Array, term: Compiled, k: int, rng: np.random.Generator) -> CellIndex:
-    cells, sample = CellIndex(points, term, rng), points[tuning_sample(len(points), rng)]
+    cells, sample = CellIndex.of(points, term, rng), points[tuning_sample(len(points), rng)]
     cells.tune(cells, sample, sample, *cells.search_everything(sample, k + 1))
     return cells
 
@@ -113,10 +130,12 @@ def tuning_sample(n_rows: int, rng: np.random.Generator) -> Array:
     return rng.choice(n_rows, min(n_rows, _SAMPLE_SIZE), replace=False)
 
 
-def _index_centres(centres: Array, term: Compiled, rng: np.random.Generator) -> Index:
+def _index_centres(
+    centres: Array, term: Compiled, rng: np.random.Generator
+) -> FlatIndex | CellIndex:
     if len(centres) <= _MAX_FLAT_CENTRES:
         return FlatIndex(centres, term)
-    return CellIndex(centres, term, rng, _CENTRES_PER_CELL)
+    return CellIndex.of(centres, term, rng, _CENTRES_PER_CELL)
 
 
 def _kmeans(points: Array, n_cells: int, term: Compiled, rng: np.random.Generator) -> Array:

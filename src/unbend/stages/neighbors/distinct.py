@@ -13,6 +13,7 @@ from unbend.core.validation import require_memory
 from unbend.stages.neighbors.copies import Copies
 from unbend.stages.neighbors.search import Finder
 from unbend.stages.neighbors.spaces import Space
+from unbend.stages.novelty import Spacing
 
 _BYTES_PER_NEIGHBOR = 36  # at the peak, while a graph is made symmetric
 
@@ -23,7 +24,7 @@ class DistinctRows:
     points: Table  # prepared by the space
     copies: Copies
     given: Neighbors | None = None  # the user's own, in place of a search
-    finder: Finder | None = None  # that of the latest search
+    spacing: Spacing | None = None  # the index and the nearest distances of the latest search
 
     @classmethod
     def of(cls, X: Table, space: Space, given: Neighbors | None = None) -> "DistinctRows":
@@ -73,11 +74,13 @@ class DistinctRows:
         """`k` for each row. A caller that could do with fewer gives the `least` it needs."""
         need = _BYTES_PER_NEIGHBOR * len(self) * k
         require_memory(need, "The neighbour graph", "Fit on a sample, and transform the rest.")
-        self.finder = Finder.build(self.space, self.points, self.copies, k, rng)
+        finder = Finder.build(self.space, self.points, self.copies, k, rng)
         least = min(k, least or k)
         if self.given is not None:
-            return _first_of(self.given, k, least)
-        found = self.finder.among_stored(self.points, k)
+            found = _first_of(self.given, k, least)
+        else:
+            found = finder.among_stored(self.points, k)
+        self.spacing = Spacing.of(finder, found.distances[:, 0])
         if (known := found.indices.shape[1]) < least:
             notify(f"Some row has only {known} known distances, so each got that many neighbours.")
         return found

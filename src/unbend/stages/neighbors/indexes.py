@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from unbend.backends.cpu.scan import Panels, pack_panels, scan
-from unbend.backends.cpu.shortlist import unpack
+from unbend.backends.cpu.shortlist import NO_ROW, unpack
 from unbend.core.compiler import Compiled
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
@@ -66,6 +66,10 @@ class FlatIndex(Index):
         rows = np.arange(len(points))
         self.panels = pack_panels(points, rows, np.bincount(rows // _ROWS_IN_CACHE))
 
+    @property
+    def points(self) -> Array:
+        return points_in(self.panels)
+
     def search_block(self, queries: Array, k: int) -> tuple[Array, Array]:
         return scan_everything(self.term, self.panels, queries, k)
 
@@ -77,8 +81,12 @@ class TreeIndex(Index):
     """A k-d tree, which beats all else in a handful of dimensions."""
 
     def __init__(self, points: Array, term: Compiled) -> None:
-        self.power = 2 if term is squared else 1
+        self.term, self.power = term, 2 if term is squared else 1
         self.tree = KDTree(points, balanced_tree=False, compact_nodes=False)
+
+    @property
+    def points(self) -> Array:
+        return self.tree.data.astype(np.float32)
 
     def search_block(self, queries: Array, k: int) -> tuple[Array, Array]:
         distances, indices = self.tree.query(queries, range(1, k + 1), p=self.power)
@@ -91,6 +99,13 @@ class TreeIndex(Index):
 
     def fast_order(self) -> Array:
         return self.tree.indices
+
+
+def points_in(panels: Panels) -> Array:
+    """The rows again, in their own order."""
+    panel, lane = np.nonzero(panels.rows != NO_ROW)
+    order = np.argsort(panels.rows[panel, lane])
+    return panels.values[panel[order], :, lane[order]]
 
 
 def scan_everything(term: Compiled, panels: Panels, queries: Array, k: int) -> tuple[Array, Array]:

@@ -54,7 +54,7 @@ def _shortlist_index(points: Array, k: int, rng: np.random.Generator) -> Shortli
     sample = tuning_sample(len(points), rng)
     true_rows, true_raw = _exact_neighbors(points, points[sample], k + 1)
 
-    cells = CellIndex(reduced, squared, rng)
+    cells = CellIndex.of(reduced, squared, rng)
     most = min(len(points), _MAX_SHORTLIST * (k + 1))
     longest, _ = cells.search_everything(reduced[sample], most)
     is_true = np.array([np.isin(*rows) for rows in zip(longest, true_rows[:, 1:], strict=True)])
