@@ -8,8 +8,9 @@ demo: .venv/ready
 	mkdir -p build
 	$(BIN)/unbend map example:digits -o build/digits.csv --plot build/digits.png
 
-test: .venv/ready
+test: .venv/ready .venv-anndata/ready
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	.venv-anndata/bin/pytest tests/io
 
 lint: .venv/ready
 	$(BIN)/ruff check
@@ -24,6 +25,12 @@ bench: .venv-bench/ready
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+# anndata holds pandas back, so the files are tested both without it and with it.
+.venv-anndata/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-anndata
+	.venv-anndata/bin/pip install --quiet --editable '.[anndata]' hypothesis openpyxl pytest
 	touch $@
 
 # The peers live in an environment of their own.

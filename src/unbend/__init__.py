@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from unbend.diagnostics.groups import find_groups as find_groups
     from unbend.diagnostics.neighborhood import choose_neighbors as choose_neighbors
     from unbend.diagnostics.scores import score as score
+    from unbend.io.models.files import load as load
+    from unbend.io.models.files import save as save
+    from unbend.io.preparation.preparer import prepare as prepare
+    from unbend.io.reading import read as read
     from unbend.methods.classical_mds import ClassicalMDS as ClassicalMDS
     from unbend.methods.growing_som import GrowingSOM as GrowingSOM
     from unbend.methods.isomap import Isomap as Isomap
@@ -53,7 +57,11 @@ _HOMES = {
     "find_groups": "diagnostics.groups",
     "from_similarity": "stages.similarities",
     "intrinsic_dimension": "diagnostics.dimension.estimate",
+    "load": "io.models.files",
     "nearest_neighbors": "stages.neighbors.search",
+    "prepare": "io.preparation.preparer",
+    "read": "io.reading",
+    "save": "io.models.files",
     "score": "diagnostics.scores",
 }
 _SUBPACKAGES = ("datasets", "plot")

@@ -134,7 +134,7 @@ def test_a_failed_write_spares_every_old_output(run_map, plants, monkeypatch):
     def fill_the_disk(frame, file):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("unbend.io.formats.delimited.write_csv", fill_the_disk)
+    monkeypatch.setattr("unbend.io.formats.delimited_output.write_csv", fill_the_disk)
     Path("old.svg").write_text("old")
     result = run_map("plants.csv", "-m", "pca", "-o", "new.csv", "--plot", "old.svg")
     assert result.exit_code == 2

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 
 import numpy as np
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from unbend.core.errors import InputError, UnbendWarning
-from unbend.io.formats.delimited import write_csv
+from unbend.io.formats.delimited_output import write_csv
 
 pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
 
@@ -35,6 +36,12 @@ SAVED_OTHERWISE = {
     "line break in a heading": CLEAN.replace("rain", '"rain\r\n(mm)"'),
     "numbers as headings": "town,0,1,coast\n" + BODY,
     "spaces around numbers": CLEAN.replace("1.5", " 1.5 "),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "spaces": CLEAN.replace("Le Kef", '"Le Kef"').replace(",", " "),
+    "aligned columns": " " + CLEAN.replace("Le Kef", '"Le Kef"').replace(",", "   "),
+    "spaces and decimal commas": CLEAN.replace("Le Kef", '"Le Kef"').translate({44: " ", 46: ","}),
     "true minus sign": CLEAN.replace("-", "\N{MINUS SIGN}"),
 }
 
@@ -52,9 +59,10 @@ def test_ordinary_forms_give_the_clean_result(roles_of, form):
     [
         ("", "is empty"),
         (HEADER, "fewer than two lines"),
-        (CLEAN.encode("cp1252"), "not UTF-8"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
-        (CLEAN.encode() + b"a,1,2,no\n" * 99_999 + b"G\xe8,1\n", "not UTF-8"),
+        (bytes(range(256)), "not text in UTF-8"),
+        (CLEAN.encode("utf-16-le"), "not text in UTF-8"),
+        (CLEAN.encode() + b"a,1,2,no\n" * 499_999 + b"G\xe8,1,2,no\n", "begins as UTF-8.*0xe8"),
+        (CLEAN + "a,1,2,no\n" * 2000 + "b,1,x,no\n", "'heat' has 'x' on line 2005"),
         (CLEAN.replace("heat", "rain"), "2 columns are named 'rain'"),
         (CLEAN.replace("31,no", "31"), "Line 3 has 3 cells"),
         (CLEAN.replace("Le Kef", "Kef, Le"), "Line 3 has 5 cells"),
@@ -63,7 +71,7 @@ def test_ordinary_forms_give_the_clean_result(roles_of, form):
         ('a,b\n"1,200",1\n"3,400",2\n', "'a' has '1,200' on line 2"),
         ("a,b\n1,12%\n2,8%\n", "'b' has '12%' on line 2"),
         ("a;b\n1,5;1.200\n2,5;3.400\n", "'b' has '1.200' on line 2"),
-        ("a b\n1 2\n3 4\n", "commas, semicolons or tabs"),
+        ("a:b\n1:2\n3:4\n", "commas, semicolons, tabs or spaces"),
     ],
     ids=lambda value: value if len(value) < 40 and isinstance(value, str) else "",
 )
@@ -89,6 +97,26 @@ def test_assumptions_are_announced(roles_of, content, notice):
         roles_of(content)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@given(st.lists(st.text("€°µ±½’–™éÉçü", min_size=1, max_size=3), min_size=2, max_size=4))
+def test_western_letters_and_signs_survive_either_encoding(roles_of, encoding, words):
+    text = "word,x\n" + "".join(f"{word} a,1\n" for word in words) + "è,2\n"
+    assert list(roles_of(text.encode(encoding), id="word").names)[:-1] == [f"{w} a" for w in words]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("padding", range(4))
+def test_a_letter_may_straddle_the_end_of_the_head(roles_of, monkeypatch, encoding, padding):
+    monkeypatch.setattr("unbend.io.formats.text._SNIFFED", 64)
+    name = "a" * padding + "😀" * 30
+    assert roles_of(f"name,x\n{name},1\nb,2\n".encode(encoding)).names[0] == name
+
+
+def test_a_label_that_looks_like_a_measurement_stays_as_typed(roles_of):
+    roles = roles_of("x,key,dose\n1,1.10,0.50\n2,1.1,1e2\n", id="key", color="dose")
+    assert (list(roles.names), list(roles.labels.dose)) == (["1.10", "1.1"], ["0.50", "1e2"])
+
+
 def test_lines_may_be_very_long(roles_of):
     values = np.random.default_rng(0).random((3, 500))
     frame = pd.DataFrame(values).add_prefix("x" * 300)
@@ -107,15 +135,19 @@ numbers = st.floats(allow_nan=False, allow_infinity=False)
     separator=st.sampled_from(",;\t"),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     decimal_comma=st.booleans(),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    pack=st.sampled_from([bytes, gzip.compress]),
 )
-def test_what_was_written_is_read(roles_of, rows, separator, quoting, decimal_comma):
+def test_what_was_written_is_read(
+    roles_of, rows, separator, quoting, decimal_comma, encoding, pack
+):
     mark = "," if decimal_comma and separator == ";" else "."
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, quoting=quoting)
     writer.writerow(["key", "x", "y", "kind"])
     for key, x, y, kind in rows:
         writer.writerow([key, repr(x).replace(".", mark), repr(y).replace(".", mark), kind])
-    roles = roles_of(text.getvalue(), id="key", color="kind")
+    roles = roles_of(pack(text.getvalue().encode(encoding)), id="key", color="kind")
     read = zip(roles.names, roles.features.x, roles.features.y, roles.labels.kind, strict=True)
     assert list(read) == rows
 

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn import datasets
 from sklearn.decomposition import PCA
 
-from unbend.io.scaling import has_like_units, standardize
+from unbend.io.preparation.scaling import Standardizing, has_like_units
 
 rng = np.random.default_rng(0)
 DIGITS, WINE = datasets.load_digits().data, datasets.load_wine().data
@@ -39,6 +39,7 @@ def test_units_are_recognised_with_or_without_a_constant_column(name):
 
 @pytest.mark.parametrize("factor", [1e-200, 1, 1e200])
 def test_standardising_ignores_magnitude_and_spares_constants(factor):
-    scaled = standardize(pd.DataFrame(np.insert(WINE, 0, 0.1, axis=1) * factor)).to_numpy()
+    frame = pd.DataFrame(np.insert(WINE, 0, 0.1, axis=1) * factor)
+    scaled = Standardizing.of(frame).apply(frame).to_numpy()
     assert_allclose(scaled[:, 0], 0, atol=1e-12)
     assert_allclose(scaled[:, 1:], (WINE - WINE.mean(axis=0)) / WINE.std(axis=0), atol=1e-10)

@@ -9,6 +9,7 @@ import typer
 from unbend import __version__
 from unbend.cli.dimension import dimension_command
 from unbend.cli.map import map_command
+from unbend.cli.project import project_command
 from unbend.cli.score import score_command
 
 app = typer.Typer(
@@ -18,6 +19,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("map")(map_command)
+app.command("project")(project_command)
 app.command("dimension")(dimension_command)
 app.command("score")(score_command)
 

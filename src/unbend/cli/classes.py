@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.cli.reading import Input
 from unbend.cli.running import Run
 from unbend.core.errors import InputError
 from unbend.diagnostics.groups import find_groups
 from unbend.io.gaps import Observed
+from unbend.io.inputs import Input
 from unbend.io.table import unused_heading
 from unbend.io.wording import listed
 from unbend.methods.som_base import KohonenMap
@@ -56,7 +56,7 @@ def profile_frame(data: Input, observed: Observed, classes: Classes) -> pd.DataF
             "stability": classes.class_stability,
         }
     )
-    if data.distances is not None:
+    if data.is_pairwise:
         return frame
     profiles, taken = {}, {*frame, *data.roles.features}
     for heading, column in observed.among(data.roles.features).items():

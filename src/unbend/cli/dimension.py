@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from unbend.cli import options
 from unbend.cli.estimators import arguments_for, gather_params
+from unbend.cli.reading import ColumnOptions, prepare_rows, read_tables
 from unbend.cli.running import Run, supervise
-from unbend.core.progress import task
 
 if TYPE_CHECKING:
     from unbend.diagnostics.dimension.result import Dimension
@@ -23,7 +23,9 @@ def dimension_command(
     color: options.Color = None,
     columns: options.Columns = None,
     exclude: options.Exclude = None,
-    scale: options.Scale = options.Scaling.auto,
+    labels: options.Labels = None,
+    transform: options.Transform = None,
+    scale: options.Scale = None,
     metric: options.Metric = None,
     seed: options.Seed = None,
     jobs: options.Jobs = None,
@@ -32,22 +34,20 @@ def dimension_command(
 ) -> None:
     """Estimate the intrinsic dimension: how many axes a faithful map would need."""
     shorthands = {"method": method, "metric": metric, "random_state": seed, "n_jobs": jobs}
+    of_columns = ColumnOptions(kind, similarity, id, color, columns, exclude, transform, scale)
 
     def work(run: Run) -> None:
         from unbend.cli import writing
-        from unbend.cli.preparing import prepare_rows
-        from unbend.cli.reading import read_input
         from unbend.diagnostics.dimension.estimate import intrinsic_dimension
-        from unbend.io.roles import Choices
 
-        writing.check_destinations(source, [], plot)
+        writing.check_destinations([source, labels], plot=plot)
         given = gather_params(params or [], shorthands | {"device": device})
         with run.progress():
-            with task("Reading"):
-                choices = Choices(id, color, columns or [], exclude or [])
-                data = read_input(run, source, choices, kind, given.get("metric"), similarity)
+            preparer = of_columns.preparer(given.get("metric"))
+            data = preparer.interpret(*read_tables(source, labels))
+            run.say(data.summary())
             arguments = arguments_for(intrinsic_dimension, data.metric, given)
-            observed = prepare_rows(run, data, scale, keeps_gaps=False)
+            observed = prepare_rows(run, preparer, data)
             with data.naming_rows(observed.rows):
                 found = intrinsic_dimension(observed.values, **arguments)
             if plot:

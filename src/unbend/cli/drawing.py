@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -14,7 +15,9 @@ from unbend.cli.mapping import FittedMap
 from unbend.cli.running import Run
 from unbend.core.errors import notify
 from unbend.core.progress import task
-from unbend.io.numbers import label_values
+from unbend.io.gaps import Observed
+from unbend.io.inputs import Input
+from unbend.methods.catalogue import METHODS, name_of
 from unbend.plot.principal import share_labels
 from unbend.plot.saving import save_figure
 from unbend.plot.som_variables import MOST_PLANES
@@ -31,29 +34,55 @@ def draw_map(run: Run, path: Path, made: FittedMap) -> None:
     draw(run, path, lambda: _figure(made))
 
 
+def draw_projection(
+    run: Run,
+    path: Path,
+    data: Input,
+    observed: Observed,
+    model: Any,
+    placed: np.ndarray,
+    novelty: np.ndarray,
+) -> None:
+    fitted, title = model.embedding_, METHODS[name_of(model)].title
+    if hasattr(model, "grid_"):  # the rows of one cell would hide each other
+        cells, rng = model.grid_.positions, np.random.default_rng(0)
+        reach = 0.3 * np.linalg.norm(cells[1:] - cells[0], axis=1).min()
+        fitted, placed = (Y + rng.uniform(-reach, reach, Y.shape) for Y in (fitted, placed))
+    color, names = _color_and_names(data, observed)
+    labels = [f"{title} 1", f"{title} 2"]
+    draw(
+        run,
+        path,
+        lambda: plot.projection(fitted, placed, novelty, color, names, axis_labels=labels),
+    )
+
+
+def _color_and_names(data: Input, observed: Observed) -> tuple[pd.Series | None, pd.Series | None]:
+    roles = data.roles
+    color = observed.among(data.label(roles.color)) if roles.color else None
+    return color, None if roles.names is None else observed.among(roles.names)
+
+
 def _figure(made: FittedMap) -> Axes:
-    model, data, roles = made.estimator, made.data, made.data.roles
-    names = None if roles.names is None else made.observed.among(roles.names)
-    color = None
-    if roles.color:
-        color = made.observed.among(label_values(data.table, roles.color)[roles.features.index])
+    model, data = made.estimator, made.data
+    color, names = _color_and_names(data, made.observed)
     if hasattr(model, "grid_"):
         return _kohonen_figure(made, color, names)
     if color is None and made.classes and made.classes.n_clusters > 1:
         color = pd.Series(made.classes.row_labels, dtype="category", name="class")
     labels = [f"{made.title} 1", f"{made.title} 2"]
-    if hasattr(model, "explained_variance_ratio_"):
+    if hasattr(model, "explained_variance_ratio_") and not made.is_turned:
         labels = share_labels(model)
     if made.explanation:
         return plot.explanation(made.embedding, made.explanation, color, names, axis_labels=labels)
-    if data.links is not None:
-        return plot.network(made.embedding, data.links, color, names, axis_labels=labels)
+    if data.network:
+        return plot.network(made.embedding, data.network.weights, color, names, axis_labels=labels)
     return plot.scatter(made.embedding, color, names, axis_labels=labels)
 
 
 def _kohonen_figure(made: FittedMap, color: pd.Series | None, names: pd.Series | None) -> Axes:
     """Arrows suit a grid less than planes do."""
-    if made.explanation and made.data.distances is None:
+    if made.explanation and not made.data.is_pairwise:
         features = made.observed.among(made.data.roles.features).select_dtypes("number")
         best = [name for name in made.explanation.table.index if name in features][:MOST_PLANES]
         if best:

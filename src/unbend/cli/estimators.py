@@ -11,7 +11,7 @@ from unbend.core.errors import InputError
 from unbend.methods.catalogue import METHODS
 
 if TYPE_CHECKING:
-    from unbend.cli.reading import Input
+    from unbend.io.inputs import Input
 
 _USUAL_METHOD = "umap"
 _FEW_ROWS = 30  # up to here, UMAP's 15 neighbours of a row would be half of the rows
@@ -70,6 +70,10 @@ class MethodRequest:
     def metric(self) -> str | None:
         return str(self.params["metric"]) if "metric" in self.params else None
 
+    @property
+    def takes_metric(self) -> bool:
+        return self.name is None or "metric" in METHODS[self.name].make().get_params()
+
     def check(self, kind: str | None) -> None:
         """Refuse what is wrong whatever the data, before the data are read."""
         request = self._with_metric(self.metric or ("curve" if kind == "curves" else "euclidean"))
@@ -89,7 +93,7 @@ class MethodRequest:
     def _choose(self, data: "Input", run: Run) -> str:
         n_rows = len(data.roles.features)
         suitable = [data.table.method] if data.table.method else []
-        if data.distances is not None and n_rows <= _FEW_PAIRWISE_ROWS:
+        if data.is_pairwise and n_rows <= _FEW_PAIRWISE_ROWS:
             suitable.append("nmds" if data.kind == "similarities" else "mds")
         elif n_rows <= _FEW_ROWS:
             suitable += ["pca", "mds"]

@@ -2,8 +2,8 @@
 
 from unbend.cli import options
 from unbend.cli.estimators import MethodRequest, gather_params
+from unbend.cli.reading import ColumnOptions, read_tables
 from unbend.cli.running import Run, supervise
-from unbend.core.progress import task
 
 
 def map_command(
@@ -12,6 +12,8 @@ def map_command(
     params: options.Params = None,
     output: options.Output = None,
     plot: options.Plot = None,
+    model: options.Model = None,
+    reference: options.ReferenceModel = None,
     explain: options.Explain = False,
     classes: options.Classes = None,
     profiles: options.Profiles = None,
@@ -21,7 +23,9 @@ def map_command(
     color: options.Color = None,
     columns: options.Columns = None,
     exclude: options.Exclude = None,
-    scale: options.Scale = options.Scaling.auto,
+    labels: options.Labels = None,
+    transform: options.Transform = None,
+    scale: options.Scale = None,
     metric: options.Metric = None,
     dims: options.Dims = None,
     seed: options.Seed = None,
@@ -37,25 +41,35 @@ def map_command(
         "n_jobs": jobs,
         "device": device,
     }
+    of_columns = ColumnOptions(kind, similarity, id, color, columns, exclude, transform, scale)
 
     def work(run: Run) -> None:
         # These are slow to import, so they wait until `--help` is past and Ctrl-C is handled.
         from unbend.cli import summary, writing
         from unbend.cli.classes import find_classes, parse_classes, profile_frame
         from unbend.cli.mapping import fit_map
-        from unbend.cli.reading import read_input
-        from unbend.io.roles import Choices
+        from unbend.cli.references import Reference
 
-        writing.check_destinations(source, [output, profiles], plot)
+        writing.check_destinations(
+            [source, labels, reference], plot=plot, coordinates=output, table=profiles, model=model
+        )
+        earlier = Reference.load(reference) if reference else None
         request = MethodRequest(method, gather_params(params or [], shorthands))
+        request = earlier.fill_in(request) if earlier else request
         request.check(kind)
         n_classes = parse_classes(classes, profiles is not None)
 
         with run.progress():
-            with task("Reading"):
-                choices = Choices(id, color, columns or [], exclude or [])
-                data = read_input(run, source, choices, kind, request.metric, similarity)
-            made = fit_map(run, data, request, scale)
+            tables = read_tables(source, labels)
+            if earlier:
+                preparer, data = earlier.interpret(*tables, of_columns, request.metric)
+            else:
+                preparer = of_columns.preparer(request.metric)
+                data = preparer.interpret(*tables)
+            writing.check_room(output, data)
+            made = fit_map(run, preparer, data, request, earlier)
+            if model:
+                writing.draft_model(run, preparer, made.estimator, model)
             if n_classes:
                 made.classes = find_classes(run, made.estimator, made.observed, n_classes)
             if made.classes and profiles:
@@ -68,7 +82,7 @@ def map_command(
 
                 draw_map(run, plot, made)
             verdict = None if quiet else summary.faithfulness(made.estimator, made.observed.values)
-        writing.publish(run, made.coordinates(), output)
+        writing.publish_map(run, source, output, data, made.observed, made.embedding, made.extras())
         run.say(f"Faithfulness: {verdict}.")
 
     supervise(work, quiet)

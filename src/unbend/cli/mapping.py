@@ -4,17 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.utils import get_tags
 
 from unbend.cli.estimators import MethodRequest
-from unbend.cli.options import Scaling
-from unbend.cli.preparing import prepare_rows
-from unbend.cli.reading import Input
+from unbend.cli.reading import prepare_rows
+from unbend.cli.references import Reference
 from unbend.cli.running import Run
 from unbend.diagnostics.explanation import Explanation
-from unbend.io.coordinates import coordinate_frame
 from unbend.io.gaps import Observed
+from unbend.io.inputs import Input
+from unbend.io.preparation.preparer import Preparer
 from unbend.methods.som_base import KohonenMap
 from unbend.stages.classes import Classes
 
@@ -25,6 +24,7 @@ class FittedMap:
     observed: Observed
     title: str
     estimator: Any
+    is_turned: bool
     classes: Classes | None = None
     explanation: Explanation | None = None
 
@@ -33,18 +33,29 @@ class FittedMap:
         """Of the observed rows."""
         return self.estimator.embedding_
 
-    def coordinates(self) -> pd.DataFrame:
+    def extras(self) -> dict[str, np.ndarray]:
         extras = {}
         if isinstance(self.estimator, KohonenMap):
             extras["cell"] = self.estimator.labels_
         if self.classes:
             extras["class"] = self.classes.row_labels
-        return coordinate_frame(self.embedding, extras, self.data.roles, self.observed)
+        return extras
 
 
-def fit_map(run: Run, data: Input, request: MethodRequest, scale: Scaling) -> FittedMap:
+def fit_map(
+    run: Run, preparer: Preparer, data: Input, request: MethodRequest, reference: Reference | None
+) -> FittedMap:
+    if data.kind == "curves" and not (preparer.kind or preparer.metric or request.takes_metric):
+        data = data.as_plain_table()  # they were only guessed to be curves
+    run.say(data.summary())
     title, estimator = request.estimator_for(data, run)
-    observed = prepare_rows(run, data, scale, get_tags(estimator).input_tags.allow_nan)
+    preparer.set_params(fill_gaps=not get_tags(estimator).input_tags.allow_nan)
+    observed = prepare_rows(run, preparer, data)
+    places = reference.places_of(data, observed) if reference else None
     with data.naming_rows(observed.rows):
-        estimator.fit(observed.values)
-    return FittedMap(data, observed, title, estimator)
+        if reference:
+            estimator.fit_like(reference.estimator, observed.values, places=places)
+            run.say(reference.verdict(estimator.embedding_, places))
+        else:
+            estimator.fit(observed.values)
+    return FittedMap(data, observed, title, estimator, is_turned=bool(reference))

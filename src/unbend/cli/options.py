@@ -40,9 +40,14 @@ Source = Annotated[
     str,
     Argument(
         metavar="INPUT",
-        help=f"A file ({', '.join(FORMATS)}), or example:digits, example:ratings, "
-        "example:regions, example:swiss-roll or example:trains.",
+        help=f"A file ({', '.join(FORMATS)}), perhaps gzipped; FILE:PART for a sheet or an array; "
+        "- for standard input; or example:digits, example:ratings, example:regions, "
+        "example:swiss-roll or example:trains.",
     ),
+]
+SavedModel = Annotated[Path, Argument(metavar="MODEL", help="What unbend map --model wrote.")]
+NewSource = Annotated[
+    str, Argument(metavar="NEW_INPUT", help="Rows with the fitted columns, in any order.")
 ]
 Coordinates = Annotated[
     str,
@@ -74,7 +79,21 @@ Output = Annotated[
         "--output",
         "-o",
         metavar="COORDS",
-        help=f"Write the coordinates here ({', '.join(WRITERS)}), not to standard output.",
+        help=f"Write the coordinates here ({', '.join(WRITERS)}), not to standard output. "
+        "An .h5ad input can be written as .h5ad, with them in obsm.",
+    ),
+]
+Model = Annotated[
+    Path | None,
+    _option("Output", "--model", metavar="FILE", help="Save the model, for unbend project."),
+]
+ReferenceModel = Annotated[
+    Path | None,
+    _option(
+        "Method",
+        "--reference",
+        metavar="MODEL",
+        help="Refit with this model's settings, and keep the orientation of its map.",
     ),
 ]
 RowScores = Annotated[
@@ -114,9 +133,26 @@ Columns = Annotated[
 Exclude = Annotated[
     list[str] | None, _option("Columns", "--exclude", metavar="A,B,...", help="Leave these out.")
 ]
+Labels = Annotated[
+    Path | None,
+    _option("Columns", "--labels", metavar="FILE", help="More labels, joined by row name."),
+]
+Transform = Annotated[
+    list[str] | None,
+    _option(
+        "Columns",
+        "--transform",
+        metavar="log|sqrt[:A,B]",
+        help="Transform these columns, or all, before scaling.",
+    ),
+]
 Scale = Annotated[
-    Scaling,
-    _option("Columns", "--scale", help="auto standardises columns that look like unlike units."),
+    Scaling | None,
+    _option(
+        "Columns",
+        "--scale",
+        help="auto (default) standardises columns that look like unlike units.",
+    ),
 ]
 
 MethodName = Annotated[

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from unbend.cli import options
 from unbend.cli.estimators import arguments_for, gather_params
+from unbend.cli.reading import ColumnOptions, prepare_rows, read_tables
 from unbend.cli.running import Run, supervise
-from unbend.core.progress import task
 
 if TYPE_CHECKING:
     from unbend.diagnostics.scores import Scores
@@ -33,7 +33,9 @@ def score_command(
     color: options.Color = None,
     columns: options.Columns = None,
     exclude: options.Exclude = None,
-    scale: options.Scale = options.Scaling.auto,
+    labels: options.Labels = None,
+    transform: options.Transform = None,
+    scale: options.Scale = None,
     metric: options.Metric = None,
     seed: options.Seed = None,
     jobs: options.Jobs = None,
@@ -42,25 +44,22 @@ def score_command(
 ) -> None:
     """Score a map against its input. Give the column options and metric that the map had."""
     shorthands = {"k": k, "metric": metric, "random_state": seed, "n_jobs": jobs, "device": device}
+    of_columns = ColumnOptions(kind, similarity, id, color, columns, exclude, transform, scale)
 
     def work(run: Run) -> None:
         from unbend.cli import writing
-        from unbend.cli.preparing import prepare_rows
-        from unbend.cli.reading import read_input
         from unbend.diagnostics.scores import score
         from unbend.io.coordinates import read_coordinates, under_row_names
-        from unbend.io.roles import Choices
 
-        for kept in (source, coordinates):
-            writing.check_destinations(kept, [output], plot)
+        writing.check_destinations([source, coordinates, labels], plot=plot, table=output)
         given = gather_params(params or [], shorthands)
         with run.progress():
-            with task("Reading"):
-                choices = Choices(id, color, columns or [], exclude or [])
-                data = read_input(run, source, choices, kind, given.get("metric"), similarity)
-                whole_map = read_coordinates(coordinates, data.roles)
+            preparer = of_columns.preparer(given.get("metric"))
+            data = preparer.interpret(*read_tables(source, labels))
+            run.say(data.summary())
+            whole_map = read_coordinates(coordinates, data.roles)
             arguments = arguments_for(score, data.metric, given)
-            observed = prepare_rows(run, data, scale, keeps_gaps=False)
+            observed = prepare_rows(run, preparer, data)
             layout = whole_map if observed.rows is None else whole_map[observed.rows]
             with data.naming_rows(observed.rows):
                 scores = score(observed.values, layout, **arguments)

@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.cli.reading import Input
 from unbend.core.codes import are_codes
 from unbend.core.progress import showing_nothing, task
 from unbend.diagnostics.explanation import Explanation, explain
 from unbend.diagnostics.scores import score
 from unbend.io.gaps import Observed
-from unbend.io.numbers import label_values
+from unbend.io.inputs import Input
 from unbend.methods.som_base import KohonenMap
 
 _QUICK_SAMPLE = 200
@@ -62,12 +61,12 @@ def _neighbors_kept(estimator: Any, values: Any) -> str:
 
 def explain_columns(data: Input, observed: Observed, embedding: np.ndarray) -> Explanation:
     """By the features, as they are in the file, and by the labels."""
-    labels = {heading: label_values(data.table, heading) for heading in data.roles.labels}
+    labels = {heading: data.label(heading) for heading in data.roles.labels}
     labels = {
         h: v.astype("Int64").astype("category") if are_codes(v) else v for h, v in labels.items()
     }
     variables = pd.DataFrame(labels, index=data.roles.labels.index)
-    if data.distances is None:
+    if not data.is_pairwise:
         variables = data.roles.features.join(
             variables.drop(columns=data.roles.categorical, errors="ignore")
         )

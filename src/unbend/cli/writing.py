@@ -2,33 +2,69 @@
 
 import json
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from unbend.cli.options import FIGURE_SUFFIXES
 from unbend.cli.running import Run
 from unbend.core.errors import InputError
 from unbend.io.catalogue import writer_for
-from unbend.io.formats.delimited import write_csv
+from unbend.io.coordinates import AXIS_HEADING, coordinate_frame
+from unbend.io.formats.delimited_output import write_csv
+from unbend.io.gaps import Observed
+from unbend.io.inputs import Input
 from unbend.io.outputs import check_writable
+from unbend.io.sources import split_part
 
 
-def check_destinations(source: str, tables: list[Path | None], plot: Path | None) -> None:
-    paths = [path for path in tables if path]
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError(f"Two tables would be written to {paths[0]}. Give each its own file.")
-    for path in paths:
-        check_writable(path, Path(source))
-        writer_for(path)
-    if plot:
-        check_writable(plot, Path(source))
-        if plot.suffix.lower() not in FIGURE_SUFFIXES:
+def check_destinations(
+    inputs: list[str | Path | None],
+    *,
+    plot: Path | None,
+    coordinates: Path | None = None,
+    table: Path | None = None,
+    model: Path | None = None,
+) -> None:
+    """Raise now what writing would raise after the slow work. The first input is the data."""
+    paths = [path for path in (coordinates, table, model, plot) if path]
+    for path, count in Counter(path.resolve() for path in paths).items():
+        if count > 1:
             raise InputError(
-                f"Cannot tell how to draw {plot}. "
-                f"End its name with one of {', '.join(FIGURE_SUFFIXES)}."
+                f"Two results would be written to {path.name}. Give each its own file."
             )
+    data, *others = kept = [split_part(str(name))[0] for name in inputs if name]
+    for path in paths:
+        if path is coordinates and _is_anndata(path):
+            if not _is_anndata(data):
+                raise InputError(f"{path} can be written only from an .h5ad input. Use .csv.")
+            check_writable(path, others)  # the map is added to the data, which loses nothing
+            continue
+        check_writable(path, kept)
+        if path in (coordinates, table):
+            writer_for(path)
+    if plot and plot.suffix.lower() not in FIGURE_SUFFIXES:
+        raise InputError(
+            f"Cannot tell how to draw {plot}. "
+            f"End its name with one of {', '.join(FIGURE_SUFFIXES)}."
+        )
+
+
+def check_room(output: Path | None, data: Input) -> None:
+    if output and output.suffix.lower() == ".xlsx":
+        from unbend.io.formats.excel import require_fit
+
+        require_fit(len(data.roles.features))
+
+
+def draft_model(run: Run, preparer: Any, estimator: Any, path: Path) -> None:
+    from unbend.io.models.files import PreparedMap, write_model
+
+    with run.outputs.open(path) as file:
+        write_model(PreparedMap([("prepare", preparer), ("map", estimator)]), file)
 
 
 def draft(run: Run, table: pd.DataFrame, path: Path) -> None:
@@ -46,11 +82,32 @@ def print_result(run: Run, for_people: str, for_programs: dict[str, Any], as_jso
     print(json.dumps(for_programs, indent=2) if as_json else for_people, flush=True)
 
 
-def publish(run: Run, coordinates: pd.DataFrame, output: Path | None) -> None:
+def publish_map(
+    run: Run,
+    source: str,
+    output: Path | None,
+    data: Input,
+    observed: Observed,
+    embedding: np.ndarray,
+    extras: dict[str, np.ndarray],
+) -> None:
     """Write the coordinates, and put them and any other drafted file in place."""
-    if output:
+    coordinates = coordinate_frame(embedding, extras, data.roles, observed)
+    if output and _is_anndata(output):
+        from unbend.io.formats.h5ad import MAP_KEY, write_into_copy
+
+        every_row = coordinates.reindex(data.table.cells.index)
+        with run.outputs.open(output) as file:
+            axes = every_row.filter(regex=f"^{AXIS_HEADING}$")
+            write_into_copy(split_part(source)[0], Path(file.name), axes, every_row[list(extras)])
+        run.say(f"The map is in obsm[{MAP_KEY!r}].")
+    elif output:
         draft(run, coordinates, output)
     publish_drafts(run)
     if not output:  # last, so that a pipe that closes early costs no file
         write_csv(coordinates, sys.stdout.buffer)
         sys.stdout.buffer.flush()
+
+
+def _is_anndata(path: Path) -> bool:
+    return path.suffix.lower() == ".h5ad"

@@ -2,7 +2,12 @@
 
 import sys
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType
+
+_editor: ContextVar[Callable[[str], str]] = ContextVar("editor", default=str)
 
 
 class InputError(ValueError):
@@ -24,4 +29,14 @@ def notify(message: str) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith(("unbend.", "sklearn.")):
         frame = frame.f_back
         level += 1
-    warnings.warn(message, UnbendWarning, stacklevel=level)
+    warnings.warn(_editor.get()(message), UnbendWarning, stacklevel=level)
+
+
+@contextmanager
+def editing_notices(edit: Callable[[str], str]) -> Iterator[None]:
+    """Pass this thread's notices through `edit`, which may also keep them."""
+    token = _editor.set(edit)
+    try:
+        yield
+    finally:
+        _editor.reset(token)

@@ -1,6 +1,6 @@
-"""From a file to a matrix of features, and from coordinates back to a file.
+"""From a file to what an estimator takes, and from coordinates and models back to files.
 
-`catalogue` picks the reader, which gives a `Table`. `roles` splits that into row names, features
-and labels; `kinds`, `matrices` and `edges` recognise and read values for pairs; `categories`,
-`gaps` and `scaling` ready the features; `coordinates` and `outputs` write the result.
+`sources` and `catalogue` find the bytes and their reader, which gives a `Table`. `inputs` works out
+its kind and the roles of its columns. `preparation` readies the values, and can do so again for
+new rows. `coordinates`, `models` and `outputs` write the results.
 """

@@ -1,7 +1,8 @@
 """Every file format, one line each."""
 
+import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -22,31 +23,43 @@ class Format:
 
     reader: str  # "module.function", under unbend.io.formats
     writer: str | None = None
+    signature: bytes | None = None  # how it begins, for input whose name does not tell
+    has_parts: bool = False
+    kind: str | None = None
 
 
+_TEXT = Format("delimited.read")
 FORMATS = {
-    ".csv": Format("delimited.read", "delimited.write_csv"),
-    ".tsv": Format("delimited.read", "delimited.write_tsv"),
-    ".txt": Format("delimited.read"),
-    ".parquet": Format("parquet.read", "parquet.write"),
-    ".npy": Format("npy.read"),
+    ".csv": Format("delimited.read", "delimited_output.write_csv"),
+    ".tsv": Format("delimited.read", "delimited_output.write_tsv"),
+    ".txt": _TEXT,
+    ".edges": Format("delimited.read", kind="edges"),
+    ".edgelist": Format("delimited.read", kind="edges"),
+    ".phy": Format("phylip.read"),
+    ".phylip": Format("phylip.read"),
+    ".xlsx": Format("excel.read", "excel.write", b"PK\x03\x04", has_parts=True),
+    ".xls": Format("excel.read", None, b"\xd0\xcf\x11\xe0", has_parts=True),
+    ".parquet": Format("parquet.read", "parquet.write", b"PAR1"),
+    ".npy": Format("arrays.read_npy", None, b"\x93NUMPY"),
+    ".npz": Format("arrays.read_npz", has_parts=True),
+    ".h5ad": Format("h5ad.read", None, b"\x89HDF", has_parts=True),
 }
 WRITERS = {suffix: entry.writer for suffix, entry in FORMATS.items() if entry.writer}
 
 
-def read_table(source: str) -> "Table":
-    """Read a file, in the format that its name gives, or `example:NAME`."""
-    if source.startswith(EXAMPLE_PREFIX):
-        return _load("example.read")(source.removeprefix(EXAMPLE_PREFIX))
-    path = Path(source)
-    if not path.is_file():
-        problem = "is not a file" if path.exists() else "does not exist"
-        raise InputError(f"{path} {problem}. Give the path of a table, or try example:digits.")
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"Cannot tell how to read {path}. Save it as one of {', '.join(FORMATS)}.")
-    if path.stat().st_size == 0:
-        raise InputError(f"{path} is empty. Give a table with one row per item.")
-    return _load(FORMATS[path.suffix.lower()].reader)(path)
+def read_table(name: str | os.PathLike[str]) -> "Table":
+    """Read a file, `FILE:PART`, `example:NAME` or, for `-`, standard input."""
+    from unbend.io.sources import open_source
+
+    name = os.fspath(name)
+    if name.startswith(EXAMPLE_PREFIX):
+        return _load("example.read")(name.removeprefix(EXAMPLE_PREFIX))
+    source = open_source(name)
+    entry = FORMATS.get(source.suffix) or _by_signature(source.head(8))
+    if source.part is not None and not entry.has_parts:
+        raise InputError(f"{source} holds only one table. Leave out ':{source.part}'.")
+    table = _load(entry.reader)(source)
+    return replace(table, kind=entry.kind) if entry.kind else table
 
 
 def writer_for(path: Path) -> Callable[["pd.DataFrame", BinaryIO], None]:
@@ -55,6 +68,11 @@ def writer_for(path: Path) -> Callable[["pd.DataFrame", BinaryIO], None]:
             f"Cannot tell how to write {path}. End its name with one of {', '.join(WRITERS)}."
         )
     return _load(WRITERS[path.suffix.lower()])
+
+
+def _by_signature(head: bytes) -> Format:
+    signed = (entry for entry in FORMATS.values() if entry.signature)
+    return next((entry for entry in signed if head.startswith(entry.signature or b"")), _TEXT)
 
 
 def _load(name: str) -> Any:

@@ -1,9 +1,12 @@
 """Text columns as features."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, notify
+from unbend.io.wording import listed
 
 # Fewer than among numbers, since None, ? and - are often real answers.
 _MISSING_MARKS = ["", "NA", "N/A", "#N/A", "<NA>", "NaN"]
@@ -15,21 +18,32 @@ def as_categories(text: pd.Series) -> pd.Categorical:
     return pd.Categorical(text.mask(text.isin(_MISSING_MARKS)).astype(object))
 
 
-def with_indicators(features: pd.DataFrame) -> pd.DataFrame:
+@dataclass(frozen=True)
+class Indicators:
     """Each column of categories becomes one column of 0 and 1 for each of them."""
-    if not len(features.select_dtypes("category").columns):
-        return features
-    return pd.concat([_as_numbers(column) for _, column in features.items()], axis="columns")
 
+    categories: dict[str, list[str]]  # by heading
 
-def _as_numbers(column: pd.Series) -> pd.Series | pd.DataFrame:
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        return column
-    if (count := len(column.cat.categories)) > _MOST_INDICATORS:
-        raise InputError(
-            f"Column {column.name!r} has {count:,} different texts, and a feature can have "
-            f"{_MOST_INDICATORS}. Leave it out, or use --metric gower."
-        )
-    indicators = pd.get_dummies(column, prefix=column.name, prefix_sep="=", dtype=float)
-    indicators[column.isna()] = np.nan
-    return indicators
+    @classmethod
+    def of(cls, features: pd.DataFrame) -> "Indicators":
+        found = {h: list(c.cat.categories) for h, c in features.select_dtypes("category").items()}
+        for heading, categories in found.items():
+            if len(categories) > _MOST_INDICATORS:
+                raise InputError(
+                    f"Column {heading!r} has {len(categories):,} different texts, and a feature "
+                    f"can have {_MOST_INDICATORS}. Leave it out, or use --metric gower."
+                )
+        return cls(found)
+
+    def apply(self, features: pd.DataFrame) -> pd.DataFrame:
+        return pd.concat([self._as_numbers(c) for _, c in features.items()], axis="columns")
+
+    def _as_numbers(self, column: pd.Series) -> pd.Series | pd.DataFrame:
+        if (known := self.categories.get(column.name)) is None:
+            return column
+        if unseen := sorted({*column.dropna()} - {*known}):
+            notify(f"In {column.name!r}, {listed(unseen)} matched none of the fitted categories.")
+        levels = column.cat.set_categories(known)
+        indicators = pd.get_dummies(levels, prefix=column.name, prefix_sep="=", dtype=float)
+        indicators[column.isna()] = np.nan
+        return indicators

@@ -8,8 +8,10 @@ import pandas as pd
 from unbend.core.errors import InputError
 from unbend.io.catalogue import read_table
 from unbend.io.gaps import Observed, refuse_infinity
-from unbend.io.roles import Choices, Roles, as_text, assign_roles
-from unbend.io.table import Table, unused_heading
+from unbend.io.roles import Choices, Roles, assign_roles
+from unbend.io.table import Table, as_text, unused_heading
+
+AXIS_HEADING = r"axis_\d+"
 
 
 def coordinate_frame(
@@ -21,9 +23,10 @@ def coordinate_frame(
     """
     index, mapped = roles.features.index, observed.among(roles.features.iloc[:, :0]).index
     axes = pd.DataFrame(embedding, mapped, [f"axis_{i + 1}" for i in range(embedding.shape[1])])
-    numbers = pd.DataFrame(extras, mapped).astype("Int64").reindex(index)
+    whole = {name: "Int64" for name, values in extras.items() if values.dtype.kind == "i"}
+    numbers = pd.DataFrame(extras, mapped).astype(whole).reindex(index)
     if observed.counts is not None:
-        numbers["n_observed"] = observed.counts
+        numbers.insert(len(whole), "n_observed", observed.counts)
     taken = {*axes, *numbers}
 
     def under_a_free_heading(column: pd.Series) -> pd.Series:
@@ -53,7 +56,7 @@ def read_coordinates(source: str, of: Roles) -> np.ndarray:
     """The columns `axis_1`, `axis_2`, ... or, without those, all numeric ones."""
     table = read_table(source)
     headings = list(table.cells)
-    axes = [heading for heading in headings if re.fullmatch(r"axis_\d+", heading)]
+    axes = [heading for heading in headings if re.fullmatch(AXIS_HEADING, heading)]
     is_named = bool(axes) and headings[0] not in axes
     roles = assign_roles(table, Choices(id=headings[0] if is_named else None, columns=axes))
     refuse_infinity(roles.features, table.locate)

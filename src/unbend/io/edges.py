@@ -1,19 +1,21 @@
 """A table with one link of a network in each row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, notify
+from unbend.io.identifiers import sounds_like_identifier
 from unbend.io.numbers import numbers_as_asked, numbers_if_numeric
-from unbend.io.roles import Choices, as_text, checked_choices
-from unbend.io.table import Table
+from unbend.io.roles import Choices, checked_choices
+from unbend.io.table import Table, as_text
 from unbend.io.wording import listed
 from unbend.stages.similarities import matrix_from_edges
 
 _ENDS = [("source", "target"), ("from", "to")]
+_EDGES_SEEN, _FEWEST_NODES, _SHARED = 100_000, 5, 0.25
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Network:
     nodes: pd.Series  # their names, in order of first appearance
     weights: Any  # a symmetric sparse matrix
     headings: list[str]  # of the two ends and, if there is one, the weight
+    edges: pd.DataFrame  # source, target and weight, as listed
 
 
 def named_ends(table: Table) -> list[str] | None:
@@ -32,13 +35,24 @@ def named_ends(table: Table) -> list[str] | None:
     return None
 
 
+def lists_edges(table: Table) -> bool:
+    """By its headings, or because two columns draw on the same names."""
+    free = [heading for heading in table.cells.columns if heading not in table.identifiers]
+    if ends := named_ends(table):
+        return len(free) <= 3 or _share_names(table, ends)
+    if len(free) not in (2, 3) or any(table.cells[h].dtype.kind in "iufb" for h in free[:2]):
+        return False
+    return _share_names(table, free[:2]) and numbers_if_numeric(table, free[0]) is None
+
+
 def read_network(table: Table, choices: Choices) -> Network:
     if choices.id or choices.color:
         raise InputError(
             "The rows of an edge list are links, so they cannot name or colour the nodes. "
-            "Leave out --id and --color."
+            "Leave out --id, and colour by a column of a --labels file."
         )
     headings = _edge_headings(table, checked_choices(choices, table))
+    table = _with_first_edge(table.as_typed(headings[:2]), headings)
     source, target = (as_text(table.cells[heading]).str.strip() for heading in headings[:2])
     weights = numbers_as_asked(table, headings[2]) if headings[2:] else np.ones(len(source))
     unnamed = np.column_stack([source == "", target == ""]).astype(bool)
@@ -48,8 +62,32 @@ def read_network(table: Table, choices: Choices) -> Network:
         row, column = np.argwhere(faults)[0]
         need = "a number, 0 or more" if column == 2 else "the name of a node"
         raise InputError(f"Column {headings[column]!r} needs {need} on {table.locate(row)}.")
-    names, matrix = matrix_from_edges(source[kept], target[kept], weights[kept])
-    return Network(pd.Series(names, name="node"), matrix, headings)
+    edges = pd.DataFrame({"source": source.tolist(), "target": target.tolist(), "weight": weights})
+    edges = edges[kept].reset_index(drop=True)
+    names, matrix = matrix_from_edges(edges.source, edges.target, edges.weight)
+    return Network(pd.Series(names, name="node"), matrix, headings, edges)
+
+
+def _share_names(table: Table, ends: list[str]) -> bool:
+    source, target = ({*as_text(table.cells[h].head(_EDGES_SEEN)).str.strip()} for h in ends)
+    return len(source | target) >= _FEWEST_NODES and (
+        len(source & target) >= _SHARED * min(len(source), len(target))
+    )
+
+
+def _with_first_edge(table: Table, headings: list[str]) -> Table:
+    """Without a header, the first edge looks like one."""
+    nodes = pd.concat([as_text(table.cells[heading]).str.strip() for heading in headings[:2]])
+    if table.has_types or named_ends(table) or not nodes.isin(headings[:2]).any():
+        return table
+    notify(f"Read the first line as an edge, since {listed(headings[:2])} are among the nodes.")
+    cells = table.as_typed(headings).cells[headings]
+    cells = pd.concat([pd.DataFrame([headings], columns=headings), cells], ignore_index=True)
+    return replace(
+        table,
+        cells=cells.astype("string[pyarrow]"),
+        locate=lambda row: table.locate(row - 1) if row else "the first line",
+    )
 
 
 def _edge_headings(table: Table, choices: Choices) -> list[str]:
@@ -60,7 +98,7 @@ def _edge_headings(table: Table, choices: Choices) -> list[str]:
         raise InputError("An edge list needs two or three columns: source, target and weight.")
     free = [heading for heading in free if heading not in table.identifiers] if free[2:] else free
     ends = named_ends(table) or free[:2]
-    others = [heading for heading in free if heading not in ends]
+    others = [h for h in free if h not in ends and not sounds_like_identifier(h)]
     weights = [heading for heading in others if heading.lower() == "weight"] or [
         heading for heading in others if numbers_if_numeric(table, heading) is not None
     ]

@@ -1,8 +1,10 @@
 """What a table of cells stands for: features, distances, similarities, edges or curves."""
 
 import numpy as np
+import pandas as pd
 
 from unbend.core.errors import InputError
+from unbend.core.tables import spread_sample
 from unbend.io.matrices import (
     names_its_columns_after_rows,
     square_matrix,
@@ -11,20 +13,23 @@ from unbend.io.matrices import (
 )
 from unbend.io.roles import Roles
 from unbend.io.wording import listed
+from unbend.stages.dissimilarities.splines import LEAST_KNOTS
 
 _MOST_ZEROS = 0.25  # of the pairs; more would say that most things are one and the same
+_FEWEST_POINTS = 20
+_ROUGHEST = 0.05  # the mean squared step, over the variance of its row; noise has 2
 
 
 def kind_of_cells(roles: Roles) -> str:
     """A square whose rows and columns have the same names is a matrix; its diagonal says which."""
     roles = without_spare_columns(roles)
-    if not _is_a_matrix(roles):
+    if not is_a_matrix(roles):
         if unmatched := unmatched_names(roles):
             raise InputError(
                 f"The rows and columns have the same names, except for {listed(unmatched)}. For a "
                 "matrix, remove those or give each both a row and a column. Or use --kind table."
             )
-        return "table"
+        return "curves" if _are_curves(roles) else "table"
     matrix = square_matrix(roles, "matrix")
     diagonal = np.nan_to_num(matrix.diagonal())
     if np.mean((diagonal > 0) & (diagonal >= np.fmax.reduce(matrix, axis=1))) > 0.5:
@@ -37,13 +42,32 @@ def kind_of_cells(roles: Roles) -> str:
     )
 
 
-def _is_a_matrix(roles: Roles) -> bool:
+def is_a_matrix(roles: Roles) -> bool:
     """Without names to go by, only perfect symmetry is sure to be no accident."""
     n_rows, n_columns = roles.features.shape
     if n_rows != n_columns or n_rows < 3 or roles.categorical:
         return False
+    if names_its_columns_after_rows(roles):
+        return True
     values = roles.features.to_numpy()
-    return names_its_columns_after_rows(roles) or np.array_equal(values, values.T, equal_nan=True)
+    gaps, above = np.isnan(values), ~np.tri(n_rows, dtype=bool)
+    is_triangle = gaps[above].all() != gaps.T[above].all()
+    return is_triangle or np.array_equal(values, values.T, equal_nan=True)
+
+
+def _are_curves(roles: Roles) -> bool:
+    """Their headings are numbers in order, and each value is close to the one before."""
+    if roles.features.shape[1] < _FEWEST_POINTS or roles.categorical:
+        return False
+    steps = np.diff(pd.to_numeric(roles.features.columns, errors="coerce"))
+    if not ((steps > 0).all() or (steps < 0).all()):
+        return False
+    counts = roles.features.count(axis="columns")
+    if counts.between(1, LEAST_KNOTS - 1).any() or not counts.any():
+        return False
+    rows = roles.features.iloc[spread_sample(len(counts), 200)].astype(float)
+    roughness = (rows.diff(axis="columns") ** 2).mean(axis="columns") / rows.var(axis="columns")
+    return bool(roughness.median() < _ROUGHEST)
 
 
 def _why_not_distances(matrix: np.ndarray, diagonal: np.ndarray) -> str | None:

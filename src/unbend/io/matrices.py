@@ -7,7 +7,6 @@ import numpy as np
 from unbend.core.errors import InputError
 from unbend.io.roles import Roles
 from unbend.io.wording import counted
-from unbend.stages.similarities import from_similarity
 
 
 def names_its_columns_after_rows(roles: Roles) -> bool:
@@ -35,6 +34,11 @@ def without_spare_columns(roles: Roles) -> Roles:
     return replace(roles, features=roles.features.iloc[:, :n_rows])
 
 
+def columns_in_row_order(roles: Roles) -> list[str]:
+    roles = without_spare_columns(roles)
+    return _row_names(roles) if names_its_columns_after_rows(roles) else list(roles.features)
+
+
 def square_matrix(roles: Roles, kind: str) -> np.ndarray:
     """With its columns in the order of its rows. An empty cell takes its mirror image's value."""
     roles = without_spare_columns(roles)
@@ -45,8 +49,7 @@ def square_matrix(roles: Roles, kind: str) -> np.ndarray:
             f"{counted(n_columns, 'column')} of numbers. Name other columns in --id or --exclude, "
             "or use --kind table."
         )
-    order = _row_names(roles) if names_its_columns_after_rows(roles) else slice(None)
-    matrix = roles.features.loc[:, order].to_numpy()
+    matrix = roles.features[columns_in_row_order(roles)].to_numpy()
     gaps = np.isnan(matrix)
     return np.where(gaps, matrix.T, matrix) if gaps.any() else matrix
 
@@ -70,13 +73,6 @@ def suitable_conversion(similarities: np.ndarray) -> str:
     """Ratings and correlations have a top, which the diagonal shows. Counts of links have none."""
     has_top = np.nan_to_num(similarities.diagonal()).all() or (similarities < 0).any()
     return "subtract" if has_top else "inverse"
-
-
-def similarities_as_distances(similarities: np.ndarray, conversion: str) -> np.ndarray:
-    top = np.fmax.reduce(similarities, axis=None)
-    if conversion == "subtract" and (similarities.diagonal() == top).all():
-        return from_similarity(similarities, conversion, ceiling=float(top))
-    return from_similarity(similarities, conversion)
 
 
 def _row_names(roles: Roles) -> list[str]:

@@ -12,10 +12,10 @@ from typing import BinaryIO
 from unbend.core.errors import InputError
 
 
-def check_writable(path: Path, source: Path) -> None:
+def check_writable(path: Path, inputs: list[Path]) -> None:
     """Raise now what writing to `path` would raise after the slow work."""
     if path.exists():
-        if source.exists() and path.samefile(source):
+        if any(kept.exists() and path.samefile(kept) for kept in inputs):
             raise InputError(f"{path} is the input, and would be overwritten. Choose another name.")
         if not path.is_file() or not os.access(path, os.W_OK):
             raise InputError(f"{path} is not a file that can be replaced. Choose another name.")

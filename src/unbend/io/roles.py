@@ -1,8 +1,6 @@
 """Which columns name the rows, which are features and which are labels."""
 
-import re
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -10,13 +8,11 @@ import pandas as pd
 
 from unbend.core.errors import InputError, notify
 from unbend.io.categories import as_categories
+from unbend.io.identifiers import find_identifiers, names_each_row
 from unbend.io.numbers import StrayText, numbers_as_asked, numbers_if_numeric
-from unbend.io.table import Table
+from unbend.io.table import Table, as_text, is_blank, require_heading
 from unbend.io.wording import counted, listed
 
-# id, Sample ID, patient_id, cellId and the like, but not lipid, FLUID or heat_index.
-_ID_HEADING = re.compile(r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|index|row|name)|.*[a-z]I[Dd]")
-_SHORTEST_COUNTER = 5
 _SUMMARY_NAMES = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
@@ -29,6 +25,9 @@ class Choices:
     columns: list[str] = field(default_factory=list)
     exclude: list[str] = field(default_factory=list)
     text_as_features: bool = False
+    # A fitted model settles these, so that a few new rows cannot be read in another way.
+    categorical: list[str] | None = None
+    is_numbered: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,19 +44,30 @@ class Roles:
         return list(self.features.select_dtypes("category"))
 
 
+def as_headings(given: Any) -> list[str]:
+    """From one name, several or None."""
+    return [] if given is None else [given] if isinstance(given, str) else list(map(str, given))
+
+
 def assign_roles(table: Table, choices: Choices) -> Roles:
     choices = checked_choices(choices, table)
+    table = table.as_typed([choices.id, choices.color, *(choices.categorical or ())])
     cells = table.cells
     if cells.empty:
         raise InputError("The table has no rows. Give a table with one row per item.")
     reserved = {choices.id, choices.color, *choices.exclude, *choices.columns}
     free = [heading for heading in cells if heading not in reserved]
-    identifiers = _identifiers(table, free)
-    numbers, texts = _sort_columns(table, [h for h in free if h not in identifiers], choices)
-    id_heading = choices.id or _row_name_heading(table, identifiers, texts)
+    identifiers = find_identifiers(table, free)
+    marked = [heading for heading in table.labels if heading in free]
+    not_features = {*identifiers, *marked}
+    numbers, texts = _sort_columns(table, [h for h in free if h not in not_features], choices)
+    id_heading = choices.id
+    if not (id_heading or choices.is_numbered):
+        words = [h for h in marked if not pd.api.types.is_numeric_dtype(cells[h])]
+        id_heading = _row_name_heading(table, identifiers, texts + words)
     if choices.text_as_features and not choices.columns:
         numbers |= {h: as_categories(as_text(cells[h])) for h in texts if h != id_heading}
-    labels = {*identifiers, *texts, choices.color} - {id_heading}
+    labels = {*not_features, *texts, choices.color} - {id_heading}
     roles = Roles(
         names=cells[id_heading] if id_heading else None,
         features=_feature_frame(table, numbers, texts),
@@ -71,7 +81,7 @@ def assign_roles(table: Table, choices: Choices) -> Roles:
 
 def checked_choices(choices: Choices, table: Table) -> Choices:
     """The choices with the table's own colour filled in, if they name columns and agree."""
-    headings = list(table.cells)
+    headings = table.cells.columns
     uses: dict[str, str] = {}
     for option, named in [
         ("--columns", choices.columns),
@@ -80,7 +90,7 @@ def checked_choices(choices: Choices, table: Table) -> Choices:
         ("--color", [choices.color] if choices.color and choices.color != choices.id else []),
     ]:
         for heading in named:
-            _require_heading(heading, headings, option)
+            require_heading(heading, headings, option)
             if uses.setdefault(heading, option) != option and uses[heading] != "--exclude":
                 raise InputError(f"{heading!r} is in both {uses[heading]} and {option}. Keep one.")
     if choices.color is None and table.color not in uses:
@@ -88,53 +98,11 @@ def checked_choices(choices: Choices, table: Table) -> Choices:
     return choices
 
 
-def _require_heading(heading: str, headings: list[str], option: str) -> None:
-    if heading in headings:
-        return
-    by_lower_case = {known.lower(): known for known in headings}
-    close = get_close_matches(heading.lower(), by_lower_case, n=1)
-    hint = f"Did you mean {by_lower_case[close[0]]!r}?" if close else f"It has {listed(headings)}."
-    raise InputError(f"{option}: the table has no column {heading!r}. {hint}")
-
-
-def _identifiers(table: Table, free: list[str]) -> list[str]:
-    """The columns that identify something, even if they hold numbers."""
-    return [
-        heading
-        for heading in free
-        if heading in table.identifiers
-        or _ID_HEADING.fullmatch(heading)
-        or (table.has_header and heading == table.cells.columns[0] and _lists_rows(table, heading))
-    ]
-
-
-def _lists_rows(table: Table, heading: str) -> bool:
-    return _counts_rows(table, heading) or _repeats_the_headings(table, heading)
-
-
-def _repeats_the_headings(table: Table, heading: str) -> bool:
-    """As the names down the side of a matrix do."""
-    if not 2 < len(table.cells) < len(table.cells.columns):
-        return False
-    names = as_text(table.cells[heading]).str.strip()
-    return names.is_unique and bool(names.isin(list(table.cells)).all())
-
-
-def _counts_rows(table: Table, heading: str) -> bool:
-    """Whether a column goes up by one with every row, as site numbers or years do."""
-    if table.has_types and not pd.api.types.is_integer_dtype(table.cells[heading]):
-        return False
-    text = _filled(table.cells[heading]).str.strip()
-    if len(text) < _SHORTEST_COUNTER or not text.str.fullmatch("[0-9]{1,18}").all():
-        return False
-    return bool((np.diff(text.astype("int64[pyarrow]").to_numpy()) == 1).all())
-
-
 def _sort_columns(
     table: Table, headings: list[str], choices: Choices
 ) -> tuple[dict[str, Any], list[str]]:
     """The features' values, and the headings of the text columns."""
-    numbers = {heading: _chosen_feature(table, heading) for heading in choices.columns}
+    numbers = {heading: _chosen_feature(table, heading, choices) for heading in choices.columns}
     texts = []
     for heading in headings:
         try:
@@ -150,8 +118,15 @@ def _sort_columns(
     return numbers, texts
 
 
-def _chosen_feature(table: Table, heading: str) -> Any:
+def _chosen_feature(table: Table, heading: str, choices: Choices) -> Any:
     """Numbers if it spells them, even as codes; categories if its text is no mere slip."""
+    if choices.categorical is not None:
+        is_text = heading in choices.categorical
+        return (
+            as_categories(as_text(table.cells[heading]))
+            if is_text
+            else numbers_as_asked(table, heading)
+        )
     try:
         return numbers_as_asked(table, heading)
     except StrayText:
@@ -161,40 +136,23 @@ def _chosen_feature(table: Table, heading: str) -> Any:
 
 def _row_name_heading(table: Table, identifiers: list[str], texts: list[str]) -> str | None:
     first = table.cells.columns[0]
-    if first in identifiers:
-        return first
+    if marked := [heading for heading in (first, *table.identifiers) if heading in identifiers]:
+        return marked[0]
     candidates = [heading for heading in table.cells if heading in (*identifiers, *texts)]
-    return next((heading for heading in candidates if _names_each_row(table, heading)), None)
-
-
-def _names_each_row(table: Table, heading: str) -> bool:
-    names = _filled(table.cells[heading])
-    return names.is_unique and len(names) > len(table.cells) / 2
-
-
-def _filled(column: pd.Series) -> pd.Series:
-    return as_text(column)[~_is_blank(column)]
-
-
-def _is_blank(column: pd.Series) -> pd.Series:
-    return as_text(column).str.strip() == ""
-
-
-def as_text(column: pd.Series) -> pd.Series:
-    return column.astype("string[pyarrow]").fillna("")
+    return next((heading for heading in candidates if names_each_row(table, heading)), None)
 
 
 def _feature_frame(table: Table, numbers: dict[str, Any], texts: list[str]) -> pd.DataFrame:
     if not numbers:
         raise InputError(
             f"No column of numbers is left to map (text columns: {listed(texts)}). A table needs "
-            "numeric columns, separated in a text file by commas, semicolons or tabs. For "
+            "numeric columns, separated in a text file by commas, semicolons, tabs or spaces. For "
             "categories use --metric gower, and for links --kind edges."
         )
     chosen = table.cells[list(numbers)]
     if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in chosen.dtypes):
         return chosen  # already one matrix, which may be large: do not copy it
-    return pd.DataFrame(numbers)
+    return pd.DataFrame(numbers, copy=False)
 
 
 def _mention_total_row(roles: Roles, table: Table) -> None:
@@ -209,9 +167,9 @@ def _without_spacer_rows(roles: Roles) -> Roles:
     """Drop wholly empty rows, unless rows are unnamed and so known only by their position."""
     if roles.names is None:
         return roles
-    spacers = _is_blank(roles.names).to_numpy(dtype=bool, copy=True)
+    spacers = is_blank(roles.names).to_numpy(dtype=bool, copy=True)
     for _, label in roles.labels.items():
-        spacers[spacers] = _is_blank(label[spacers])
+        spacers[spacers] = is_blank(label[spacers])
     spacers[spacers] = roles.features[spacers].isna().all(axis="columns")
     if not spacers.any():
         return roles

@@ -1,12 +1,14 @@
 """What every reader returns."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 import pandas as pd
 
 from unbend.core.errors import InputError
+from unbend.io.wording import listed
 
 
 def _row_number(row: int) -> str:
@@ -19,12 +21,24 @@ class Table:
 
     cells: pd.DataFrame  # unique text headings; the index counts the rows from 0
     has_header: bool = True
-    has_types: bool = True  # otherwise every cell is text as typed, and may spell a number
+    has_types: bool = True  # otherwise a column of text may spell numbers
     decimal: str = "."
     identifiers: tuple[str, ...] = ()  # columns that the file itself marks as row names
+    labels: tuple[str, ...] = ()  # and as labels, even if they hold numbers
+    kind: str | None = None  # what the format says that the cells are
     color: str | None = None  # the label to colour by unless told otherwise
     method: str | None = None  # the method to use unless told otherwise
     locate: Callable[[int], str] = _row_number  # where a person would look for a row
+    spelling: Callable[[list[str]], pd.DataFrame] | None = None  # reads columns again, as text
+
+    def as_typed(self, headings: Iterable[str | None]) -> "Table":
+        """With these columns as the file spells them, even if they were read as numbers."""
+        parsed = [h for h in dict.fromkeys(headings) if h and self.cells[h].dtype == float]
+        if self.spelling is None or not parsed:
+            return self
+        cells = self.cells.copy(deep=False)
+        cells[parsed] = self.spelling(parsed)
+        return replace(self, cells=cells)
 
 
 def numbered_heading(position: int) -> str:
@@ -43,3 +57,29 @@ def require_unique(headings: Sequence[str]) -> None:
     for heading, count in Counter(headings).items():
         if count > 1:
             raise InputError(f"{count} columns are named {heading!r}. Give each its own name.")
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    return column.astype("string[pyarrow]").fillna("")
+
+
+def is_blank(column: pd.Series) -> pd.Series:
+    return as_text(column).str.strip() == ""
+
+
+def split_headings(values: Iterable[str], known: Container[str]) -> list[str]:
+    """Split each "A,B" at its commas, unless it is one column's whole name."""
+    return [
+        heading
+        for value in values
+        for heading in ([value] if value in known else map(str.strip, value.split(",")))
+    ]
+
+
+def require_heading(heading: str, headings: Sequence[str], option: str) -> None:
+    if heading in headings:
+        return
+    by_lower_case = {known.lower(): known for known in headings}
+    close = get_close_matches(heading.lower(), by_lower_case, n=1)
+    hint = f"Did you mean {by_lower_case[close[0]]!r}?" if close else f"It has {listed(headings)}."
+    raise InputError(f"{option}: the table has no column {heading!r}. {hint}")

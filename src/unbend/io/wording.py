@@ -1,8 +1,16 @@
-"""Counts and lists as they read in a message."""
+"""Counts, lists and options as they read in a message."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from unbend.core.errors import InputError, editing_notices
 
 _MOST_LISTED = 6
+_OPTION = re.compile(
+    r"--(id|color|columns|exclude|labels|transform|scale|kind|metric|similarity)\b"
+    r"(?: (table|distances|similarities|edges|curves|gower|precomputed)\b)?"
+)
 
 
 def counted(count: int, noun: str) -> str:
@@ -15,3 +23,25 @@ def listed(items: Iterable[object]) -> str:
     if len(names) <= _MOST_LISTED:
         return ", ".join(names) or "none"
     return f"{', '.join(names[:3])} and {len(names) - 3:,} more"
+
+
+def in_python_terms(message: str) -> str:
+    """`--kind table` becomes `kind='table'`, and `--id` becomes `id=`."""
+    return _OPTION.sub(lambda found: f"{found[1]}={repr(found[2]) if found[2] else ''}", message)
+
+
+@contextmanager
+def speaking_python(notes: list[str] | None = None) -> Iterator[None]:
+    """Reword errors and notices for a caller that has no command line, and keep the notices."""
+
+    def edit(message: str) -> str:
+        if notes is not None:
+            notes.append(in_python_terms(message))
+        return in_python_terms(message)
+
+    try:
+        with editing_notices(edit):
+            yield
+    except InputError as error:
+        error.args = (in_python_terms(str(error)),)
+        raise

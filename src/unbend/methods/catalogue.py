@@ -40,3 +40,14 @@ METHODS = {
     "som": Method("SOM", "som.SOM", "sorts the rows into a grid of cells"),
     "gsom": Method("Growing SOM", "growing_som.GrowingSOM", "grows a grid to fit the data"),
 }
+
+
+def name_of(estimator: Any) -> str:
+    """The entry that makes such an estimator. Of several, the last is the most specific."""
+    params = estimator.get_params()
+    return [
+        name
+        for name, method in METHODS.items()
+        if method.estimator.endswith(f".{type(estimator).__name__}")
+        and all(params[key] == value for key, value in method.preset.items())
+    ][-1]

@@ -125,7 +125,7 @@ class KohonenMap(MetricEmbedder):
             self.grid_, history = self._train(learner, rng)
         else:
             self.grid_, cells = earlier
-            history = retrain(learner, self.grid_, cells[self._learnt_rows(X)], rng)
+            history = retrain(learner, self.grid_, cells[self._learnt_rows(X)])
         self._codes: Codes = learner.codes()
         self._sample, self._seed = learner.sample(SAMPLE_SIZE), int(rng.integers(2**31))
 

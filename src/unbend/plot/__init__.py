@@ -7,6 +7,7 @@ from unbend.plot.evidence import dimension, neighbor_choice
 from unbend.plot.graphs import geodesic, neighbor_graph, network
 from unbend.plot.maps import scatter
 from unbend.plot.principal import biplot, scree, share_labels
+from unbend.plot.projections import projection
 from unbend.plot.scored import comparison, trust
 from unbend.plot.som import som_classes, som_convergence, som_counts, som_distances
 from unbend.plot.som_cells import som_rows
@@ -23,6 +24,7 @@ __all__ = [
     "neighbor_choice",
     "neighbor_graph",
     "network",
+    "projection",
     "residual_variance",
     "scatter",
     "scree",

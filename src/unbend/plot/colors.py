@@ -114,8 +114,11 @@ def color_by(labels: pd.Series) -> Categories | Gradient:
 
 def gradient(values: np.ndarray, colors: str = "viridis", trimmed: float = 0) -> Gradient:
     """The share `trimmed` at either end gets the end's colour, lest it take up the whole scale."""
-    ends = np.nanquantile(values, [trimmed, 1 - trimmed])
-    scale = ScalarMappable(Normalize(*ends), colormaps[colors].with_extremes(bad=MISSING))
+    return shades(values, colors, *np.nanquantile(values, [trimmed, 1 - trimmed]))
+
+
+def shades(values: np.ndarray, colors: str, low: float, high: float) -> Gradient:
+    scale = ScalarMappable(Normalize(low, high), colormaps[colors].with_extremes(bad=MISSING))
     return Gradient(values, scale)
 
 

@@ -13,6 +13,7 @@ from unbend.stages.neighbors.matrices import MatrixIndex
 from unbend.stages.neighbors.search import Finder
 from unbend.stages.neighbors.spaces import MatrixSpace, make_space
 
+NOVEL = 99  # the percentile past which a row is flagged
 _MOST_ROWS, _MOST_VALUES, _FEWEST_ROWS = 5000, 2**22, 200  # that a `RowSample` keeps
 _QUANTILES = 1000
 _MATRIX_ROWS, _MOST_COPIES = 400, 7

@@ -1,21 +1,15 @@
 """From similarities, interaction counts and edge lists to dissimilarities."""
 
-from collections.abc import Callable
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy.sparse
-from scipy.sparse.csgraph import connected_components, shortest_path
 
-from unbend.core.errors import InputError, notify
+from unbend.core.errors import InputError
 from unbend.core.types import Array, Table
-from unbend.core.validation import as_table, require_memory, require_rows
-
-Links = Any  # a COO matrix of the known pairs above the diagonal; a stored zero is known
-
-_GAP_BETWEEN_PIECES = 1.5  # in longest paths
+from unbend.core.validation import as_table, require_memory
+from unbend.stages.links import LengthRule, all_distances, links_of
 
 
 def from_similarity(
@@ -53,17 +47,12 @@ def from_similarity(
     [0.0, 0.5, 0.75]
     """
     if (edges := _edge_columns(A)) is None:
-        to_lengths = _conversion(method, {"scale": scale, "ceiling": ceiling})
-        is_network = method == "inverse"
-        return _distances(_links(_as_square(A), not is_network), to_lengths, is_network)
-    names, weights = matrix_from_edges(*edges)
-    distances = network_distances(weights, method, scale=scale, ceiling=ceiling)
-    return pd.DataFrame(distances, index=names, columns=names, copy=False)
-
-
-def network_distances(weights: Any, method: str, **settings: float | None) -> Array:
-    """`from_similarity` for the result of `matrix_from_edges`, in which zero is no edge."""
-    return _distances(_links(weights, False), _conversion(method, settings), method == "inverse")
+        links = links_of(_as_square(A), zero_is_known=method != "inverse")
+    else:
+        names, weights = matrix_from_edges(*edges)
+        links = links_of(weights, zero_is_known=False)
+    distances = all_distances(links, LengthRule.of(links, method, scale=scale, ceiling=ceiling))
+    return pd.DataFrame(distances, index=names, columns=names, copy=False) if edges else distances
 
 
 def matrix_from_edges(source: Any, target: Any, weight: Any = None) -> tuple[list[Any], Any]:
@@ -116,6 +105,7 @@ def _as_square(A: Any) -> Table:
     if isinstance(A, pd.DataFrame) and A.index.is_unique and set(A.index) == set(A.columns):
         A = A[A.index]  # the labels say which column goes with which row
     elif isinstance(A, np.ndarray) and A.ndim == 2 and A.dtype.kind == "f":
+        require_memory(9 * A.size, "A copy of the similarities", "Keep fewer rows.")
         A = np.where(np.eye(len(A), A.shape[1], dtype=bool), 0, A)  # 1 / distance is infinite
     matrix = as_table(A, gaps=True)
     if matrix.shape[0] != matrix.shape[1]:
@@ -124,118 +114,3 @@ def _as_square(A: Any) -> Table:
             "For an edge list, give a frame with the columns source, target and weight."
         )
     return matrix
-
-
-def _links(matrix: Table, zero_is_known: bool) -> Links:
-    """Average the two directions, or take the one that is known."""
-    n_nodes = matrix.shape[0]
-    require_rows(n_nodes, 2, "from_similarity")
-    is_sparse = scipy.sparse.issparse(matrix)
-    require_memory(
-        (18 if is_sparse and not zero_is_known else 40) * n_nodes**2,
-        f"A matrix of all pairs of {n_nodes:,} nodes",
-        "Keep fewer nodes, the best connected say.",
-    )
-    if zero_is_known:
-        matrix = matrix.toarray() if is_sparse else matrix
-        rows, columns = np.triu_indices(n_nodes, 1)
-    else:
-        linked = scipy.sparse.csr_array(matrix != 0)
-        rows, columns = scipy.sparse.triu(linked + linked.T, 1).coords
-    if not len(rows):
-        return scipy.sparse.coo_array(matrix.shape)
-    there = np.asarray(matrix[rows, columns], np.float64).ravel()
-    back = np.asarray(matrix[columns, rows], np.float64).ravel()
-    means = np.fmin(there, back) / 2 + np.fmax(there, back) / 2
-    known = ~np.isnan(means) & (zero_is_known | (means != 0))
-    return scipy.sparse.coo_array((means[known], (rows[known], columns[known])), matrix.shape)
-
-
-def _distances(links: Links, to_lengths: Callable[[Links], Array], shortcuts: bool) -> Array:
-    """With `shortcuts`, a path may replace a longer link, unless all pairs are linked."""
-    if not links.nnz:
-        raise InputError("No two nodes are linked: off the diagonal, all is zero or unknown.")
-    n_nodes, lengths = links.shape[0], to_lengths(links)
-    if links.nnz == n_nodes * (n_nodes - 1) // 2:
-        distances, shortcuts = np.zeros(links.shape), False
-    else:
-        distances = _path_lengths(scipy.sparse.csr_matrix((lengths, links.coords), links.shape))
-    if not shortcuts:
-        distances[links.row, links.col] = distances[links.col, links.row] = lengths
-    return distances
-
-
-def _path_lengths(graph: Any) -> Array:
-    paths = shortest_path(graph, directed=False)
-    paths = np.minimum(paths, paths.T)  # the two directions round differently
-    if (n_pieces := connected_components(graph, directed=False)[0]) > 1:
-        gap = _GAP_BETWEEN_PIECES * paths.max(where=np.isfinite(paths), initial=0) or 1.0
-        notify(
-            f"The network falls into {n_pieces:,} separate pieces. They were set {gap:.3g} apart, "
-            "farther than any two connected nodes; those gaps mean nothing."
-        )
-        np.minimum(paths, gap, out=paths)
-    return paths
-
-
-def _inverse(links: Links) -> Array:
-    if links.data.min() < 0:
-        raise InputError(
-            f"{_describe(links, links.data.argmin())}, and method='inverse' cannot take a negative "
-            "one. Use method='subtract'."
-        )
-    return 1 / links.data
-
-
-def _exp(links: Links, scale: float | None = None) -> Array:
-    if scale is None:
-        scale = np.abs(links.data).sum() / max(1, np.count_nonzero(links.data)) or 1.0
-    elif scale <= 0:
-        raise InputError(f"scale must be above 0; got {scale!r}.")
-    return np.exp(-links.data / scale)
-
-
-def _subtract(links: Links, ceiling: float | None = None) -> Array:
-    largest = links.data.max()
-    if ceiling is None:
-        ceiling = _round_number_above(largest)
-        notify(f"Similarities were subtracted from {ceiling:g}, a round ceiling above them all.")
-    elif ceiling < largest:
-        raise InputError(
-            f"{_describe(links, links.data.argmax())}, above ceiling={ceiling:g}. Raise it."
-        )
-    return ceiling - links.data
-
-
-_METHODS: dict[str, tuple[Callable[..., Array], str | None]] = {
-    "inverse": (_inverse, None),
-    "exp": (_exp, "scale"),
-    "subtract": (_subtract, "ceiling"),
-}
-
-
-def _conversion(method: str, settings: dict[str, float | None]) -> Callable[[Links], Array]:
-    if method not in _METHODS:
-        raise InputError(f"Unknown method {method!r}. Use one of {', '.join(_METHODS)}.")
-    function, own_setting = _METHODS[method]
-    given = {name: value for name, value in settings.items() if value is not None}
-    for name, value in given.items():
-        if name != own_setting:
-            raise InputError(f"method={method!r} takes no {name}.")
-        if not isinstance(value, Real) or not np.isfinite(value):
-            raise InputError(f"{name} must be a finite number; got {value!r}.")
-    return lambda links: function(links, **given)
-
-
-def _round_number_above(value: float) -> float:
-    """Strictly above, since a dissimilarity of zero would declare two things identical."""
-    if value <= 0:
-        return 1.0
-    decade = 10.0 ** np.floor(np.log10(value))
-    return next(step * decade for step in (1, 2, 5, 10, 20) if step * decade > value)
-
-
-def _describe(links: Links, link: int) -> str:
-    return (
-        f"The similarity at row {links.row[link]}, column {links.col[link]} is {links.data[link]:g}"
-    )

@@ -1,1 +1,1 @@
-"""One module a file format, each with `read(path)` and perhaps `write(frame, file)`."""
+"""One module a file format, each with `read(source)` and perhaps `write(frame, file)`."""

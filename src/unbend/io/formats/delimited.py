@@ -1,11 +1,10 @@
 """CSV and its relatives. PyArrow parses the cells; `delimited_layout` says where they are."""
 
-import csv
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
-from pathlib import Path
-from typing import BinaryIO
 
 import pandas as pd
 import pyarrow as pa
@@ -13,83 +12,99 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from unbend.core.errors import InputError
-from unbend.io.formats.delimited_layout import Layout, Record, find_layout, records
-from unbend.io.numbers import NUMBER
+from unbend.io.formats import phylip, triangles
+from unbend.io.formats.delimited_layout import Layout, find_layout
+from unbend.io.formats.records import SPACES, Record, as_tab_separated, find_separator, records
+from unbend.io.formats.text import Text
+from unbend.io.identifiers import sounds_like_identifier
+from unbend.io.numbers import MISSING_MARKS, NUMBER
+from unbend.io.sources import Source
 from unbend.io.table import Table
 
-_ENCODING = "utf-8-sig"
-_HEAD_LINES = 60
-_HEAD_CHARACTERS = 500_000
-_BLOCK_BYTES = 16 << 20  # a line must fit in one block, and wide tables have long lines
-# What a spreadsheet would run. A plain number or a lone sign is harmless.
-_FORMULA_START = rf"(?s)^(?!{NUMBER}\Z)(?=\s*[-+=@].)"
+_LAYOUT_LINES = 60
+_BLOCK_BYTES = 2**20
+_GAPS = sorted(
+    {cased for mark in MISSING_MARKS for cased in (mark, mark.upper(), mark.title())} | {"NaN"}
+)
+_MEASUREMENT = re.compile(rf"(?!0\d+$){NUMBER}")  # 007 is a code
 
 
-def read(path: Path) -> Table:
-    """Every cell as the text that was typed."""
-    try:
-        layout = find_layout(_head(path))
-        cells = _parse(path, layout)
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{path} is not UTF-8 text: it has the byte {error.object[error.start]:#x}. "
-            'Save it as UTF-8 (in a spreadsheet, choose "CSV UTF-8").'
-        ) from error
+def read(source: Source) -> Table:
+    return read_text(Text.of(source))
+
+
+def read_text(text: Text) -> Table:
+    head = text.head()
+    if phylip.begins_like_phylip(head):
+        return phylip.read_text(text)
+    separator = find_separator(head[:_LAYOUT_LINES])
+    if separator == SPACES:  # PyArrow takes a separator of one character only
+        with text.open() as file:
+            tabbed = as_tab_separated(record.cells for record in records(file, SPACES, True))
+        text, separator = Text(replace(text.source, content=tabbed)), "\t"
+        head = text.head()
+    if triangle := triangles.read_if_triangular(text, head[:_LAYOUT_LINES], separator):
+        return triangle
+    layout = find_layout(head[:_LAYOUT_LINES], separator)
+    parser = _Parser(text, layout, _BLOCK_BYTES + 8 * max(map(len, head)))
     return Table(
-        cells.to_pandas(types_mapper=pd.ArrowDtype),
+        parser.cells(_plain_numbers(head, layout)),
         has_header=layout.has_header,
         has_types=False,
         decimal=layout.decimal,
         identifiers=layout.identifiers,
-        locate=partial(_locate, path, layout),
+        locate=parser.locate,
+        spelling=partial(parser.cells, ()),
     )
 
 
-def write_csv(frame: pd.DataFrame, file: BinaryIO, separator: str = ",") -> None:
-    defused = pd.DataFrame({heading: _defuse(column) for heading, column in frame.items()})
-    header = list(_defuse(frame.columns.to_series()))
-    # Minimal quoting overlooks a carriage return, which readers would take for the row's end.
-    texts = defused.select_dtypes("string")
-    has_return = any(texts[heading].str.contains("\r", regex=False).any() for heading in texts)
-    defused.to_csv(
-        file,
-        sep=separator,
-        header=header,
-        index=False,
-        lineterminator="\n",
-        quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL,
-    )
+def _plain_numbers(head: list[str], layout: Layout) -> list[str]:
+    """The columns that begin as measurements. Parsing them at once takes half the time."""
+    lines = head[layout.first_line - 1 :]
+    rows = [row.cells for row in records(lines, layout.separator) if row.filled]
+    columns = zip(*(row for row in rows if len(row) == len(layout.headings)), strict=True)
+    return [
+        heading
+        for heading, cells in islice(zip(layout.headings, columns, strict=False), 1, None)
+        if (spelled := set(cells).difference(_GAPS))
+        and not sounds_like_identifier(heading)
+        and all(_MEASUREMENT.fullmatch(cell.replace(layout.decimal, ".")) for cell in spelled)
+    ]
 
 
-def write_tsv(frame: pd.DataFrame, file: BinaryIO) -> None:
-    write_csv(frame, file, separator="\t")
+class _Parser:
+    def __init__(self, text: Text, layout: Layout, block_size: int) -> None:
+        self.text, self.layout, self.block_size = text, layout, block_size
 
+    def cells(self, numeric: Sequence[str], wanted: Sequence[str] = ()) -> pd.DataFrame:
+        """All columns, or those `wanted`: the `numeric` ones as floats, and the rest as typed."""
+        try:
+            cells = self._parse(numeric, wanted)
+        except (pa.ArrowInvalid, UnicodeDecodeError) as error:
+            if numeric:  # as text, the cell that is no number can be named, or left out
+                return self.cells((), wanted)
+            self._require_sound_lines()
+            raise InputError(f"Cannot read {self.text.source}: {error}.") from error
+        # PyArrow lets a quote that was never closed swallow the lines after it.
+        texts = [column for column in cells.columns if column.type == pa.string()]
+        if any(pc.any(pc.match_substring(column, "\n")).as_py() for column in texts):
+            self._require_sound_lines()
+        return cells.to_pandas(types_mapper={pa.string(): pd.ArrowDtype(pa.string())}.get)
 
-def _defuse(column: pd.Series) -> pd.Series:
-    """Put an apostrophe, the spreadsheet's mark for text, before would-be formulas."""
-    if pd.api.types.is_numeric_dtype(column):
-        return column
-    text = column.astype(object).map(str, na_action="ignore").astype(pd.StringDtype("python"))
-    return text.str.replace(_FORMULA_START, "'", regex=True)
+    def locate(self, row: int) -> str:
+        return f"line {next(islice(self._data_records(), row, None)).line}"
 
-
-def _head(path: Path) -> list[str]:
-    """Enough lines to show the layout, and few where they are very long."""
-    with path.open(encoding=_ENCODING, newline="") as file:
-        lines = list(islice(file, 5))
-        return lines + file.readlines(_HEAD_CHARACTERS)[:_HEAD_LINES]
-
-
-def _parse(path: Path, layout: Layout) -> pa.Table:
-    try:
-        with path.open("rb") as file:
-            cells = pyarrow.csv.read_csv(
+    def _parse(self, numeric: Sequence[str], wanted: Sequence[str]) -> pa.Table:
+        layout = self.layout
+        types = dict.fromkeys(layout.headings, pa.string()) | dict.fromkeys(numeric, pa.float64())
+        with self.text.source.open() as file:
+            return pyarrow.csv.read_csv(
                 file,
                 pyarrow.csv.ReadOptions(
                     skip_rows=layout.first_line - 1,
                     column_names=layout.headings,
-                    block_size=_BLOCK_BYTES,
-                    encoding=_ENCODING,
+                    block_size=self.block_size if numeric else 16 * self.block_size,
+                    encoding=self.text.encoding,
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=layout.separator,
@@ -97,36 +112,26 @@ def _parse(path: Path, layout: Layout) -> pa.Table:
                     invalid_row_handler=_skip_if_blank,
                 ),
                 pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(layout.headings, pa.string())
+                    column_types=types,
+                    null_values=_GAPS,
+                    decimal_point=layout.decimal,
+                    include_columns=wanted,
                 ),
             )
-    except pa.ArrowInvalid as error:
-        _require_sound_lines(path, layout)
-        raise InputError(f"Cannot read {path}: {error}") from error
-    # PyArrow lets a quote that was never closed swallow the lines after it.
-    if any(pc.any(pc.match_substring(column, "\n")).as_py() for column in cells.columns):
-        _require_sound_lines(path, layout)
-    return cells
+
+    def _data_records(self, strict: bool = False) -> Iterator[Record]:
+        """The rows that PyArrow keeps, with their line numbers, which it does not."""
+        with self.text.open() as file:
+            for record in records(file, self.layout.separator, strict):
+                is_kept = record.filled or len(record.cells) == len(self.layout.headings)
+                if record.line >= self.layout.first_line and is_kept:
+                    yield record
+
+    def _require_sound_lines(self) -> None:
+        for record in self._data_records(strict=True):
+            if len(record.cells) != len(self.layout.headings):
+                raise self.layout.uneven(record)
 
 
 def _skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
     return "error" if row.text.strip(" \t,;|") else "skip"
-
-
-def _data_records(path: Path, layout: Layout, strict: bool = False) -> Iterator[Record]:
-    """The rows that PyArrow keeps, with their line numbers, which it does not. For messages."""
-    with path.open(encoding=_ENCODING, newline="") as file:
-        for record in records(file, layout.separator, strict):
-            is_kept = record.filled or len(record.cells) == len(layout.headings)
-            if record.line >= layout.first_line and is_kept:
-                yield record
-
-
-def _locate(path: Path, layout: Layout, row: int) -> str:
-    return f"line {next(islice(_data_records(path, layout), row, None)).line}"
-
-
-def _require_sound_lines(path: Path, layout: Layout) -> None:
-    for record in _data_records(path, layout, strict=True):
-        if len(record.cells) != len(layout.headings):
-            raise layout.uneven(record)

@@ -1,33 +1,19 @@
 """How a delimited file is laid out, judged from its first lines."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from math import isclose
 
 from unbend.core.errors import InputError, notify
-from unbend.io.numbers import MISSING_MARKS, NUMBER
+from unbend.io.formats.records import Record, as_number, is_word, records
 from unbend.io.table import numbered_heading, require_unique, unused_heading
 
-_SEPARATORS = "\t;|,"  # ties go to the first: the others leave commas free to appear in cells
-_NUMBER = re.compile(NUMBER)
 _POINT_NUMBER = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
 _COMMA_NUMBER = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _UNLIKELY_SORTED = 6  # measurements fall in order by chance once in 360 rows of this length
-
-
-@dataclass(frozen=True)
-class Record:
-    line: int  # where it starts, from 1
-    cells: list[str]
-
-    @property
-    def filled(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
 
 
 @dataclass(frozen=True)
@@ -43,21 +29,7 @@ class Layout:
         return _uneven(record, len(self.headings), self.separator)
 
 
-def records(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[Record]:
-    reader = csv.reader(lines, delimiter=separator, strict=strict)
-    line = 1
-    try:
-        for cells in reader:
-            yield Record(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"Cannot read the row that starts on line {line} ({error}). Close its open quote."
-        ) from error
-
-
-def find_layout(head: list[str]) -> Layout:
-    separator = max(_SEPARATORS, key=lambda candidate: _even_records(head, candidate))
+def find_layout(head: list[str], separator: str) -> Layout:
     rows = [record for record in records(head, separator) if record.filled]
     if len(rows) < 2:
         raise InputError("The file has fewer than two lines. Give a table with one row per item.")
@@ -86,15 +58,6 @@ def _line_count(record: Record) -> int:
     return 1 + sum(len(re.findall(r"\r\n?|\n", cell)) for cell in record.cells)
 
 
-def _even_records(head: list[str], separator: str) -> int:
-    """How many records this separator splits into one and the same number of cells."""
-    try:
-        widths = Counter(len(row.cells) for row in records(head, separator) if len(row.cells) > 1)
-    except InputError:  # the wrong separator makes a wide line into one oversized cell
-        return -1
-    return max(widths.values(), default=0)
-
-
 def _usual_width(rows: list[Record]) -> int:
     widths = Counter(len(row.cells) for row in rows)
     return max(widths, key=lambda width: (widths[width], width))
@@ -110,7 +73,7 @@ def _split_header(
         raise _uneven(first, width, separator)
     numeric = _numeric_positions(rest, width)
     header: Record | None
-    if not numeric or any(_is_word(first.cells[position]) for position in numeric):
+    if not numeric or any(is_word(first.cells[position]) for position in numeric):
         header, data = first, rest
     elif titles and titles[-1].filled > 1 and width - 1 <= len(titles[-1].cells) <= width:
         # NumPy writes its header as a comment, and R leaves out the heading of the row names.
@@ -130,7 +93,7 @@ def _split_header(
 
 def _is_title(row: Record, width: int) -> bool:
     """Too short to belong to the table, or one cell that a spreadsheet padded with empty ones."""
-    if _as_number(row.cells[0]) is not None:
+    if as_number(row.cells[0]) is not None:
         return False
     is_padded = width > 2 and row.filled == 1
     return len(row.cells) < width or is_padded or row.cells[0].startswith("# ")
@@ -141,14 +104,14 @@ def _numeric_positions(rows: list[Record], width: int) -> list[int]:
     return [
         position
         for position, cells in enumerate(zip(*even, strict=True))
-        if sum(_as_number(cell) is not None for cell in cells) > sum(map(_is_word, cells))
+        if sum(as_number(cell) is not None for cell in cells) > sum(map(is_word, cells))
     ]
 
 
 def _regularity(row: Record, positions: list[int]) -> int:
     """How much numbers resemble years or wavelengths: 2 if evenly spaced, 1 if in order."""
     cells = [row.cells[position] for position in positions if position < len(row.cells)]
-    numbers = [number for number in map(_as_number, cells) if number is not None]
+    numbers = [number for number in map(as_number, cells) if number is not None]
     steps = [after - before for before, after in pairwise(numbers)]
     if not (all(step > 0 for step in steps) or all(step < 0 for step in steps)):
         return 0
@@ -181,15 +144,6 @@ def _decimal_mark(data: list[Record], separator: str) -> str:
 
 def _count_sure_decimals(cells: list[str]) -> int:
     return sum(not _MAYBE_THOUSANDS.fullmatch(cell) for cell in cells)
-
-
-def _as_number(cell: str) -> float | None:
-    spelled = cell.strip().replace(",", ".")
-    return float(spelled) if _NUMBER.fullmatch(spelled) else None
-
-
-def _is_word(cell: str) -> bool:
-    return _as_number(cell) is None and cell.strip().lower() not in MISSING_MARKS
 
 
 def _uneven(record: Record, width: int, separator: str) -> InputError:

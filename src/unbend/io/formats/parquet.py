@@ -1,7 +1,6 @@
 """Parquet, whose columns come with their types."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
@@ -11,14 +10,15 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from unbend.core.errors import InputError, notify
+from unbend.io.sources import Source
 from unbend.io.table import Table, require_unique, unused_heading
 
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 _BYTES = (pa.binary(), pa.large_binary())
 
 
-def read(path: Path) -> Table:
-    stored = _load(path)
+def read(source: Source) -> Table:
+    stored = _load(source)
     index = dict(_pandas_index(stored))
     columns = list(index.values())
     categorical = _pandas_categoricals(stored)
@@ -41,13 +41,17 @@ def write(frame: pd.DataFrame, file: BinaryIO) -> None:
     pq.write_table(table, file)
 
 
-def _load(path: Path) -> pa.Table:
-    with path.open("rb") as file:
+def _load(source: Source) -> pa.Table:
+    with source.open() as file:
         try:
-            return pq.ParquetFile(file).read()
+            stored = pq.ParquetFile(file)
+            groups = map(stored.metadata.row_group, range(stored.metadata.num_row_groups))
+            n_values = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
+            source.require_memory(8 * n_values)
+            return stored.read()
         except (pa.ArrowException, OSError) as error:
             raise InputError(
-                f"{path} is not a complete Parquet file ({error}). Export it again."
+                f"{source} is not a complete Parquet file ({error}). Export it again."
             ) from error
 
 

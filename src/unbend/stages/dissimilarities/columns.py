@@ -44,6 +44,10 @@ class Coding:
             return cls()
         return cls(pd.Index(column.dropna().astype(object).unique(), object), is_nominal=True)
 
+    @property
+    def holds_text(self) -> bool:
+        return self.categories is not None and self.categories.inferred_type == "string"
+
     def encode(self, column: pd.Series) -> Array:
         """An unseen category differs from all the known ones. An unseen level has no rank."""
         if self.categories is None:

@@ -38,11 +38,11 @@ def start_from_layout(learner: Learner, grid: Grid, layout: Array) -> None:
     _start_from_cells(learner, grid, winners)
 
 
-def retrain(learner: Learner, grid: Grid, cells: Array, rng: np.random.Generator) -> Array:
+def retrain(learner: Learner, grid: Grid, cells: Array) -> Array:
     """Go on from each row's cell on an earlier map, with radii too small to reorder it."""
     neighborhood = Neighborhood(grid)
     _start_from_cells(learner, grid, cells)
-    return train_batch(learner, neighborhood, neighborhood.radii(None, _LATER_EPOCHS), shake=rng)
+    return train_batch(learner, neighborhood, neighborhood.radii(None, _LATER_EPOCHS))
 
 
 def _start_from_cells(learner: Learner, grid: Grid, cells: Array) -> None:

@@ -1,21 +1,39 @@
 """Whether columns share a unit, and how to put them on one scale when they do not."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from sklearn.preprocessing import StandardScaler
+
+from unbend.core.types import Array
 
 _SIMILAR_RANGES = 4  # the widest range over the lower quartile of the ranges
 _FEWEST_PIXELS = 8
 _FEWEST_COUNTS = 100
 
 
-def standardize(features: pd.DataFrame) -> pd.DataFrame:
+@dataclass(frozen=True, eq=False)
+class Standardizing:
     """Mean 0 and variance 1 in each column; a constant column stays constant, and a gap a gap."""
-    values = features.to_numpy() * 1.0
-    # Shrinking by a power of two is exact, and keeps the squares of huge or tiny values finite.
-    _, exponents = np.frexp(np.fmax.reduce(np.abs(values)))
-    scaled = StandardScaler(copy=False).fit_transform(np.ldexp(values, -exponents, out=values))
-    return pd.DataFrame(scaled, features.index, features.columns, copy=False)
+
+    exponents: Array  # shrinking by a power of two is exact, and keeps huge squares finite
+    means: Array
+    spreads: Array
+
+    @classmethod
+    def of(cls, features: pd.DataFrame) -> "Standardizing":
+        values = features.to_numpy() * 1.0
+        _, exponents = np.frexp(np.fmax.reduce(np.abs(values)))
+        scaler = StandardScaler().fit(np.ldexp(values, -exponents, out=values))
+        return cls(exponents, scaler.mean_, scaler.scale_)
+
+    def apply(self, features: pd.DataFrame) -> pd.DataFrame:
+        values = features.to_numpy() * 1.0
+        np.ldexp(values, -self.exponents, out=values)
+        values -= self.means
+        values /= self.spreads
+        return pd.DataFrame(values, features.index, features.columns, copy=False)
 
 
 def has_like_units(values: np.ndarray) -> bool:

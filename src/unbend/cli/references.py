@@ -1,0 +1,94 @@
+"""`--reference`: an earlier model, whose settings and orientation a new map keeps."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from unbend.cli.estimators import MethodRequest
+from unbend.cli.reading import ColumnOptions
+from unbend.core.errors import InputError, UnbendWarning
+from unbend.io.gaps import Observed
+from unbend.io.inputs import Input
+from unbend.io.models.files import load, split_model
+from unbend.io.preparation.preparer import Preparer
+from unbend.io.table import Table
+from unbend.methods.catalogue import name_of
+
+_OF_THIS_RUN = ("n_jobs", "device", "verbose")
+_OF_THE_METRIC = ("metric", "metric_params")
+
+
+@dataclass(frozen=True)
+class Reference:
+    path: Path
+    preparer: Preparer
+    estimator: Any
+
+    @classmethod
+    def load(cls, path: Path) -> "Reference":
+        return cls(path, *split_model(load(path)))
+
+    def fill_in(self, request: MethodRequest) -> MethodRequest:
+        """Its method and parameters, except for those that were given."""
+        own, name = self.estimator.get_params(), name_of(self.estimator)
+        kept = {k: v for k, v in own.items() if k not in _OF_THIS_RUN and np.ndim(v) < 2}
+        if request.name not in (None, name):
+            kept = {k: v for k, v in kept.items() if k in _OF_THE_METRIC}
+        if request.metric not in (None, kept.get("metric")) or kept.get("metric") == "precomputed":
+            kept = {k: v for k, v in kept.items() if k not in _OF_THE_METRIC}
+        metric_params = kept.pop("metric_params", None) or {}
+        return MethodRequest(request.name or name, kept | metric_params | request.params)
+
+    def interpret(
+        self, table: Table, labels: Table | None, options: ColumnOptions, metric: str | None
+    ) -> tuple[Preparer, Input]:
+        """With its columns, transforms and scale, unless options say otherwise."""
+        old, given = self.preparer, options.given()
+        preparer = clone(old).set_params(**old.decisions() | given)
+        if metric and metric != old.metric_:
+            preparer.set_params(
+                metric=metric, kind=given.get("kind"), scale=given.get("scale", "auto")
+            )
+        elif old.metric_ != "precomputed" and not given.keys() & {"columns", "exclude", "kind"}:
+            return preparer, old.interpret_new(table, labels, options.id, options.color)
+        present = [*table.cells, *(labels.cells if labels else ())]
+        stale = [k for k in ("id", "color") if k not in given and getattr(old, k) not in present]
+        return preparer, preparer.set_params(**dict.fromkeys(stale)).interpret(table, labels)
+
+    def places_of(self, data: Input, observed: Observed) -> np.ndarray:
+        """Where the rows lie on the old map, or NaN."""
+        if data.is_pairwise != (self.preparer.metric_ == "precomputed"):
+            raise InputError(
+                f"{self.path} maps {self.preparer.kind_}, and the input is read as {data.kind}. "
+                "Give a reference of the same kind."
+            )
+        if data.is_pairwise:
+            return self._places_by_name(observed.values)
+        with warnings.catch_warnings(action="ignore", category=UnbendWarning):
+            again = self.preparer.interpret_new(data.table)
+            seen = self.preparer.apply(again, is_new=True)
+            with again.naming_rows(seen.rows):
+                places = pd.DataFrame(self.estimator.transform(seen.values), seen.values.index)
+        return places.reindex(observed.values.index).to_numpy()
+
+    def verdict(self, embedding: np.ndarray, places: Any) -> str:
+        moves = np.linalg.norm(embedding - places, axis=1)
+        width = np.ptp(np.nan_to_num(self.estimator.embedding_), axis=0).max()
+        return (
+            f"Reference: oriented like {self.path}; half of the rows lie within "
+            f"{np.nanmedian(moves) / width:.1%} of its width of their places on it."
+        )
+
+    def _places_by_name(self, distances: pd.DataFrame) -> np.ndarray:
+        """A row that is new borrows the place of the nearest that is not."""
+        old = pd.Index(self.preparer.features_).get_indexer(distances.columns)
+        if (old >= 0).sum() < 3:
+            return np.full((len(old), self.estimator.embedding_.shape[1]), np.nan)
+        to_old = np.nan_to_num(distances.to_numpy()[old < 0][:, old >= 0], nan=np.inf)
+        old[old < 0] = old[old >= 0][to_old.argmin(axis=1)]
+        return self.estimator.embedding_[old]

@@ -1,0 +1,135 @@
+"""A table, once its kind and the roles of its columns are known."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from unbend.core.errors import InputError
+from unbend.io.edges import Network, lists_edges, read_network
+from unbend.io.kinds import kind_of_cells
+from unbend.io.labels import matched_labels
+from unbend.io.numbers import label_values
+from unbend.io.roles import Choices, Roles, assign_roles
+from unbend.io.table import Table, require_heading, split_headings
+from unbend.io.wording import counted, listed
+from unbend.stages.dissimilarities.catalogue import METRICS
+
+PAIRWISE = ("distances", "similarities", "edges")
+KINDS = ("table", *PAIRWISE, "curves")
+_KIND_FOR_METRIC = {"precomputed": "distances", "curve": "curves", "epigraph": "curves"}
+_METRIC_FOR_KIND = {"table": "euclidean", "curves": "curve"}
+
+
+@dataclass(frozen=True)
+class Input:
+    table: Table
+    roles: Roles
+    kind: str
+    metric: str
+    network: Network | None = None
+    joined: Table | None = None  # the labels that came from another file
+
+    @property
+    def is_pairwise(self) -> bool:
+        return self.kind in PAIRWISE
+
+    def as_plain_table(self) -> "Input":
+        return replace(self, kind="table", metric="euclidean")
+
+    def label(self, heading: str) -> pd.Series:
+        """As numbers if it spells them, for a colour bar or an arrow."""
+        table = self.joined if self.joined and heading in self.joined.cells else self.table
+        return label_values(table, heading)[self.roles.features.index]
+
+    def locate(self, row: int) -> str:
+        return f"node {self.network.nodes[row]!r}" if self.network else self.table.locate(row)
+
+    def summary(self) -> str:
+        roles, (n_rows, n_features) = self.roles, self.roles.features.shape
+        naming = f"{'numbered' if roles.names is None else f'named by {roles.names.name}'} (--id)"
+        labels = f"; labels: {listed(roles.labels)}" if len(roles.labels.columns) else ""
+        if self.network:
+            return (
+                f"Read {counted(self.network.weights.nnz // 2, 'edge')} (--kind) among "
+                f"{counted(n_rows, 'node')}, from {listed(self.network.headings)} (--columns)"
+                f"{labels}."
+            )
+        if self.is_pairwise:
+            return f"Read {self.kind} (--kind) of {counted(n_rows, 'row')}, {naming}{labels}."
+        what = "curves" if self.kind == "curves" else "a table"
+        return (
+            f"Read {what} (--kind) of {counted(n_rows, 'row')}, {naming}; "
+            f"{counted(n_features, 'feature')}: {listed(roles.features)} "
+            f"(--columns, --exclude){labels}."
+        )
+
+    @contextmanager
+    def naming_rows(self, rows: np.ndarray | None = None) -> Iterator[None]:
+        """The library counts from 0, among `rows`. People look for a name or a line."""
+        try:
+            yield
+        except InputError as error:
+            if error.row is None:
+                raise
+            row = error.row if rows is None else rows[error.row]
+            name = "" if self.roles.names is None else f" {self.roles.names.iloc[row]!r}"
+            place = "" if self.network else f" on {self.locate(self.roles.features.index[row])}"
+            raise InputError(f"{error} (That row is{name}{place}.)") from error
+
+
+def interpret(
+    table: Table,
+    choices: Choices,
+    kind: str | None = None,
+    metric: str | None = None,
+    labels: Table | None = None,
+    conversion: str | None = None,
+) -> Input:
+    """Work out whatever was not given."""
+    color = choices.color
+    is_color_joined = bool(labels and color and color not in table.cells)
+    choices = replace(
+        choices,
+        color=None if is_color_joined else color,
+        columns=split_headings(choices.columns, table.cells),
+        exclude=split_headings(choices.exclude, table.cells),
+        text_as_features=metric in METRICS and METRICS[metric].reads_text,
+    )
+    kind = kind or _implied_kind(table, metric) or ("similarities" if conversion else None)
+    if conversion and kind not in ("similarities", "edges"):
+        raise InputError("--similarity is for --kind similarities or edges. Leave it out.")
+    data = _take_apart(table, choices, kind, metric)
+    if labels is None:
+        return data
+    joined = matched_labels(labels, data.roles, [] if data.network else list(table.cells))
+    if color and is_color_joined:
+        require_heading(color, [*joined.cells, *data.roles.labels], "--color")
+    added = data.roles.labels.join(joined.cells)
+    roles = replace(data.roles, labels=added, color=color or data.roles.color)
+    return replace(data, roles=roles, joined=joined)
+
+
+def _implied_kind(table: Table, metric: str | None) -> str | None:
+    if metric and not table.kind:
+        return _KIND_FOR_METRIC.get(metric, "table")
+    return table.kind or ("edges" if lists_edges(table) else None)
+
+
+def _take_apart(table: Table, choices: Choices, kind: str | None, metric: str | None) -> Input:
+    if kind not in (None, *KINDS):
+        raise InputError(f"There is no kind {kind!r}. Choose from: {', '.join(KINDS)}.")
+    if kind in PAIRWISE and metric not in (None, "precomputed"):
+        raise InputError(f"--metric compares rows of features, not {kind}. Leave it out.")
+    if kind not in (None, *PAIRWISE) and metric == "precomputed":
+        raise InputError("--metric precomputed means --kind distances. Keep one of the two.")
+    if kind == "edges":
+        network = read_network(table, choices)
+        no_columns = pd.DataFrame(index=network.nodes.index)
+        roles = Roles(network.nodes, no_columns, no_columns, color=None)
+        return Input(table, roles, kind, "precomputed", network)
+    roles = assign_roles(table, choices)
+    kind = kind or kind_of_cells(roles)
+    return Input(table, roles, kind, metric or _METRIC_FOR_KIND.get(kind, "precomputed"))

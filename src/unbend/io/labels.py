@@ -1,0 +1,61 @@
+"""`--labels`: more columns about the same rows, from another file."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from unbend.core.errors import InputError, notify
+from unbend.io.roles import Roles
+from unbend.io.table import Table, as_text, is_blank, unused_heading
+from unbend.io.wording import counted, listed
+
+
+def matched_labels(labels: Table, roles: Roles, taken: list[str]) -> Table:
+    """Their rows at the positions of the input's, without the column that names them."""
+    labels = labels.as_typed(labels.cells.columns)
+    key, positions = _positions(labels, roles)
+    cells = labels.cells.drop(columns=[key] if key else []).convert_dtypes(convert_floating=False)
+    cells = cells.reindex(positions).set_axis(roles.features.index)
+    cells.columns = [unused_heading(heading, taken) for heading in cells]
+    found = pd.Series(positions, roles.features.index)
+    return replace(
+        labels,
+        cells=cells.reindex(range(cells.index.max() + 1)),
+        locate=lambda row: f"{labels.locate(found[row])} of the labels",
+        spelling=None,
+    )
+
+
+def _positions(labels: Table, roles: Roles) -> tuple[str | None, np.ndarray]:
+    """The column of names, and where each row of the input is in it, or -1."""
+    n_rows = len(roles.features)
+    if roles.names is None:
+        if len(labels.cells) != n_rows:
+            raise InputError(
+                f"The input's {n_rows:,} rows have no names to match the {len(labels.cells):,} of "
+                "--labels by. Name them with --id, or give one label for each, in order."
+            )
+        notify("The rows have no names, so the labels were taken in their order.")
+        return None, np.arange(n_rows)
+    names, own_heading = as_text(roles.names).str.strip(), roles.names.name
+    keys = {heading: as_text(column).str.strip() for heading, column in labels.cells.items()}
+    key = max(keys, key=lambda h: (names.isin(keys[h]).sum(), h == own_heading))
+    known = keys[key][~is_blank(keys[key])]
+    if not names.isin(known).any():
+        raise InputError(
+            f"No column of --labels holds the row names ({listed(names)}). Give it one, or name "
+            "the rows by another column with --id."
+        )
+    known = known[known.isin(names) & ~labels.cells.loc[known.index].duplicated()]
+    if (repeated := known.duplicated()).any():
+        row = repeated.idxmax()
+        raise InputError(
+            f"--labels has {known[row]!r} again on {labels.locate(row)}, with other values. "
+            "Keep one of the two."
+        )
+    found = pd.Index(known).get_indexer(names)
+    if (found < 0).any():
+        missing = names[found < 0]
+        notify(f"The labels lack {counted(len(missing), 'row')}: {listed(missing)}.")
+    return key, np.where(found < 0, -1, known.index[found])

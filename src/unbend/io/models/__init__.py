@@ -1,0 +1,1 @@
+"""Model files: `values` turns a model into JSON and arrays, and `archive` stores those."""

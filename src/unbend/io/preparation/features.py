@@ -1,0 +1,89 @@
+"""The recipe for a table or for curves: transforms, indicators, gaps and scaling."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from unbend.core.errors import InputError
+from unbend.io.categories import Indicators
+from unbend.io.gaps import (
+    Filling,
+    Observed,
+    mention_filling,
+    refuse_infinity,
+    set_aside_empty_rows,
+    without_empty,
+)
+from unbend.io.inputs import Input
+from unbend.io.preparation.scaling import Standardizing, has_like_units
+from unbend.io.preparation.transforms import Transforms
+from unbend.stages.dissimilarities.catalogue import METRICS
+
+Step = Transforms | Indicators | Filling | Standardizing
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureRecipe:
+    columns: list[str]
+    categorical: list[str]
+    steps: list[Step]
+
+    @classmethod
+    def of(
+        cls, data: Input, transforms: list[str], scale: str, fills_gaps: bool
+    ) -> tuple["FeatureRecipe", list[str]]:
+        """The recipe, and a line on each choice in it."""
+        measure = METRICS[data.metric]
+        if scale == "standard" and not measure.takes_scaling:
+            raise InputError(
+                f"The metric {data.metric!r} needs the values as they are. Leave out --scale."
+            )
+        refuse_infinity(data.roles.features, data.locate)
+        features = without_empty(data.roles.features)
+        recipe, notes = cls(list(features), list(features.select_dtypes("category")), []), []
+
+        def then(step: Step) -> pd.DataFrame:
+            recipe.steps.append(step)
+            with data.naming_rows(data.roles.features.index.get_indexer(features.index)):
+                return step.apply(features)
+
+        if transforms:
+            features = then(Transforms.of(transforms, features))
+            notes.append(f"Transform: {recipe.steps[-1]} (--transform).")
+        if recipe.categorical and not measure.reads_text:
+            features = then(Indicators.of(features))
+        if fills_gaps and not measure.reads_text:
+            features = then(Filling.of(features))
+        if not measure.takes_scaling:
+            return recipe, [*notes, f"Metric: {data.metric} (--metric), on the values as they are."]
+        scale, note = _chosen_scale(features, scale)
+        if scale == "standard":
+            recipe.steps.append(Standardizing.of(features))
+        return recipe, [*notes, note]
+
+    @property
+    def scale(self) -> str:
+        return "standard" if any(isinstance(s, Standardizing) for s in self.steps) else "none"
+
+    def apply(self, data: Input, keeps_empty_rows: bool) -> Observed:
+        features = data.roles.features[self.columns]
+        refuse_infinity(features, data.locate)
+        if keeps_empty_rows:
+            observed = Observed(features.reindex(data.table.cells.index))
+        else:
+            observed = set_aside_empty_rows(features, data.locate)
+        values = observed.values
+        for step in self.steps:
+            if isinstance(step, Filling):
+                mention_filling(values)
+            with data.naming_rows(observed.rows):
+                values = step.apply(values)
+        return replace(observed, values=values)
+
+
+def _chosen_scale(features: pd.DataFrame, scale: str) -> tuple[str, str]:
+    if scale != "auto":
+        return scale, f"Scale: {scale}."
+    is_alike = has_like_units(features.to_numpy())
+    scale, units = ("none", "one unit") if is_alike else ("standard", "different units")
+    return scale, f"Scale: {scale}, as the columns seem to be in {units} (--scale)."

@@ -1,0 +1,214 @@
+"""`prepare`: the command line's reading of a table, as a scikit-learn transformer."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils._param_validation import StrOptions
+from sklearn.utils.validation import check_is_fitted
+
+from unbend.core.errors import InputError
+from unbend.core.types import Array
+from unbend.io.categories import Indicators
+from unbend.io.formats import frame as frames
+from unbend.io.gaps import Observed
+from unbend.io.inputs import KINDS, Input, interpret
+from unbend.io.preparation.features import FeatureRecipe
+from unbend.io.preparation.matching import with_fitted_headings
+from unbend.io.preparation.pairs import PairRecipe
+from unbend.io.roles import Choices, as_headings
+from unbend.io.table import Table, numbered_heading, split_headings
+from unbend.io.wording import in_python_terms, speaking_python
+from unbend.stages.dissimilarities.catalogue import METRICS, takes_gaps
+
+Names = str | Iterable[str] | None
+
+
+def prepare(frame: Any, *, transform: Names = None, **options: Any) -> "Preparer":
+    """The fitted transformer that the command line would use on this frame.
+
+    It picks the features, transforms them, fills their gaps and scales them. New rows are matched
+    by column name, and get the fitted rows' means and scales.
+
+    Parameters
+    ----------
+    frame : data frame or array
+        An index that does more than count names the rows.
+    transform : str or list of str, optional
+        "log", "log1p" or "sqrt", perhaps with columns, as in `"log:income,rent"`.
+    id, color : str, optional
+        The column of row names, and a label that must not be a feature.
+    columns, exclude : list of str, optional
+        The only features, and columns to leave out.
+    scale : {"auto", "standard", "none"}, default="auto"
+    metric : str, optional
+        That of the estimator to follow. Counts are not scaled, and "gower" keeps text and gaps.
+    kind : {"table", "distances", "similarities", "edges", "curves"}, optional
+        The middle three become distances, for an estimator with `metric="precomputed"`.
+    similarity : {"inverse", "exp", "subtract"}, optional
+    fill_gaps : bool, optional
+        By default they are filled, unless `metric` works around them. A `SOM` can do without.
+
+    Examples
+    --------
+    >>> people = pd.DataFrame({"id": [7, 8], "metres": [1.6, 1.8], "kilos": [60, 90]})
+    >>> prepare(people).transform(people).round(6).to_dict("list")
+    {'metres': [-1.0, 1.0], 'kilos': [-1.0, 1.0]}
+    """
+    return Preparer(transforms=transform, **options).fit(frame)
+
+
+class Preparer(TransformerMixin, BaseEstimator):
+    """What `prepare` returns. Its parameters are those, with `transforms` for `transform`.
+
+    Attributes
+    ----------
+    kind_, metric_ : str
+    id_ : str or None
+    features_ : list of str
+        The columns that new rows need.
+    notes_ : list of str
+        What was decided.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "scale": [StrOptions({"auto", "standard", "none"})],
+        "metric": [StrOptions({*METRICS, "precomputed"}), None],
+        "kind": [StrOptions(set(KINDS)), None],
+        "fill_gaps": ["boolean", None],
+    }
+
+    def __init__(
+        self,
+        *,
+        id: str | None = None,
+        color: str | None = None,
+        columns: Names = None,
+        exclude: Names = None,
+        transforms: Names = None,
+        scale: str = "auto",
+        metric: str | None = None,
+        kind: str | None = None,
+        similarity: str | None = None,
+        fill_gaps: bool | None = None,
+    ) -> None:
+        self.id = id
+        self.color = color
+        self.columns = columns
+        self.exclude = exclude
+        self.transforms = transforms
+        self.scale = scale
+        self.metric = metric
+        self.kind = kind
+        self.similarity = similarity
+        self.fill_gaps = fill_gaps
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._validate_params()
+        with speaking_python():
+            data = self.interpret(frames.read(X))
+            self.notes_ = [in_python_terms(note) for note in [data.summary(), *self.learn(data)]]
+        return self
+
+    def transform(self, X: Any) -> pd.DataFrame:
+        """A frame with a row for each of `X` or, for a network, for each of its nodes."""
+        check_is_fitted(self)
+        with speaking_python():
+            data = self.interpret_new(frames.read(X))
+            values = self._recipe.apply(data, keeps_empty_rows=True).values
+        if data.network:
+            return values.set_axis(pd.Index(data.network.nodes))
+        return values.set_axis(X.index) if isinstance(X, pd.DataFrame) else values
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        check_is_fitted(self)
+        steps = getattr(self._recipe, "steps", [])
+        levels = next((step.categories for step in steps if isinstance(step, Indicators)), {})
+        names = [[f"{h}={c}" for c in levels[h]] if h in levels else [h] for h in self.features_]
+        return np.array([name for group in names for name in group], object)
+
+    @property
+    def features_(self) -> list[str]:
+        return self._recipe.columns
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_recipe")
+
+    # The command line takes the same steps one by one, on a `Table`.
+
+    def interpret(self, table: Table, labels: Table | None = None) -> Input:
+        choices = Choices(self.id, self.color, as_headings(self.columns), as_headings(self.exclude))
+        data = interpret(table, choices, self.kind, self.metric, labels, self.similarity)
+        is_guess = data.kind == "curves" and not (self.kind or self.metric)
+        return data.as_plain_table() if is_guess and self.scale == "standard" else data
+
+    def learn(self, data: Input) -> list[str]:
+        """Returns a line on each choice that it made."""
+        self._recipe: FeatureRecipe | PairRecipe
+        if not data.is_pairwise:
+            fills = not takes_gaps(self.metric or "") if self.fill_gaps is None else self.fill_gaps
+            transforms = as_headings(self.transforms)
+            self._recipe, notes = FeatureRecipe.of(data, transforms, self.scale, fills)
+        elif self.scale == "standard" or self.transforms:
+            option = "--transform" if self.transforms else "--scale"
+            raise InputError(f"Distances need the values as they are. Leave out {option}.")
+        else:
+            self._recipe, notes = PairRecipe.of(data, self.similarity)
+        self.kind_, self.metric_, self.notes_ = data.kind, data.metric, notes
+        self.id_ = None if data.roles.names is None or data.network else data.roles.names.name
+        self._color, self._width = data.roles.color, data.table.cells.shape[1]
+        return notes
+
+    def apply(self, data: Input, is_new: bool = False) -> Observed:
+        """The rows that can be mapped, as the estimator takes them."""
+        if isinstance(self._recipe, PairRecipe) and not is_new:
+            return self._recipe.whole(data)
+        return self._recipe.apply(data, keeps_empty_rows=False)
+
+    def interpret_new(
+        self,
+        table: Table,
+        labels: Table | None = None,
+        id: str | None = None,
+        color: str | None = None,
+    ) -> Input:
+        """The columns keep the roles that they had in the fitted table."""
+        present = [*table.cells, *(labels.cells if labels else ())]
+        color = color or (self._color if self._color in present else None)
+        exclude = [
+            h for h in split_headings(as_headings(self.exclude), present) if h in table.cells
+        ]
+        if self.kind_ == "edges":
+            choices = Choices(id, color, as_headings(self.columns), exclude)
+            return interpret(table, choices, "edges", labels=labels)
+        id = id or (self.id_ if self.id_ in table.cells else None)
+        categorical = getattr(self._recipe, "categorical", [])
+        is_numbered = self.id_ is None and not table.identifiers
+        choices = Choices(id, color, self.features_, exclude, False, categorical, is_numbered)
+        table = with_fitted_headings(table, choices, self._width)
+        return interpret(table, choices, self.kind_, self.metric_, labels)
+
+    def decisions(self) -> dict[str, Any]:
+        """As the parameters that would make them again on other rows."""
+        if isinstance(self._recipe, FeatureRecipe):
+            return {"kind": self.kind_, "scale": self._recipe.scale}
+        return {"kind": self.kind_, "similarity": self._recipe.rule and self._recipe.rule.method}
+
+    @classmethod
+    def passing_through(cls, estimator: Any) -> Self:
+        """For an estimator that was saved without one: it only finds the columns."""
+        metric = getattr(estimator, "metric", "euclidean")
+        numbered = map(numbered_heading, range(estimator.n_features_in_))
+        columns = list(getattr(estimator, "feature_names_in_", numbered))
+        codings = getattr(getattr(estimator, "_measure", None), "codings", ())
+        texts = [h for h, coding in zip(columns, codings, strict=False) if coding.holds_text]
+        self = cls(scale="none", metric=metric, fill_gaps=False)
+        self.kind_ = "distances" if metric == "precomputed" else "table"
+        self._recipe = (
+            PairRecipe(columns) if metric == "precomputed" else FeatureRecipe(columns, texts, [])
+        )
+        self.metric_, self.notes_, self.id_ = metric, [], "row"
+        self._color, self._width = None, len(columns)
+        return self

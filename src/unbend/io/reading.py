@@ -1,0 +1,110 @@
+"""`read`: a file as a data frame."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from unbend.io.catalogue import read_table
+from unbend.io.formats.frame import LABELS_KEY
+from unbend.io.inputs import Input, interpret
+from unbend.io.matrices import columns_in_row_order, square_matrix
+from unbend.io.roles import Choices, as_headings
+from unbend.io.table import as_text, is_blank
+from unbend.io.wording import in_python_terms, speaking_python
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What `read` made of a file.
+
+    Attributes
+    ----------
+    frame : pandas.DataFrame
+        The index holds the row names, as typed. Features are numbers, with NaN for gaps. A matrix
+        is square and complete, and a network has the columns source, target and weight.
+    kind : {"table", "distances", "similarities", "edges", "curves"}
+    notes : list of str
+        What was assumed.
+    features, labels : list of str
+        The columns of `frame` that a map would use, and those that it would only carry along.
+    """
+
+    frame: pd.DataFrame
+    kind: str
+    notes: list[str]
+    features: list[str]
+    labels: list[str]
+
+
+def read(
+    path: PathLike,
+    *,
+    kind: str | None = None,
+    id: str | None = None,
+    color: str | None = None,
+    columns: str | Iterable[str] | None = None,
+    exclude: str | Iterable[str] | None = None,
+    labels: PathLike | None = None,
+) -> Reading:
+    """Read a file as the command line does, whose options these arguments are.
+
+    Parameters
+    ----------
+    path : str or path
+        CSV or a relative, Excel, Parquet, .npy, .npz, .h5ad or PHYLIP, perhaps gzipped.
+        `"book.xlsx:2024"` picks a sheet or an array, and `"-"` is standard input.
+    kind : {"table", "distances", "similarities", "edges", "curves"}, optional
+    id, color : str, optional
+        The column of row names, and a label that must not be a feature.
+    columns, exclude : list of str, optional
+        The only features, and columns to leave out.
+    labels : str or path, optional
+        A file of more labels, joined by row name.
+
+    Examples
+    --------
+    >>> trains = read("example:trains")
+    >>> trains.kind, trains.frame.shape
+    ('distances', (6, 6))
+    """
+    notes: list[str] = []
+    with speaking_python(notes):
+        choices = Choices(id, color, as_headings(columns), as_headings(exclude))
+        joined = read_table(labels) if labels else None
+        data = interpret(read_table(path), choices, kind, labels=joined)
+        frame = data.network.edges if data.network else _frame(data)
+    named = [heading for heading in data.roles.labels if heading in frame]
+    frame.attrs[LABELS_KEY] = [h for h in named if pd.api.types.is_numeric_dtype(frame[h])]
+    features = [heading for heading in frame if heading not in named]
+    return Reading(frame, data.kind, [in_python_terms(data.summary()), *notes], features, named)
+
+
+def _frame(data: Input) -> pd.DataFrame:
+    roles, features = data.roles, data.roles.features
+    if data.is_pairwise:
+        matrix = square_matrix(roles, data.kind)
+        features = pd.DataFrame(matrix, features.index, columns_in_row_order(roles), copy=False)
+    labels = [_label(data, heading) for heading in roles.labels]
+    frame = pd.concat([features, *labels], axis="columns") if labels else features.copy(deep=False)
+    if not data.is_pairwise:
+        places = {heading: place for place, heading in enumerate(data.table.cells)}
+        frame = frame[sorted(frame, key=lambda heading: places.get(heading, len(places)))]
+    if roles.names is None:
+        return frame
+    return frame.set_axis(pd.Index(roles.names.tolist(), name=roles.names.name))
+
+
+def _label(data: Input, heading: str) -> pd.Series:
+    """In NumPy's types. Only an empty text is missing, since NA may be Namibia."""
+    column = data.roles.labels[heading]
+    if heading == data.roles.color or (data.joined and heading in data.joined.cells):
+        column = data.label(heading)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    if pd.api.types.is_string_dtype(column):
+        column = as_text(column).mask(is_blank(column))
+    return column.astype(object).where(column.notna(), float("nan")).infer_objects()

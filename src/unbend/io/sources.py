@@ -1,0 +1,117 @@
+"""Where a table's bytes come from: a file, a gzipped one, a pipe or standard input."""
+
+import gzip
+import io
+import sys
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+from zipfile import ZipFile
+
+from unbend.core.errors import InputError
+from unbend.core.validation import require_memory
+from unbend.io.wording import listed
+
+STANDARD_INPUT = "-"
+_GZIP = b"\x1f\x8b"
+_BLOCK = 2**24
+_SMALLER = "Use a sample of its rows, or fewer columns."
+
+
+@dataclass(frozen=True)
+class Source:
+    """It can be opened any number of times."""
+
+    name: str
+    content: Path | bytes
+    suffix: str = ""  # in lower case, and without .gz
+    part: str | None = None  # the sheet or array that was asked for
+
+    def __str__(self) -> str:
+        return self.name
+
+    def open(self) -> BinaryIO:
+        return (
+            self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
+        )
+
+    def head(self, size: int) -> bytes:
+        with self.open() as file:
+            return file.read(size)
+
+    @property
+    def size(self) -> int:
+        return self.content.stat().st_size if isinstance(self.content, Path) else len(self.content)
+
+    def require_memory(self, n_bytes: float) -> None:
+        require_memory(n_bytes, f"Reading {self}", _SMALLER)
+
+    def choose_part(self, parts: list[str], suitable: list[str], noun: str) -> str:
+        """The part that was asked for, or else the only suitable one."""
+        if self.part in parts:
+            return str(self.part)
+        if self.part is None and len(suitable) == 1:
+            return suitable[0]
+        if not parts:
+            raise InputError(f"{self} has no {noun} with a table. Give one that has.")
+        problem = f"has no {noun} {self.part!r}" if self.part else "could be read in several ways"
+        raise InputError(
+            f"{self} {problem}. Name a {noun} after a colon, as in "
+            f"{f'{self}:{(suitable or parts)[0]}'!r}; there are {listed(parts)}."
+        )
+
+
+def split_part(name: str) -> tuple[Path, str | None]:
+    """`book.xlsx:2024` is a sheet of book.xlsx, unless a file has that whole name."""
+    path, _, part = name.rpartition(":")
+    if path and not Path(name).exists() and Path(path).is_file():
+        return Path(path), part
+    return Path(name), None
+
+
+def open_source(name: str) -> Source:
+    path, part = split_part(name)
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if name == STANDARD_INPUT:
+        if sys.stdin.isatty():
+            raise InputError("Nothing is piped to standard input. Give the path of a table.")
+        source = Source("standard input", _drain(sys.stdin.buffer, "standard input"))
+    elif path.is_file():
+        source = Source(str(path), path, suffix, part)
+    elif path.is_fifo():
+        with path.open("rb") as pipe:
+            source = Source(name, _drain(pipe, name), suffix)
+    else:
+        problem = "is not a file" if path.exists() else "does not exist"
+        raise InputError(f"{path} {problem}. Give the path of a table, or try example:digits.")
+    if source.head(len(_GZIP)) == _GZIP:
+        source = Source(source.name, _unpacked(source), suffix, part)
+    if source.size == 0:
+        raise InputError(f"{source} is empty. Give a table with one row per item.")
+    return source
+
+
+def unpacked_size(archive: ZipFile) -> int:
+    return sum(member.file_size for member in archive.infolist())
+
+
+def _drain(stream: BinaryIO, name: str) -> bytes:
+    kept = io.BytesIO()
+    while kept.write(stream.read(_BLOCK)):
+        require_memory(2 * kept.tell(), f"Reading {name}", _SMALLER)
+    return kept.getvalue()
+
+
+def _unpacked(source: Source) -> bytes:
+    """The ratio so far foretells the whole size, so what cannot fit is refused at once."""
+    kept = io.BytesIO()
+    try:
+        with source.open() as packed, gzip.GzipFile(fileobj=packed) as file:
+            while kept.write(file.read(_BLOCK)):
+                source.require_memory(2 * kept.tell() * source.size / packed.tell())
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{source} is not a complete gzip file ({error}). Download or pack it again."
+        ) from error
+    return kept.getvalue()
