@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime, isotonic_regression
 from scipy.spatial.distance import cdist, pdist, squareform
 
-from unbend import MDS
+from unbend import MDS, UnbendWarning
 from unbend.stages.stress import METRIC_LOSSES, KruskalStress, MetricStress
 
 LOSSES = ["stress", "sstress", "sammon", "nonmetric"]
@@ -142,3 +142,15 @@ def test_bad_input_is_named():
         MDS().fit(np.eye(4), weights=-np.ones((4, 4)))
     with pytest.raises(ValueError, match=r"needs about [\d,.]+ GB"):
         MDS().fit(np.arange(1e6)[:, None])
+
+
+@pytest.mark.parametrize("is_given", [False, True])
+def test_a_nonmetric_map_that_an_outlier_would_collapse_is_the_metric_one(is_given):
+    flat = np.vstack([np.random.default_rng(0).random((60, 2)), [20, 20]])
+    distances = squareform(pdist(flat) * np.random.default_rng(1).uniform(0.9, 1.1, 61 * 30))
+    model = MDS(loss="nonmetric", metric="precomputed", init=flat if is_given else "classical_mds")
+    with pytest.warns(UnbendWarning, match="shrank most rows"):
+        Y = model.fit_transform(distances)
+    metric = MDS(metric="precomputed", init=model.init, n_init=1).fit_transform(distances)
+    assert_allclose(pdist(Y), pdist(metric), atol=1e-6)
+    assert np.median(pdist(Y[:60])) > 0.5 * np.median(pdist(flat[:60]))

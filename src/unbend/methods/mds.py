@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils._param_validation import StrOptions
 
+from unbend.core.errors import notify
 from unbend.core.running import Seed
 from unbend.core.types import Array, Table
 from unbend.core.validation import as_start, require_memory
@@ -25,7 +26,7 @@ from unbend.stages.stress import (
     metric_stress_per_row,
     place_by_stress,
 )
-from unbend.stages.stress_search import affordable_starts, at_size_of, lowest_stress
+from unbend.stages.stress_search import affordable_starts, at_size_of, has_collapsed, lowest_stress
 
 _BYTES_PER_PAIR = {"stress": 24, "sstress": 24, "sammon": 36, "nonmetric": 64}
 
@@ -39,7 +40,8 @@ class MDS(MetricEmbedder):
     - "sstress": the sum of (D^2 - e^2)^2, which favours large distances;
     - "sammon": the sum of (D - e)^2 / D, which favours small ones (Sammon, 1969);
     - "nonmetric": the sum of (f(D) - e)^2 over that of e^2, for the best increasing f, so that
-      only the order of the distances counts (Kruskal, 1964).
+      only the order of the distances counts (Kruskal, 1964). Where that shrinks most rows to a few
+      dots, as one far outlier makes it do, "stress" takes its place, with a notice.
 
     Time and memory grow with the square of the rows; what cannot fit is refused at once.
 
@@ -177,13 +179,25 @@ class MDS(MetricEmbedder):
     ) -> Array:
         is_given, is_metric = not isinstance(self.init, str), isinstance(stress, MetricStress)
         if not (is_metric or is_given):  # a metric map is near, and its steps cost a tenth as much
-            metric = MetricStress(self._metric_loss, *pairs)
-            start = lowest_stress(metric, start, 1, self.max_iter, rng).points
+            start = self._metric_map(pairs, start, rng)
         usual = 1 if is_given else affordable_starts(len(start))
         n_starts = usual if isinstance(self.n_init, str) else self.n_init
         best = lowest_stress(stress, start, n_starts, self.max_iter, rng)
         self.n_iter_ = best.n_steps
-        return best.points if is_metric else at_size_of(start, best.points)
+        if is_metric:
+            return best.points
+        if not has_collapsed(start, points := at_size_of(start, best.points)):
+            return points
+        notify(
+            "The non-metric map shrank most rows to a few dots, as it does when an outlier or a "
+            "group lies far from all the rest. The metric map was used instead. Drop the "
+            "outliers, or map the groups apart."
+        )
+        return self._metric_map(pairs, start, rng) if is_given else start
+
+    def _metric_map(self, pairs: WeightedPairs, start: Array, rng: np.random.Generator) -> Array:
+        stress = MetricStress(self._metric_loss, *pairs)
+        return lowest_stress(stress, start, 1, self.max_iter, rng).points
 
     def _measure_order(self, stress: KruskalStress) -> None:
         self.stress_, shares, self._link = stress.summary(self._points)

@@ -1,6 +1,7 @@
 """Looking for the lowest of stress's many local minima."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from unbend.core.progress import task
 from unbend.core.types import Array
@@ -8,6 +9,7 @@ from unbend.stages.descent import Minimum, descend
 from unbend.stages.stress import KruskalStress, MetricStress
 
 _TOLERANCE = 2e-6
+_COLLAPSED = 1e-3  # a sound non-metric map is spaced about as the metric one is
 
 
 def affordable_starts(n_rows: int) -> int:
@@ -18,6 +20,16 @@ def affordable_starts(n_rows: int) -> int:
 def at_size_of(model: Array, points: Array) -> Array:
     """Non-metric stress does not fix a map's size."""
     return points * np.sqrt(model.var(axis=0).sum() / points.var(axis=0).sum())
+
+
+def has_collapsed(model: Array, points: Array) -> bool:
+    """Whether most points lie far nearer to their nearest than they do in `model`.
+
+    If the gaps between some groups exceed all distances within them, then shrinking each group to
+    a dot keeps the order of the distances, and so has no non-metric stress.
+    """
+    before, after = (KDTree(layout).query(layout, [2])[0] for layout in (model, points))
+    return bool(np.mean(after < _COLLAPSED * before) > 0.5)
 
 
 def lowest_stress(
