@@ -1,5 +1,6 @@
 """Reading dense and sparse tables alike, a block of rows at a time."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -8,14 +9,17 @@ from numpy.typing import DTypeLike
 
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
+from unbend.core.validation import require_memory
 
 
 def dense_rows(table: Table, rows: slice | Array) -> Array:
     """A fresh C-ordered float64 copy, so that the input's layout cannot change any sum."""
+    n_rows = len(range(table.shape[0])[rows] if isinstance(rows, slice) else rows)
+    _require_room((n_rows, table.shape[1]), np.float64)
     block = table[rows]
-    return np.array(
-        block.toarray() if scipy.sparse.issparse(block) else block, np.float64, order="C"
-    )
+    if scipy.sparse.issparse(block):
+        return block.astype(np.float64, copy=False).toarray(order="C")
+    return np.array(block, np.float64, order="C")
 
 
 def rows_per_block(table: Table) -> int:
@@ -25,6 +29,7 @@ def rows_per_block(table: Table) -> int:
 def map_rows(function: Callable[[Array], Array], table: Table, dtype: DTypeLike) -> Array:
     """Stack `function(block)` over dense blocks of rows, which it may overwrite."""
     row_shape = function(dense_rows(table, slice(1))).shape[1:]
+    _require_room((table.shape[0], *row_shape), dtype)
     result = np.empty((table.shape[0], *row_shape), dtype)
 
     def work(start: int, stop: int) -> None:
@@ -39,3 +44,8 @@ def spread_sample(n_rows: int, size: int) -> Array:
     if n_rows <= size:
         return np.arange(n_rows)
     return np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False))
+
+
+def _require_room(shape: tuple[int, ...], dtype: DTypeLike) -> None:
+    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+    require_memory(n_bytes, f"A dense table of shape {shape}", "Use fewer rows or columns.")

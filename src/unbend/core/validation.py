@@ -1,22 +1,25 @@
 """Checks at the library's edge. Past them, data is a finite float array or CSR matrix."""
 
+import math
 from typing import Any
 
 import numpy as np
-import psutil
 import scipy.sparse
 from sklearn.utils.validation import check_array, validate_data
 
 from unbend.core.errors import InputError, notify
+from unbend.core.memory import free_memory
 from unbend.core.types import Array, Table
 
 _AS_TABLE = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "ensure_all_finite": False}
+_WORTH_ASKING = 2**21  # bytes; more than a block of rows, so that loops do not ask the system
 _TILE = 512  # a square of this side and its mirror image fit in cache
 
 
 def as_table(X: Any, owner: Any = None, *, reset: bool = True, gaps: bool = False) -> Table:
     """Convert and check `X`. An estimator as `owner` records its columns, or compares them."""
     _refuse_text_columns(X)
+    require_memory(_bytes_as_floats(X), "A copy of the input in floats", "Give a sample of it.")
     if owner is None:
         table = check_array(X, **_AS_TABLE)
     else:
@@ -54,11 +57,10 @@ def require_rows(n_rows: int, least: int, purpose: str) -> None:
 
 def require_memory(n_bytes: float, purpose: str, remedy: str) -> None:
     """Refuse at once, with the estimate, what the system would otherwise kill later."""
-    available = psutil.virtual_memory().available
-    if n_bytes > available:
+    if n_bytes > _WORTH_ASKING and n_bytes > (free := free_memory()):
         raise InputError(
-            f"{purpose} needs about {n_bytes / 1e9:,.1f} GB of memory, and "
-            f"{available / 1e9:,.1f} GB is free. {remedy}"
+            f"{purpose} needs about {_in_words(n_bytes)} of memory, and {_in_words(free)} is "
+            f"free. {remedy}"
         )
 
 
@@ -93,8 +95,23 @@ def as_distance_matrix(distances: Table) -> Table:
         )
     if scipy.sparse.issparse(distances) or _is_symmetric(distances):
         return distances
+    require_memory(2 * distances.nbytes, "Making the matrix symmetric", "Give a symmetric one.")
     notify("The distance matrix is not symmetric, so the two values of each pair were averaged.")
-    return np.fmin(distances, distances.T) / 2 + np.fmax(distances, distances.T) / 2
+    low, high = np.fmin(distances, distances.T), np.fmax(distances, distances.T)
+    return np.add(np.divide(low, 2, out=low), np.divide(high, 2, out=high), out=low)
+
+
+def _in_words(n_bytes: float) -> str:
+    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{n_bytes / 1e6:.0f} MB"
+
+
+def _bytes_as_floats(X: Any) -> int:
+    """What converting takes: a memory map of bytes grows eightfold. Floats are used in place."""
+    if not (hasattr(X, "columns") or isinstance(X, np.ndarray)):
+        return 0
+    kinds = set(X.dtypes) if hasattr(X, "dtypes") else {getattr(X, "dtype", None)}
+    is_ready = len(kinds) == 1 and str(kinds.pop()).lower() in ("float32", "float64")
+    return 0 if is_ready else 8 * math.prod(getattr(X, "shape", [0]))
 
 
 def _is_symmetric(matrix: Array) -> bool:

@@ -33,6 +33,7 @@ from unbend.stages.placement import keep_matches
 
 _MAX_EXACT_ROWS, _LANDMARKS = 3000, 128
 _AXES_REPORTED = 10
+_BYTES_PER_ROW = 400  # for the graph, and for those axes
 
 
 class Isomap(NeighborEmbedder):
@@ -121,7 +122,8 @@ class Isomap(NeighborEmbedder):
             self.n_landmarks, len(rows), self.n_components, _MAX_EXACT_ROWS, _LANDMARKS, rng
         )
         n_paths = len(rows) * (len(rows) if landmarks is None else len(landmarks))
-        require_memory(4.2 * n_paths, "Isomap", "Set n_landmarks to a few hundred, or to 'auto'.")
+        remedy = "Set n_landmarks to about a hundred, or fit on a sample and transform the rest."
+        require_memory(4.2 * n_paths + _BYTES_PER_ROW * len(rows), "Isomap", remedy)
 
         graph = self._connected_graph(X, rows, rng)
         self.graph_ = over_all_rows(graph, rows.copies, link=SHORTEST_EDGE)

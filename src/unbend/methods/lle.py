@@ -115,7 +115,7 @@ class LocallyLinearEmbedding(NeighborEmbedder):
         else:
             self.n_neighbors_ = rows.at_most(self.n_neighbors)
 
-        need = len(rows) * (40 * (self.n_neighbors_ + 1) ** 2 + 8 * X.shape[1] + 8000)
+        need = len(rows) * (40 * (self.n_neighbors_ + 1) ** 2 + 12 * X.shape[1] + 8000)
         require_memory(need, "LLE", "Fit on a sample, and transform the rest.")
         self._points = dense_rows(X, rows.copies.distinct)
         indices = rows.neighbors(self.n_neighbors_, rng).indices

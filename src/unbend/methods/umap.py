@@ -10,12 +10,16 @@ from sklearn.utils._param_validation import Interval
 from unbend.core.errors import InputError
 from unbend.core.running import Seed
 from unbend.core.types import Array
+from unbend.core.validation import require_memory
 from unbend.methods.layout_base import LayoutEmbedder
 from unbend.stages.affinities import fuzzy_affinities
 from unbend.stages.dissimilarities.catalogue import Metric
 from unbend.stages.neighbors.distinct import DistinctRows, over_all_rows
 from unbend.stages.optimize import fit_umap_curve, optimize_umap
 from unbend.stages.start import is_thin, typical_edge
+
+_MANY_ROWS = 10_000
+_BYTES_PER_ROW, _BYTES_PER_NEIGHBOR = 600, 16  # the hop counts of the start, beside the graph
 
 
 class UMAP(LayoutEmbedder):
@@ -110,6 +114,8 @@ class UMAP(LayoutEmbedder):
             raise InputError(f"min_dist={self.min_dist} must not exceed spread={self.spread}.")
 
     def _affinities(self, rows: DistinctRows, rng: np.random.Generator) -> Any:
+        need = len(rows) * (_BYTES_PER_ROW + _BYTES_PER_NEIGHBOR * min(self.n_neighbors, len(rows)))
+        require_memory(need, "UMAP", "Fit on a sample, and transform the rest.")
         graph = fuzzy_affinities(rows.neighbors(rows.at_most(self.n_neighbors - 1), rng))
         self.graph_ = over_all_rows(graph, rows.copies, link=1)
         return graph
@@ -120,7 +126,7 @@ class UMAP(LayoutEmbedder):
         return self.spread * max(2.5, roomy)
 
     def _optimize(self, graph: Any, start: Array, rng: np.random.Generator) -> Array:
-        default_epochs = 500 if len(start) <= 10_000 else 300
+        default_epochs = 500 if len(start) <= _MANY_ROWS else 300
         n_epochs = default_epochs if self.n_epochs is None else self.n_epochs
         a, b = fit_umap_curve(self.min_dist / self.spread)
         self._a, self._b = a / self.spread ** (2 * b), b

@@ -11,6 +11,7 @@ from unbend.core.errors import InputError
 from unbend.core.tables import spread_sample
 from unbend.core.threads import for_blocks, serial_blas
 from unbend.core.types import Array
+from unbend.core.validation import require_memory
 from unbend.stages.eigen import krylov_eigenpairs
 from unbend.stages.local_models import MODELS, standard
 from unbend.stages.principal_axes import widen, with_fixed_signs
@@ -19,7 +20,7 @@ TANGENT_MODELS = ("hessian", "ltsa")
 _LOOSE = 0.1
 _STRAY = 20
 _MAX_DENSE = 200
-_MAX_FRONT = 12_000
+_SMALL_FRONT, _MAX_FRONT = 1500, 12_000
 _PATCHES_PER_BLOCK = 2048
 
 
@@ -33,7 +34,7 @@ def alignment_matrix(points: Array, indices: Array, model: str, n_axes: int, reg
         forms[start:stop] = MODELS[model](points[members[start:stop]], n_axes, reg)
 
     with serial_blas:
-        for_blocks(work, n_rows, min(_PATCHES_PER_BLOCK, 64 + 2**22 // (size * points.shape[1])))
+        for_blocks(work, n_rows, min(_PATCHES_PER_BLOCK, 1 + 2**20 // (size * points.shape[1])))
         if model in TANGENT_MODELS:
             # An outlier sets the tangent of any patch that it is in, so nothing holds it, and an
             # axis would be spent on it alone. Tie such rows to their neighbours.
@@ -84,7 +85,7 @@ def _by_inverse_iteration(matrix: Any, n_axes: int) -> Array:
 
 def _require_thin(matrix: Any) -> None:
     """Factoring fills in a dense block as wide as a cut through the middle of the graph."""
-    if matrix.shape[0] <= _MAX_FRONT:
+    if matrix.shape[0] <= _SMALL_FRONT:
         return
     hops = count_hops(matrix, spread_sample(matrix.shape[0], N_SEARCHES)[None])
     front = min(np.bincount(search.astype(np.int32)).max() for search in hops.T[:8])
@@ -94,3 +95,4 @@ def _require_thin(matrix: Any) -> None:
             f"rows, for which LLE would need about {24 * front**2 / 1e9:,.0f} GB and many minutes. "
             f"Fit on up to {_MAX_FRONT:,} rows and transform the rest, or use Isomap or UMAP."
         )
+    require_memory(24 * front**2, "LLE", "Fit on a sample, and transform the rest.")

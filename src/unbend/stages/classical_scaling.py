@@ -9,6 +9,7 @@ from unbend.backends.cpu.products import dot_rows
 from unbend.core.tables import map_rows, spread_sample
 from unbend.core.threads import for_blocks, serial_blas
 from unbend.core.types import Array
+from unbend.core.validation import require_memory
 from unbend.stages.eigen import krylov_eigenpairs
 from unbend.stages.principal_axes import widen, with_fixed_signs
 
@@ -105,6 +106,7 @@ def _eigenpairs(
     """The spectrum; the vectors of its top, and then of its bottom; the column means of D^2."""
     size = len(distances)
     if size <= max(_MAX_DENSE, 20 * n_axes) or (full_spectrum and size <= MAX_FULL_SPECTRUM):
+        require_memory(40 * size**2, f"Scaling {size:,} rows", "Use landmarks, or fewer axes.")
         squares = map_rows(lambda rows: squaring(rows / unit), distances, np.float64)
         means = squares.mean(axis=0)
         values, vectors = np.linalg.eigh((means + means[:, None] - means.mean() - squares) / 2)

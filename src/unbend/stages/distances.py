@@ -70,6 +70,9 @@ class Measured(Distances):
         return self._to(np.s_[:width], rows)
 
     def among(self, rows: Array) -> Array:
+        if self.ruler.measure:  # it takes a copy of the rows for each side
+            need = 2 * len(rows) * self.rows[:1].nbytes
+            require_memory(need, "Measuring distances", "Reduce by PCA first.")
         return self._to(rows, rows)
 
     def _to(self, marks: Array | slice, rows: Array) -> Array:

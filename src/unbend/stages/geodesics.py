@@ -14,6 +14,7 @@ from unbend.core.progress import task
 from unbend.core.tables import map_rows, spread_sample
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Neighbors
+from unbend.core.validation import require_memory
 from unbend.stages.classical_scaling import Scaling, classical_scaling
 from unbend.stages.neighbors.matrices import smallest_per_row
 
@@ -83,8 +84,12 @@ def fill_unknown(distances: Array, k: int = 64) -> Array:
     """Replace each NaN by a shortest path through known distances, each row's `k` least."""
     if not np.isnan(distances.sum()):
         return distances
+    purpose, remedy = "Filling in unknown distances", "Use a sample of the rows."
+    require_memory(18 * distances.size, purpose, remedy)
     graph = length_graph(Neighbors(*smallest_per_row(distances, min(k, len(distances)))))
     if label_pieces(graph).any():
+        n_known = distances.size - np.isnan(distances).sum()
+        require_memory(18 * distances.size + 64 * n_known, purpose, remedy)
         graph = length_graph(Neighbors(*smallest_per_row(distances, len(distances))))
     if (roots := label_pieces(graph)).any():
         raise InputError(
@@ -116,6 +121,7 @@ def residual_variances(
     """
     landmarks = np.arange(len(paths)) if landmarks is None else landmarks
     rows = spread_sample(len(paths), n_pairs // len(landmarks) + 1)
+    require_memory(44 * len(rows) * len(landmarks), "Comparing paths", "Use fewer landmarks.")
     apart = rows[:, None] != landmarks
     lengths = paths[rows][apart].astype(np.float64)
     lengths -= lengths.mean()

@@ -8,7 +8,7 @@ import scipy.sparse
 from unbend.core.errors import InputError
 from unbend.core.tables import dense_rows, map_rows
 from unbend.core.types import Array
-from unbend.core.validation import as_table
+from unbend.core.validation import as_table, require_memory
 from unbend.stages.neighbors.copies import Copies, rows_at_zero_distance
 
 
@@ -37,6 +37,7 @@ class WeightedPairs(NamedTuple):
         copies = rows_at_zero_distance(self.targets)
         if not copies.count:
             return copies, self
+        require_memory(48 * self.targets.size, "Merging copies", "Drop the repeated rows first.")
         members = scipy.sparse.csr_array(
             (np.ones(len(copies.kind)), (copies.kind, np.arange(len(copies.kind))))
         )

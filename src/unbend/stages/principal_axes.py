@@ -69,7 +69,8 @@ def rough_axes(X: Table, n_axes: int) -> Axes:
 
 
 def rough_sample(X: Table, n_axes: int) -> Array:
-    size = max(2 * n_axes, min(5000, 2**26 // X.shape[1]))
+    size = min(X.shape[0], max(2 * n_axes, min(5000, 2**26 // X.shape[1])))
+    require_memory(24 * size * X.shape[1], "PCA of a sample", "Use fewer columns.")
     return dense_rows(X, spread_sample(X.shape[0], size))
 
 
@@ -141,6 +142,8 @@ def _by_svd(X: Table, mean: Array, n_axes: int) -> tuple[Array, Array]:
 def _by_lanczos(
     X: Table, mean: Array, n_axes: int, total: float, rng: np.random.Generator
 ) -> tuple[Array, Array]:
+    # ARPACK's basis, and the singular vectors on both sides
+    require_memory(32 * max(n_axes, 10) * sum(X.shape), "PCA", "Ask for fewer components.")
     unit = total**0.5  # ARPACK's tolerance has an absolute floor
     if scipy.sparse.issparse(X):  # centring would fill it in
         table, shift = aslinearoperator(X.astype(np.float64) / unit), mean[None] / unit

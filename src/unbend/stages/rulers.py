@@ -53,6 +53,9 @@ class Ruler:
 
     def apply(self, function: Callable[[Array], Array], rows: Table, width: int) -> Array:
         """Stack `function(distances)` over blocks of rows, on all threads."""
+        require_memory(
+            8 * rows.shape[0] * width, "Placing these rows", "Transform them in batches."
+        )
         result = np.empty((rows.shape[0], width))
 
         def work(start: int, stop: int) -> None:
@@ -66,8 +69,9 @@ class Ruler:
         size = len(self.marks)
         if self.measure is None and isinstance(rows, np.ndarray) and rows.shape[1] == size:
             return rows
+        need = (16 if scipy.sparse.issparse(rows) else 8) * size**2
         require_memory(
-            8 * size**2, f"The distances among {size:,} rows", "Use landmarks, or a sample."
+            need, f"A matrix of all pairs of {size:,} rows", "Use landmarks, or a sample."
         )
         if self.measure is not None:
             return square_matrix(self.measure, rows)

@@ -9,6 +9,7 @@ import scipy.sparse
 
 from unbend.core.errors import InputError
 from unbend.core.types import Array
+from unbend.core.validation import require_memory
 
 _NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal"}
 _DATES = {"datetime64", "datetime", "date"}
@@ -20,6 +21,10 @@ def as_frame(X: Any) -> pd.DataFrame:
         return X
     if hasattr(X, "to_pandas"):
         return X.to_pandas()
+    if scipy.sparse.issparse(X):  # it is copied as a frame, coded, and copied as floats
+        require_memory(
+            32 * X.shape[0] * X.shape[1], "A dense copy of the rows", "Use fewer columns."
+        )
     values = X.toarray() if scipy.sparse.issparse(X) else X
     if not isinstance(values, np.ndarray):
         values = np.array(values, object)  # else one word would turn every number into text

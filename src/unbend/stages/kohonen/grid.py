@@ -10,9 +10,11 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.distance import cdist
 
 from unbend.core.types import Array
+from unbend.core.validation import require_memory
 
 WRAPPED_AXES = {"string": 0, "sheet": 0, "cylinder": 1, "torus": 2, "sphere": 0}
 ROW_HEIGHT = 3**0.5 / 2  # of hexagons that are 1 wide
+_BYTES_PER_PAIR = 44  # of cells, at the peak of building the grid or of training on it
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,8 @@ class Grid:
 
 
 def make_grid(shape: tuple[int, ...], topology: str = "sheet", lattice: str = "square") -> Grid:
+    n_cells = math.prod(shape)
+    require_memory(_BYTES_PER_PAIR * n_cells**2, f"A map of {n_cells:,} cells", "Use fewer cells.")
     if topology == "sphere":
         return _sphere(*shape)
     lattice = lattice if len(shape) == 2 else "square"

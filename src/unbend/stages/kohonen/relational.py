@@ -13,6 +13,7 @@ import scipy.sparse
 from unbend.backends.cpu.products import dot_rows
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Table
+from unbend.core.validation import require_memory
 from unbend.stages.classical_scaling import classical_scaling, unit_of
 from unbend.stages.kohonen.learner import START_AXES, Codes, Learner, Matches
 from unbend.stages.kohonen.schedules import Neighborhood
@@ -58,6 +59,7 @@ class RelationalLearner(Learner):
 
     @classmethod
     def of(cls, ruler: Ruler, distances: Array) -> Self:
+        require_memory(16 * distances.size, "A relational map", "Fit on a sample.")
         unit = unit_of(distances)
         return cls(ruler, unit, np.square(distances / unit, dtype=np.float64))
 
@@ -75,6 +77,7 @@ class RelationalLearner(Learner):
         return classical_scaling(np.sqrt(self.squares), START_AXES, tolerance=1e-3).coordinates
 
     def start_at(self, rows: Array) -> None:
+        require_memory(40 * len(rows) * len(self), "A relational map", "Use fewer cells.")
         self.weights = (rows[:, None] == np.arange(len(self))).astype(np.float64)
         self.means = self.squares[rows]
 

@@ -27,6 +27,7 @@ class VectorCodes(Codes):
     values: Array  # (n_cells, n_features), float32, in those units
 
     def match(self, X: Table) -> Matches:
+        require_memory(64 * X.shape[0], "Placing these rows", "Transform them in batches.")
         found = Matches(*(np.empty(X.shape[0], kind) for kind in (np.int32, np.int32, float)))
 
         def work(start: int, stop: int) -> None:
@@ -59,7 +60,7 @@ class VectorLearner(Learner):
     @classmethod
     def of(cls, X: Table) -> Self:
         """Rows with no value at all are left out."""
-        require_memory(5 * X.shape[0] * X.shape[1], "A Kohonen map", "Fit on a sample.")
+        require_memory(X.shape[0] * (5 * X.shape[1] + 100), "A Kohonen map", "Fit on a sample.")
         units = Units.of(Units.sample_of(X))
         rows = map_rows(units.apply, X, np.float32)
         is_empty = np.isnan(rows[:, 0])
@@ -76,9 +77,13 @@ class VectorLearner(Learner):
         return equal_rows(self.rows).distinct
 
     def principal_layout(self) -> Array:
+        if self.term is not squared:
+            require_memory(5 * self.rows.size, "A Kohonen map with gaps", "Fit on a sample.")
         return principal_layout(self._filled(slice(None)), START_AXES)
 
     def start_at(self, rows: Array) -> None:
+        need = 48 * len(rows) * self.rows.shape[1]
+        require_memory(need, f"Training {len(rows):,} codes", "Use fewer cells or columns.")
         self.values = self._filled(rows)
 
     def compete(self) -> tuple[Array, Array]:

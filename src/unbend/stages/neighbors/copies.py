@@ -6,6 +6,7 @@ import numpy as np
 
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
+from unbend.core.validation import require_memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,12 @@ class Copies:
         return len(self.kind) - len(self.distinct)
 
     def drop(self, rows: Table) -> Table:
-        return rows[self.distinct] if self.count else rows
+        if not self.count:
+            return rows
+        if isinstance(rows, np.ndarray):
+            need = len(self.distinct) * rows[:1].nbytes
+            require_memory(need, "Setting copies aside", "Drop the repeated rows first.")
+        return rows[self.distinct]
 
 
 def equal_rows(points: Array) -> Copies:

@@ -108,6 +108,7 @@ class Finder:
 
     def for_new(self, X: Table, k: int) -> Neighbors:
         """Where a row has fewer than `k` known distances, the rest are infinite."""
+        require_memory(32 * X.shape[0] * k, "Placing these rows", "Transform them in batches.")
         indices, raw = self.index.search(self.space.prepare(X), k)
         _require_known(raw)
         return Neighbors(indices, self.space.distances(raw, np.float64), self.index.recall)

@@ -6,6 +6,7 @@ import numpy as np
 
 from unbend.core.tables import dense_rows, spread_sample
 from unbend.core.types import Array, Table
+from unbend.core.validation import require_memory
 
 _FARTHEST = 2.0**50  # in typical spreads; sums of its squares still fit in float32
 
@@ -19,7 +20,9 @@ class Units:
 
     @staticmethod
     def sample_of(X: Table) -> Array:
-        return dense_rows(X, spread_sample(X.shape[0], min(512, 1 + 2**24 // X.shape[1])))
+        rows = spread_sample(X.shape[0], min(512, 1 + 2**24 // X.shape[1]))
+        require_memory(24 * len(rows) * X.shape[1], "Centring", "Reduce the columns by PCA first.")
+        return dense_rows(X, rows)
 
     @classmethod
     def of(cls, sample: Array) -> "Units":
