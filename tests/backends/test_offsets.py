@@ -1,0 +1,111 @@
+"""Every kernel that walks a graph gives the same answer when its edges lie past entry 2^32.
+
+The edges are moved to the far end of a file that is all holes, so next to no memory is used.
+"""
+
+import inspect
+import sys
+import tempfile
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from tests.measures import brute_neighbors
+from unbend.backends.cpu import graphs, hops, paths, sampled_layout, sliced_graph, tree_layout
+from unbend.backends.cpu.lanes import WIDTH
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs sparse files")
+
+FAR = 2**32 + 64
+POINTS = np.random.default_rng(0).random((100, 2), np.float32)
+CSR = {"indptr": ["indices", "data"]}
+
+
+def far_away(array, offset):
+    with tempfile.TemporaryFile() as file:
+        long = np.memmap(file, array.dtype, "w+", shape=(offset + len(array), *array.shape[1:]))
+    long[offset:] = array
+    return np.asarray(long)
+
+
+def with_far_edges(kernel, layout):
+    """`layout` names the arguments that hold offsets and, for each, the arrays that they index."""
+
+    def call(*args):
+        given = inspect.signature(kernel.py_func).bind(*args).arguments
+        moved, tails = dict(given), []
+
+        def move(array, offset):
+            long = far_away(array, offset)
+            tails.append((array, long[offset:]))
+            return long
+
+        for offsets, names in layout.items():
+            if names := [name for name in names if len(given.get(name, ()))]:
+                moved[offsets] = given[offsets] + FAR
+                moved |= {name: move(given[name], FAR) for name in names}
+        for name, graph in given.items():
+            if isinstance(graph, sliced_graph.SlicedGraph):
+                edges = (move(part, FAR // WIDTH) for part in (graph.targets, graph.weights))
+                moved[name] = type(graph)(graph.slots, graph.starts + FAR // WIDTH, *edges)
+        assert tails
+        result = kernel(*moved.values())
+        for array, tail in tails:
+            array[:] = tail
+        return result
+
+    return call
+
+
+def graph():
+    indices, distances = brute_neighbors(POINTS, 2)
+    return graphs.symmetrize(indices.astype(np.int32), distances.astype(np.float32), 1.0)
+
+
+def sliced():
+    found, _ = sliced_graph.slice_graph(graph(), POINTS, 0.03)
+    return [found.targets, found.weights]
+
+
+def stepped(layout, *args):
+    layout.step(*args)
+    return layout.coordinates()
+
+
+def umap_step():
+    layout = sampled_layout.SampledLayout(graph(), POINTS, 1.5, 0.9)
+    return stepped(layout, 1.0, 1.0, np.random.default_rng(0))
+
+
+CASES = [
+    (
+        graphs,
+        "_merge",
+        {"in_starts": ["in_sources", "in_weights"], "indptr": ["columns", "data"]},
+        lambda: graph().toarray(),
+    ),
+    (graphs, "_union_find", CSR, lambda: graphs.label_pieces(graph())),
+    (hops, "_search", CSR, lambda: hops.count_hops(graph(), np.arange(64)[None])),
+    (paths, "_dijkstra", CSR, lambda: paths.PathFinder(graph()).from_one(0)[0]),
+    (paths, "_sweep", CSR, lambda: paths.PathFinder(graph()).from_near_ones(np.array([0]))),
+    (sliced_graph, "_count", CSR, sliced),
+    (sliced_graph, "_fill", CSR, sliced),
+    (sampled_layout, "_step", {}, umap_step),
+    (tree_layout, "_step", {}, lambda: stepped(tree_layout.TreeLayout(graph(), POINTS), 1, 1, 0.5)),
+]
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "layout", "job"), CASES, ids=[m.__name__[20:] + n for m, n, *_ in CASES]
+)
+def test_edges_may_lie_past_two_to_the_32(module, name, layout, job, monkeypatch):
+    expected = job()
+    monkeypatch.setattr(module, name, with_far_edges(getattr(module, name), layout))
+    assert_array_equal(job(), expected)
+
+
+def test_offsets_reach_the_kernels_whole():
+    far = SimpleNamespace(indptr=np.array([0, FAR]), indices=np.arange(3))
+    assert graphs.edges_of(far)[0].tolist() == [0, FAR]
