@@ -5,14 +5,29 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import Delaunay
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
+from sklearn.neighbors import kneighbors_graph
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
-from tests.measures import brute_neighbors, label_agreement, neighbor_recall
+from tests.contract.test_repeatable import quick
+from tests.measures import brute_neighbors, label_agreement, neighbor_recall, swiss_roll
 from unbend import UnbendWarning
+from unbend.methods.catalogue import METHODS
+from unbend.stages.neighbors.distinct import DistinctRows
+
+
+def methods_without(*attributes):
+    makers = {
+        name: method.make
+        for name, method in METHODS.items()
+        if not any(hasattr(method.make(), attribute) for attribute in attributes)
+    }
+    return pytest.mark.parametrize("build", makers.values(), ids=list(makers))
 
 
 def far_groups():
@@ -35,10 +50,19 @@ def test_copies_share_one_place_inside_their_group(make, blobs):
     assert distances[0, 0] <= 5 * np.median(distances[distances > 0])
 
 
+def test_a_roll_with_every_row_twice_has_the_map_of_the_roll(make, recwarn):
+    X, _ = swiss_roll(250)
+    once, twice = make().fit(X), make().fit(X.repeat(2, axis=0))
+    assert_array_equal(twice.embedding_[::2], twice.embedding_[1::2])
+    assert neighbor_recall(X, twice.embedding_[::2]) > neighbor_recall(X, once.embedding_) - 0.03
+    assert not [notice for notice in recwarn if "pieces" in str(notice.message)]
+
+
 def test_many_rows_drawn_from_few(make, blobs):
     picks = np.random.default_rng(0).integers(40, size=5000)
     model = make().fit(blobs[0][picks])
     assert_places_for(model, 40)
+    assert len(np.unique(np.column_stack([picks, model.embedding_]), axis=0)) == 40
 
 
 def test_equal_rows_are_refused(make):
@@ -53,7 +77,21 @@ def test_a_constant_column_changes_nothing(make, blobs):
     )
 
 
-@pytest.mark.parametrize("n_rows", [2, 3, 4, 6, 17])
+@pytest.mark.takes("metric")
+@pytest.mark.parametrize("metric", ["manhattan", "chebyshev", "minkowski"])
+def test_nor_does_it_under_another_norm(make, blobs, metric):
+    X = blobs[0][:120]
+    model = quick(make(metric=metric, metric_params={"p": 3} if metric == "minkowski" else None))
+    assert_allclose(model.fit_transform(np.insert(X, 2, 7.3, 1)), model.fit_transform(X), atol=1e-9)
+
+
+def test_nor_does_it_after_scaling(make, blobs):
+    X = StandardScaler().fit_transform(np.insert(blobs[0][:120], 2, 0.1, 1))
+    model = quick(make())
+    assert_allclose(model.fit_transform(X), model.fit_transform(np.delete(X, 2, 1)), atol=1e-9)
+
+
+@pytest.mark.parametrize("n_rows", [2, 3, 4, 5, 6, 17])
 def test_a_handful_of_rows_is_mapped_or_told_how_many_it_takes(make, blobs, n_rows):
     try:
         model = make().fit(blobs[0][:n_rows])
@@ -78,24 +116,42 @@ def test_defaults_shrink_with_a_notice(make, blobs):
         model.fit(blobs[0][:8])
 
 
-def assert_twelve_pieces_apart(model, X, labels):
-    with pytest.warns(UnbendWarning, match="12 separate pieces"):
+def two_arcs():
+    turns = np.random.default_rng(0).permutation(np.linspace(0, np.pi, 300))
+    labels = np.arange(300) % 2
+    return np.column_stack([np.cos(turns), np.sin(turns), labels]) + 30 * labels[:, None], labels
+
+
+def assert_pieces_apart(model, X, labels):
+    with pytest.warns(UnbendWarning, match=f" {labels.max() + 1} separate pieces"):
         Y = model.fit_transform(X)
     assert label_agreement(Y, labels) > 0.99
-    for label in range(12):
+    for label in np.unique(labels):
         outline = Delaunay(Y[labels == label], qhull_options="QJ")
         assert (outline.find_simplex(Y[labels != label]) < 0).all()
 
 
 @pytest.mark.takes("neighbors")
 def test_far_groups_are_reported_and_do_not_overlap(make):
-    assert_twelve_pieces_apart(make(), *far_groups())
+    assert_pieces_apart(make(), *far_groups())
 
 
 @pytest.mark.takes("neighbors", "metric")
 def test_so_are_far_groups_that_come_as_distances(make):
     X, labels = far_groups()
-    assert_twelve_pieces_apart(make(metric="precomputed"), cdist(X, X), labels)
+    assert_pieces_apart(make(metric="precomputed"), cdist(X, X), labels)
+
+
+@pytest.mark.takes("neighbors")
+def test_so_are_two_distant_arcs(make):
+    assert_pieces_apart(make(), *two_arcs())
+
+
+@methods_without("neighbors_wanted")
+def test_the_other_methods_keep_distant_groups_apart_too(build):
+    for rows, groups in two_arcs(), far_groups():
+        X, labels = rows[:120], groups[:120]
+        assert label_agreement(build().fit_transform(X), labels) > 0.9
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1, 1e4), (1e-20, 0), (1e20, 0)])
@@ -125,6 +181,45 @@ def test_layout_and_integer_type_change_nothing(make, disguise):
     assert_array_equal(given, X)
 
 
+@pytest.mark.parametrize("dtype", [np.int16, np.float64])
+def test_nor_does_a_memory_map_of_int16s_extremes(make, dtype, tmp_path):
+    X = np.random.default_rng(0).choice([-32768.0, -1.0, 0.0, 32767.0], size=(120, 12))
+    np.save(tmp_path / "rows.npy", X.astype(dtype))
+    given, model = np.load(tmp_path / "rows.npy", mmap_mode="r+"), quick(make())
+    expected = model.fit_transform(X[:100]), model.transform(X[100:])
+    assert_array_equal(model.fit_transform(given[:100]), expected[0])
+    assert_array_equal(model.transform(given[100:]), expected[1])
+    assert_array_equal(given, X)
+
+
+@pytest.mark.takes("metric")
+@pytest.mark.parametrize(
+    "disguise",
+    [np.asfortranarray, read_only, lambda D: D.astype(np.int16)],
+    ids=["F", "read", "i2"],
+)
+def test_nor_does_the_layout_of_a_distance_matrix(make, blobs, disguise):
+    distances = cdist(blobs[0][:120], blobs[0][:120])
+    distances = np.rint(distances * 32767 / distances.max())
+    given, model = disguise(distances.copy()), quick(make(metric="precomputed"))
+    assert_array_equal(model.fit_transform(given), model.fit_transform(distances))
+    assert_array_equal(given, distances)
+
+
+@pytest.mark.takes("metric")
+@pytest.mark.parametrize("metric", ["cosine", "jaccard"])
+def test_empty_and_opposite_rows_get_a_place_whether_sparse_or_dense(make, metric):
+    labels = np.arange(120) % 3
+    chances = np.where(np.arange(30) // 10 == labels[:, None], 0.7, 0.05)
+    X = np.random.default_rng(0).poisson(chances * 2).astype(float)
+    X[:2] = 0
+    X[2] = -X[5] if metric == "cosine" else 0
+    Y, model = make(metric=metric).fit_transform(X), make(metric=metric)
+    assert_allclose(model.fit_transform(scipy.sparse.csr_array(X)), Y, atol=1e-9, equal_nan=False)
+    assert_allclose([Y[1], *model.transform(scipy.sparse.csr_array((1, 30)))], Y[[0, 0]], atol=1e-9)
+    assert label_agreement(Y[3:], labels[3:]) > 0.9
+
+
 @pytest.mark.takes("neighbors")
 def test_no_point_flies_off_the_map(make):
     X = np.random.default_rng(0).normal(size=(600, 200))
@@ -133,6 +228,62 @@ def test_no_point_flies_off_the_map(make):
     radii = np.linalg.norm(model.embedding_ - np.median(model.embedding_, axis=0), axis=1)
     keeps_distances = hasattr(model, "residual_variance_")  # then the outlier belongs far out
     assert np.delete(radii, [1] * keeps_distances).max() < 6 * np.median(radii)
+
+
+@methods_without("neighbors_wanted", "predict")
+def test_only_the_outlier_is_far_out_on_a_map_that_keeps_distances(build):
+    X = np.random.default_rng(0).normal(size=(120, 200))
+    X[0], X[1] = 0, 1e6
+    model = build().fit(X)
+    radii = np.linalg.norm(model.embedding_ - np.median(model.embedding_, axis=0), axis=1)
+    assert radii[1] < 1.01 * np.linalg.norm(X[1])
+    assert np.delete(radii, 1).max() < 6 * np.median(radii)
+
+
+@pytest.mark.parametrize("far", [30, 1e4])
+def test_one_outlier_leaves_the_other_rows_their_map(make, blobs, far):
+    X, labels = (part[:150] for part in blobs)
+    Y = make().fit_transform(np.vstack([X, np.full(6, far)]))[:-1]
+    assert label_agreement(Y, labels) > 0.8
+    assert Y.std(axis=0).max() > 1e-9
+
+
+@pytest.mark.takes("neighbors", "metric")
+def test_features_distances_and_a_sparse_graph_give_one_graph(make, monkeypatch):
+    X, _ = swiss_roll(200)
+    graphs, search = [], DistinctRows.neighbors
+
+    def recording(*args, **kwargs):
+        graphs.append(search(*args, **kwargs))
+        return graphs[-1]
+
+    monkeypatch.setattr(DistinctRows, "neighbors", recording)
+    quick(make()).fit(X)
+    quick(make(metric="precomputed")).fit(cdist(X, X))
+    quick(make(metric="precomputed")).fit(kneighbors_graph(X, 90, mode="distance"))
+    indices, distances = brute_neighbors(X, graphs[0].indices.shape[1])
+    assert len(graphs) == 3
+    for graph in graphs:
+        assert_array_equal(graph.indices, indices)
+        assert_allclose(graph.distances, distances, rtol=1e-5)
+
+
+def with_long_indices(matrix):
+    """As SciPy stores any matrix of more than 2^31 entries."""
+    matrix = scipy.sparse.csr_array(matrix, copy=True)
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)
+    return matrix
+
+
+def test_64_bit_sparse_indices_change_nothing(make, blobs):
+    X, model = scipy.sparse.csr_array(blobs[0][:100]), quick(make())
+    assert_array_equal(model.fit_transform(with_long_indices(X)), model.fit_transform(X))
+    if "metric" in model.get_params():
+        graph = kneighbors_graph(X, 50, mode="distance")
+        model.set_params(metric="precomputed")
+        assert_array_equal(
+            model.fit_transform(with_long_indices(graph)), model.fit_transform(graph)
+        )
 
 
 @pytest.mark.parametrize(("value", "name"), [(np.nan, "NaN"), (-np.inf, "infinity")])

@@ -37,8 +37,19 @@ def tied_rows():
 
 def test_same_bytes_at_any_number_of_threads(make, tied_rows):
     X = tied_rows[: most_rows(make)]
-    maps = [quick(make(n_jobs=n_jobs)).fit_transform(X) for n_jobs in (1, 2, 8)]
+    maps = []
+    for n_jobs in (1, 2, 8):
+        maps.append(quick(make(n_jobs=n_jobs)).fit_transform(X))
+        quick(make(random_state=None)).fit(tied_rows[-40 - n_jobs :, :5])  # must leave no trace
     assert maps[0].tobytes() == maps[1].tobytes() == maps[2].tobytes()
+
+
+def test_a_refit_forgets_the_fits_before_it(make, tied_rows):
+    model, X, new = quick(make()), tied_rows[250:400], tied_rows[400:450]
+    first = model.fit_transform(X), model.transform(new)
+    model.fit(1e3 * tied_rows[-90:, :5].astype(np.float32))
+    assert model.fit_transform(X).tobytes() == first[0].tobytes()
+    assert model.transform(new).tobytes() == first[1].tobytes()
 
 
 def test_threads_that_fit_at_once_do_not_disturb_each_other(make, tied_rows):
@@ -66,13 +77,15 @@ def test_a_rows_place_does_not_depend_on_its_batch(make, tied_rows, is_large):
     model = quick(make()).fit(tied_rows[: most_rows(make) if is_large else 500])
     before = pickle.dumps(model)
     rng = np.random.default_rng(1)
-    crowd = tied_rows[rng.integers(12_000, size=5000)] + rng.normal(size=(5000, 12))
-    new, order = crowd[:40], rng.permutation(40)
+    size = 5000 if is_large else 20_100
+    crowd = tied_rows[rng.integers(12_000, size=size)] + rng.normal(size=(size, 12))
+    chosen, order = rng.choice(size, 100, replace=False), rng.permutation(100)
+    new = crowd[chosen]
 
     together = model.transform(new)
     assert_array_equal(np.vstack([model.transform(row[None]) for row in new]), together)
     assert_array_equal(model.transform(new[order]), together[order])
-    assert_array_equal(model.transform(crowd)[:40], together)
+    assert_array_equal(model.transform(crowd)[chosen], together)
     assert pickle.dumps(model) == before
 
 

@@ -4,7 +4,7 @@ import scipy.sparse
 from numpy.testing import assert_allclose
 from sklearn import decomposition
 
-from unbend import PCA
+from unbend import PCA, ClassicalMDS
 
 
 def table(n_rows, n_features):
@@ -32,7 +32,7 @@ def test_every_solver_equals_a_full_svd(shape, whiten, container):
     )
 
 
-@pytest.mark.parametrize(("scale", "shift"), [(1, 1e4), (1e-20, 0), (1e20, 0)])
+@pytest.mark.parametrize(("scale", "shift"), [(1, 1e3), (1, 1e4), (1e-20, 0), (1e20, 0)])
 def test_float32_has_the_variances_of_float64(scale, shift):
     X = (table(2000, 5) * scale + shift).astype(np.float32)
     expected = np.linalg.eigvalsh(np.cov(X.T, dtype=np.float64))[::-1][:2]
@@ -58,3 +58,20 @@ def test_more_axes_than_columns_is_refused():
 def test_equals_r_on_the_temperature_curves(read, expected):
     deviations = np.sqrt(PCA(3).fit(read("canadian_temperature")).explained_variance_)
     assert_allclose(deviations, expected["canadian_temperature"]["prcomp"]["sdev"][:3], rtol=1e-6)
+
+
+@pytest.mark.parametrize("estimator", [PCA, ClassicalMDS])
+def test_copies_count_as_often_as_they_come(estimator):
+    X, counts = table(40, 5), np.random.default_rng(1).integers(1, 200, 40)
+    variances = np.linalg.eigvalsh(np.cov(X.T, fweights=counts))[::-1][:2]
+    Y = estimator().fit_transform(X.repeat(counts, axis=0))
+    assert_allclose(Y.var(axis=0, ddof=1), variances)
+
+
+@pytest.mark.parametrize(
+    "shape", [(200, 300), (201, 300), (1030, 1024), (60, 60), (60, 61)], ids=str
+)
+def test_variances_are_exact_at_each_change_of_solver(shape):
+    X = table(*shape)
+    values = np.linalg.svd(X - X.mean(axis=0), compute_uv=False)
+    assert_allclose(PCA().fit(X).singular_values_, values[:2])

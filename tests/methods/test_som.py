@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
@@ -10,7 +11,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import nan_euclidean_distances
 
-from unbend import SOM, GrowingSOM, UnbendWarning
+from unbend import SOM, GrowingSOM, UnbendWarning, plot
 from unbend.stages.kohonen.grid import make_grid
 from unbend.stages.kohonen.schedules import Neighborhood
 from unbend.stages.kohonen.vectors import VectorLearner
@@ -240,3 +241,44 @@ def test_a_growing_map_follows_a_bend_and_obeys_its_caps():
     half_cylinder = np.column_stack([np.cos(turn), np.sin(turn), height / 2])
     assert GrowingSOM().fit(half_cylinder).shape_ == (14, 7)
     assert GrowingSOM(max_cells=20, max_dims=1).fit(half_cylinder).shape_ == (20,)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        SOM(2, topology="string", radius=0),
+        SOM(2, topology="string", radius=0, metric="manhattan"),
+        SOM(2, topology="string", radius=0, algorithm="online", learning_rate=(0.1, 1e-3)),
+    ],
+    ids=["batch", "relational", "online"],
+)
+def test_copies_count_as_often_as_they_come(model):
+    model.fit(np.repeat([[0.0], [1], [10], [11]], [180, 20, 40, 160], axis=0))
+    assert sorted(model.counts_) == [200, 200]
+    assert_allclose(np.sort(model.codebook_.ravel()), [0.1, 10.8], atol=0.05)
+
+
+def test_a_growing_map_counts_copies_too():
+    def least_code(counts):
+        return GrowingSOM(2).fit(np.repeat([[0.0], [1], [10], [11]], counts, 0)).codebook_.min()
+
+    assert least_code([20, 180, 100, 100]) - least_code([180, 20, 100, 100]) == pytest.approx(
+        0.8, abs=0.03
+    )
+
+
+@pytest.mark.parametrize("shape", [(4, 9), (9, 4), (1, 6)])
+@pytest.mark.parametrize("lattice", ["square", "hexagonal"])
+@pytest.mark.parametrize("topology", ["sheet", "cylinder", "torus"])
+def test_training_pulls_the_cells_that_the_figure_takes_for_neighbours(shape, lattice, topology):
+    X = rows_with_gaps(0)
+    model = SOM(shape, topology=topology, lattice=lattice, n_epochs=2, init="pca").fit(X)
+    grid, pulled = model.grid_, []
+    for cell in range(len(grid)):
+        learner, codes = started(X, len(grid))
+        learner.follow(np.array([cell]), Neighborhood(grid, True), np.ones(1), np.ones(1))
+        pulled.append((learner.codes().in_original_units() != codes).any(axis=1))
+    assert_array_equal(pulled, np.isclose(grid.distances, 1))
+    assert grid.adjacent[np.array(pulled)].all()
+    shades = plot.som_distances(model, ax=Figure().subplots()).collections[0].get_array()
+    assert_allclose(shades, cdist(model.codebook_, model.codebook_).mean(1, where=pulled), 1e-5)

@@ -134,7 +134,7 @@ def test_heaps_of_copies(n_features):
     assert (found.indices != np.arange(len(X))[:, None]).all()
 
 
-@pytest.mark.parametrize(("scale", "shift"), [(1, 1e4), (1e-20, 0), (1e20, 0)])
+@pytest.mark.parametrize(("scale", "shift"), [(1, 1e3), (1, 1e4), (1e-20, 0), (1e20, 0)])
 def test_float32_far_from_one(scale, shift):
     X = (sheet(400, 6) * scale + shift).astype(np.float32)
     expected = brute_neighbors(X.astype(np.float64), 5)[1]
