@@ -98,7 +98,7 @@ def test_assumptions_are_announced(roles_of, content, notice):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@given(st.lists(st.text("€°µ±½’–™éÉçü", min_size=1, max_size=3), min_size=2, max_size=4))
+@given(st.lists(st.text("€°µ±½“—™éÉçü", min_size=1, max_size=3), min_size=2, max_size=4))
 def test_western_letters_and_signs_survive_either_encoding(roles_of, encoding, words):
     text = "word,x\n" + "".join(f"{word} a,1\n" for word in words) + "è,2\n"
     assert list(roles_of(text.encode(encoding), id="word").names)[:-1] == [f"{w} a" for w in words]

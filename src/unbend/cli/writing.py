@@ -19,6 +19,7 @@ from unbend.io.gaps import Observed
 from unbend.io.inputs import Input
 from unbend.io.outputs import check_writable
 from unbend.io.sources import split_part
+from unbend.io.wording import listed
 
 
 def check_destinations(
@@ -74,7 +75,7 @@ def draft(run: Run, table: pd.DataFrame, path: Path) -> None:
 
 def publish_drafts(run: Run) -> None:
     if published := run.outputs.publish():
-        run.say(f"Wrote {' and '.join(map(str, published))}.")
+        run.say(f"Wrote {listed(published)}.")
 
 
 def print_result(run: Run, for_people: str, for_programs: dict[str, Any], as_json: bool) -> None:

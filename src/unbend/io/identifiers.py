@@ -4,16 +4,29 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from unbend.io.table import Table, as_text, is_blank
 
 # id, Sample ID, patient_id, cellId and the like, but not lipid, FLUID or heat_index.
-_ID_HEADING = re.compile(r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|index|row|name)|.*[a-z]I[Dd]")
-_SHORTEST_COUNTER = 5
+_ID_HEADING = re.compile(
+    r"(?i:(.*[ _.-])?(id|uuid|code|key)|id[ _.-].*|index|row|name|zip|zipcode|postcode|fips)"
+    r"|.*[a-z]I[Dd]|.*[ _.-](no|No|nr|Nr)\.?|No\.?|#"
+)
+# As a feature, when a row was recorded would part the map, and make all later rows novel.
+_TIME_HEADINGS = ("year", "date", "timestamp")
+_GLANCE = 10_000
+_WHOLE = r" *[0-9]{1,18} *"
+_SHORTEST_COUNTER, _SHORTEST_SHUFFLE = 5, 20
 
 
 def sounds_like_identifier(heading: str) -> bool:
     return bool(_ID_HEADING.fullmatch(heading))
+
+
+def tells_the_time(heading: str) -> bool:
+    return heading.lower() in _TIME_HEADINGS
 
 
 def find_identifiers(table: Table, free: list[str]) -> list[str]:
@@ -26,8 +39,10 @@ def find_identifiers(table: Table, free: list[str]) -> list[str]:
 
 
 def names_each_row(table: Table, heading: str) -> bool:
-    names = _filled(table.cells[heading])
-    return names.is_unique and len(names) > len(table.cells) / 2
+    if not _filled(table.cells[heading].head(_GLANCE)).is_unique:
+        return False
+    names = pa.array(_filled(table.cells[heading]))
+    return len(names) > len(table.cells) / 2 and len(pc.unique(names)) == len(names)
 
 
 def _repeats_the_headings(table: Table, heading: str) -> bool:
@@ -39,13 +54,18 @@ def _repeats_the_headings(table: Table, heading: str) -> bool:
 
 
 def _counts_rows(table: Table, heading: str) -> bool:
-    """Whether a column goes up by one with every row, as site numbers or years do."""
-    if table.has_types and not pd.api.types.is_integer_dtype(table.cells[heading]):
+    """Whether a column goes up by one with every row, or would if the rows were sorted by it."""
+    column = table.cells[heading]
+    if table.has_types and not pd.api.types.is_integer_dtype(column):
         return False
-    text = _filled(table.cells[heading]).str.strip()
-    if len(text) < _SHORTEST_COUNTER or not text.str.fullmatch("[0-9]{1,18}").all():
+    if not _filled(column.head(_SHORTEST_COUNTER)).str.fullmatch(_WHOLE).all():
         return False
-    return bool((np.diff(text.astype("int64[pyarrow]").to_numpy()) == 1).all())
+    text = _filled(column)
+    if len(text) < _SHORTEST_COUNTER or not text.str.fullmatch(_WHOLE).all():
+        return False
+    numbers = text.str.strip().astype("int64[pyarrow]").to_numpy()
+    steps = np.diff(np.sort(numbers) if len(numbers) >= _SHORTEST_SHUFFLE else numbers)
+    return bool((steps == 1).all())
 
 
 def _filled(column: pd.Series) -> pd.Series:

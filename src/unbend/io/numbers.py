@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from unbend.core.errors import InputError, notify
+from unbend.core.tables import spread_sample
 from unbend.io.table import Table
 
 NUMBER = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))"
@@ -14,7 +15,7 @@ MISSING_MARKS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-
 # Numbers dressed for display, as in 1,234.5 or $12 or 8%. They are refused, never guessed at.
 _DRESSED = r"^[-+(]?\p{Sc}? ?-?(\d{1,3}([.,'\p{Zs}]\d{3})+|\d+)([.,]\d+)?\p{Zs}?[%)\p{Sc}]?$"
 _ZERO_PADDED = r"^0\d+$"
-_CODE_SAMPLE = 1000
+_CODE_SAMPLE, _MANY_CELLS = 1000, 10_000
 _MOSTLY, _OFTEN = 0.5, 0.1  # shares of numbers at which text in a column is an error, or a notice
 
 
@@ -33,6 +34,10 @@ def numbers_if_numeric(table: Table, heading: str) -> np.ndarray | None:
     padded = _to_numpy(pc.match_substring_regex(text[:_CODE_SAMPLE].fill_null(""), _ZERO_PADDED))
     if padded.any():  # 007 and 02134 are codes
         _mention_text(table, heading, padded)
+        return None
+    if len(text) > _MANY_CELLS and _is_plain_text(
+        text.take(spread_sample(len(text), _CODE_SAMPLE))
+    ):
         return None
     numbers, strays = _parse(text, table.decimal)
     if strays.any():
@@ -66,6 +71,12 @@ def label_values(table: Table, heading: str) -> pd.Series:
         notify(f"Column {heading!r} mixes numbers and text, so each value is its own category.")
         numbers = None
     return table.cells[heading] if numbers is None else pd.Series(numbers, name=heading)
+
+
+def _is_plain_text(sample: pa.Array) -> bool:
+    """Mostly words, and not one number: too few in the whole column for a notice."""
+    numbers, strays = _parse(sample, ".")
+    return strays.mean() > _MOSTLY and _numeric_share(sample, numbers, strays) == 0
 
 
 def _numeric_share(text: pa.Array, numbers: np.ndarray, strays: np.ndarray) -> float:

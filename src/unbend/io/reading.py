@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from unbend.io.catalogue import read_table
 from unbend.io.formats.frame import LABELS_KEY
+from unbend.io.identifiers import tells_the_time
 from unbend.io.inputs import Input, interpret
 from unbend.io.matrices import columns_in_row_order, square_matrix
 from unbend.io.roles import Choices, as_headings
-from unbend.io.table import as_text, is_blank
 from unbend.io.wording import in_python_terms, speaking_python
 
 PathLike = str | os.PathLike[str]
@@ -95,16 +97,19 @@ def _frame(data: Input) -> pd.DataFrame:
         frame = frame[sorted(frame, key=lambda heading: places.get(heading, len(places)))]
     if roles.names is None:
         return frame
-    return frame.set_axis(pd.Index(roles.names.tolist(), name=roles.names.name))
+    return frame.set_axis(pd.Index(pa.array(roles.names).to_pandas(), name=roles.names.name))
 
 
 def _label(data: Input, heading: str) -> pd.Series:
-    """In NumPy's types. Only an empty text is missing, since NA may be Namibia."""
+    """Only an empty text is missing, since NA may be Namibia."""
     column = data.roles.labels[heading]
-    if heading == data.roles.color or (data.joined and heading in data.joined.cells):
+    is_joined = data.joined and heading in data.joined.cells
+    if is_joined or heading == data.roles.color or tells_the_time(heading):
         column = data.label(heading)
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column
-    if pd.api.types.is_string_dtype(column):
-        column = as_text(column).mask(is_blank(column))
-    return column.astype(object).where(column.notna(), float("nan")).infer_objects()
+    values = pa.array(column)
+    if values.type in (pa.string(), pa.large_string()):
+        is_empty = pc.or_(pc.equal(values, ""), pc.utf8_is_space(values))
+        values = pc.if_else(is_empty, None, values) if pc.any(is_empty).as_py() else values
+    return values.to_pandas().set_axis(column.index).rename(heading)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from unbend.core.errors import InputError, notify
 from unbend.io.categories import as_categories
-from unbend.io.identifiers import find_identifiers, names_each_row
+from unbend.io.identifiers import find_identifiers, names_each_row, tells_the_time
 from unbend.io.numbers import StrayText, numbers_as_asked, numbers_if_numeric
 from unbend.io.table import Table, as_text, is_blank, require_heading
 from unbend.io.wording import counted, listed
@@ -58,7 +58,7 @@ def assign_roles(table: Table, choices: Choices) -> Roles:
     reserved = {choices.id, choices.color, *choices.exclude, *choices.columns}
     free = [heading for heading in cells if heading not in reserved]
     identifiers = find_identifiers(table, free)
-    marked = [heading for heading in table.labels if heading in free]
+    marked = [h for h in free if h in table.labels or (tells_the_time(h) and h not in identifiers)]
     not_features = {*identifiers, *marked}
     numbers, texts = _sort_columns(table, [h for h in free if h not in not_features], choices)
     id_heading = choices.id
@@ -152,7 +152,7 @@ def _feature_frame(table: Table, numbers: dict[str, Any], texts: list[str]) -> p
     chosen = table.cells[list(numbers)]
     if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in chosen.dtypes):
         return chosen  # already one matrix, which may be large: do not copy it
-    return pd.DataFrame(numbers, copy=False)
+    return pd.DataFrame(numbers)
 
 
 def _mention_total_row(roles: Roles, table: Table) -> None:
@@ -167,9 +167,11 @@ def _without_spacer_rows(roles: Roles) -> Roles:
     """Drop wholly empty rows, unless rows are unnamed and so known only by their position."""
     if roles.names is None:
         return roles
-    spacers = is_blank(roles.names).to_numpy(dtype=bool, copy=True)
-    for _, label in roles.labels.items():
-        spacers[spacers] = is_blank(label[spacers])
+    spacers = roles.features.iloc[:, 0].isna().to_numpy(dtype=bool, copy=True)
+    if not spacers.any():
+        return roles
+    for _, column in [(None, roles.names), *roles.labels.items()]:
+        spacers[spacers] = is_blank(column[spacers])
     spacers[spacers] = roles.features[spacers].isna().all(axis="columns")
     if not spacers.any():
         return roles

@@ -4,12 +4,14 @@ from abc import abstractmethod
 from typing import Any, Self
 
 import numpy as np
+import scipy.sparse
 
 from unbend.core.types import Array, Neighbors, Table
 from unbend.methods.base import all_rows_equal
 from unbend.methods.metric_base import MetricEmbedder
 from unbend.stages.bridges import Between, lazy_between
 from unbend.stages.choice_of_k import MAX_TRIAL_ROWS, Trial, flattest, trials_of
+from unbend.stages.neighbors.copies import linked_at_zero
 from unbend.stages.neighbors.distinct import DistinctRows
 from unbend.stages.neighbors.spaces import Space, make_space
 from unbend.stages.novelty import Spacing
@@ -38,6 +40,8 @@ class NeighborEmbedder(MetricEmbedder):
         embedding = self._embed_distinct(X, rows, rng, **own)
         self._spacing: Any = rows.spacing
         self._distinct = rows.copies.distinct.astype(np.int32)
+        if scipy.sparse.issparse(rows.points):  # a graph, whose copies were mapped like other rows
+            return embedding[linked_at_zero(rows.points)]
         return embedding[rows.copies.kind]
 
     def _remember(self, X: Table) -> Spacing:

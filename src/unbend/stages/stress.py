@@ -7,6 +7,7 @@ from scipy.optimize import isotonic_regression
 from scipy.spatial.distance import cdist
 
 from unbend.backends.cpu.all_pairs import as_panels, in_lanes, stress_sums
+from unbend.backends.cpu.bounds import require_same
 from unbend.backends.cpu.lanes import depth
 from unbend.backends.cpu.pair_lists import add_pair_forces, pair_distances
 from unbend.core.compiler import Compiled
@@ -81,6 +82,7 @@ def metric_stress_per_row(
 
 def place_by_stress(loss: MetricLoss, targets: Array, fitted: Array) -> Array:
     """Each new row starts at its nearest fitted row, and descends its own loss alone."""
+    require_same(targets.shape[1], len(fitted))
     stress, panels = MetricStress(loss, targets, None), as_panels(fitted)
     points = fitted[np.nan_to_num(targets, nan=np.inf).argmin(axis=1)]
     for _ in range(_PLACEMENT_STEPS):

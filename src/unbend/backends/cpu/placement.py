@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from unbend.backends.cpu.bounds import require_within
 from unbend.backends.cpu.lane_memory import gather, load, scatter
 from unbend.backends.cpu.lanes import SINGLE, WIDTH, depth, sum_depth, zeros
 from unbend.core.compiler import kernel
@@ -18,6 +19,7 @@ def densest_point(points: Array, neighbors: Array, weights: Array, a: float, b: 
 
     Their mean would fall between groups whenever the neighbours lie in two.
     """
+    require_within(neighbors, len(points))
     n_rows = len(neighbors)
     slots = np.arange(-(-n_rows // WIDTH) * WIDTH, dtype=np.int32).reshape(-1, WIDTH)
     in_lanes = [

@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from unbend.backends.cpu.bounds import require_same
 from unbend.core.compiler import kernel
 from unbend.core.types import Array
 
 
 def dot_rows(rows: Array, directions: Array) -> Array:
     """`rows @ directions.T`, in the type of `directions`."""
+    require_same(rows.shape[1], directions.shape[1])
     products = np.empty((len(rows), len(directions)), directions.dtype)
     _dot_rows(*(np.require(a, directions.dtype, ["C", "W"]) for a in (rows, directions)), products)
     return products

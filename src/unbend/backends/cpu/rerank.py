@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from unbend.backends.cpu.bounds import require_same, require_within
 from unbend.backends.cpu.shortlist import empty_shortlists, offer, unpack
 from unbend.core.compiler import kernel
 from unbend.core.types import Array
@@ -12,6 +13,8 @@ def nearest_candidates(
     points: Array, queries: Array, candidates: Array, k: int
 ) -> tuple[Array, Array]:
     """The `k` nearest of each query's candidates, with their squared distances."""
+    require_same(points.shape[1], queries.shape[1])
+    require_within(candidates, len(points))
     shortlists = empty_shortlists(len(queries), k)
     points = np.require(points, requirements=["C", "W"])
     _rerank(points, queries, np.ascontiguousarray(candidates, np.int32), shortlists)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unbend.backends.cpu.bounds import require_same, require_within
 from unbend.backends.cpu.lane_memory import load, repeat_column, store
 from unbend.backends.cpu.lanes import SINGLE, WIDTH, depth, first_lane, lanes_at_most, zeros
 from unbend.backends.cpu.memory import aligned
@@ -61,6 +62,8 @@ def scan(
 
     No more than `max_panels` of any cell are read.
     """
+    require_same(panels.values.shape[1], queries.shape[1])
+    require_within(probes, len(panels.starts) - 1)
     shortlists = empty_shortlists(len(queries), k)
     group, tile = np.empty(_GROUP, np.int32), aligned((_GROUP, WIDTH))
     # A query's nearest cell goes first, after which few rows of the others pass the threshold.

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from unbend.backends.cpu.bounds import require_same
 from unbend.backends.cpu.lane_memory import load, store
 from unbend.backends.cpu.lanes import WIDTH, depth, zeros
 from unbend.backends.cpu.memory import aligned
@@ -18,6 +19,7 @@ _WORK_PER_BLOCK = 2**26
 
 def nearest_codes(term: Compiled, codes: Array, rows: Array) -> tuple[Array, Array, Array]:
     """The winners, the runners-up, and the winners' sums of `term`. Ties go to the first code."""
+    require_same(codes.shape[1], rows.shape[1])
     found = np.empty((3, len(rows) + _ROWS), np.float32)
 
     def work(start: int, stop: int) -> None:

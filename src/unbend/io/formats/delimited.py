@@ -8,7 +8,6 @@ from itertools import islice
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from unbend.core.errors import InputError
@@ -16,17 +15,16 @@ from unbend.io.formats import phylip, triangles
 from unbend.io.formats.delimited_layout import Layout, find_layout
 from unbend.io.formats.records import SPACES, Record, as_tab_separated, find_separator, records
 from unbend.io.formats.text import Text
-from unbend.io.identifiers import sounds_like_identifier
+from unbend.io.identifiers import sounds_like_identifier, tells_the_time
 from unbend.io.numbers import MISSING_MARKS, NUMBER
 from unbend.io.sources import Source
 from unbend.io.table import Table
 
 _LAYOUT_LINES = 60
-_BLOCK_BYTES = 2**20
 _GAPS = sorted(
     {cased for mark in MISSING_MARKS for cased in (mark, mark.upper(), mark.title())} | {"NaN"}
 )
-_MEASUREMENT = re.compile(rf"(?!0\d+$){NUMBER}")  # 007 is a code
+_MEASUREMENT = rf"(?!0\d+\n){NUMBER}"  # 007 is a code
 
 
 def read(source: Source) -> Table:
@@ -46,7 +44,7 @@ def read_text(text: Text) -> Table:
     if triangle := triangles.read_if_triangular(text, head[:_LAYOUT_LINES], separator):
         return triangle
     layout = find_layout(head[:_LAYOUT_LINES], separator)
-    parser = _Parser(text, layout, _BLOCK_BYTES + 8 * max(map(len, head)))
+    parser = _Parser(text, layout, _block_size(max(map(len, head))))
     return Table(
         parser.cells(_plain_numbers(head, layout)),
         has_header=layout.has_header,
@@ -58,18 +56,32 @@ def read_text(text: Text) -> Table:
     )
 
 
+def _block_size(longest_line: int) -> int:
+    """A block must hold a line, and costs time for each column, so wide tables get large ones."""
+    return max(2**20, min(2000 * longest_line, 2**26))
+
+
 def _plain_numbers(head: list[str], layout: Layout) -> list[str]:
     """The columns that begin as measurements. Parsing them at once takes half the time."""
-    lines = head[layout.first_line - 1 :]
-    rows = [row.cells for row in records(lines, layout.separator) if row.filled]
+    rows = [row.cells for row in records(head[layout.first_line - 1 :], layout.separator)]
     columns = zip(*(row for row in rows if len(row) == len(layout.headings)), strict=True)
-    return [
-        heading
-        for heading, cells in islice(zip(layout.headings, columns, strict=False), 1, None)
-        if (spelled := set(cells).difference(_GAPS))
-        and not sounds_like_identifier(heading)
-        and all(_MEASUREMENT.fullmatch(cell.replace(layout.decimal, ".")) for cell in spelled)
-    ]
+    cell = _MEASUREMENT.replace(r"\.", re.escape(layout.decimal))
+    measurements, found = re.compile(f"(?:{cell}\n)++"), []
+    for heading, cells in zip(layout.headings, columns, strict=False):
+        spelled = "".join(f"{cell}\n" for cell in set(cells).difference(_GAPS))
+        may_name_rows = heading == layout.headings[0] and (
+            layout.identifiers
+            or cells[0] in layout.headings
+            or (layout.decimal not in spelled and _are_distinct(cells))
+        )
+        is_label = may_name_rows or sounds_like_identifier(heading) or tells_the_time(heading)
+        if not is_label and measurements.fullmatch(spelled):
+            found.append(heading)
+    return found
+
+
+def _are_distinct(cells: Sequence[str]) -> bool:
+    return len({*cells} - {""}) == len(cells) - cells.count("")
 
 
 class _Parser:
@@ -87,7 +99,7 @@ class _Parser:
             raise InputError(f"Cannot read {self.text.source}: {error}.") from error
         # PyArrow lets a quote that was never closed swallow the lines after it.
         texts = [column for column in cells.columns if column.type == pa.string()]
-        if any(pc.any(pc.match_substring(column, "\n")).as_py() for column in texts):
+        if any(map(_has_line_break, texts)):
             self._require_sound_lines()
         return cells.to_pandas(types_mapper={pa.string(): pd.ArrowDtype(pa.string())}.get)
 
@@ -103,7 +115,7 @@ class _Parser:
                 pyarrow.csv.ReadOptions(
                     skip_rows=layout.first_line - 1,
                     column_names=layout.headings,
-                    block_size=self.block_size if numeric else 16 * self.block_size,
+                    block_size=self.block_size if numeric else max(self.block_size, 2**24),
                     encoding=self.text.encoding,
                 ),
                 pyarrow.csv.ParseOptions(
@@ -131,6 +143,11 @@ class _Parser:
         for record in self._data_records(strict=True):
             if len(record.cells) != len(self.layout.headings):
                 raise self.layout.uneven(record)
+
+
+def _has_line_break(column: pa.ChunkedArray) -> bool:
+    """In the buffers that hold all of its text, which is far faster than cell by cell."""
+    return any(b"\n" in bytes(chunk.buffers()[2] or b"") for chunk in column.chunks)
 
 
 def _skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 import scipy.sparse
 
+from unbend.backends.cpu.bounds import require_same, require_within
 from unbend.backends.cpu.scan import Panels, pack_panels, scan
 from unbend.backends.cpu.shortlist import NO_ROW, unpack
 from unbend.core.compiler import Compiled
@@ -40,6 +41,8 @@ class CellIndex(Index):
             self.cell_rank = np.argsort(order)
         else:
             self.cell_rank = np.arange(self.n_cells)
+        require_same(len(points), len(cell_of))
+        require_within(cell_of, self.n_cells)
         self.cell_sizes = np.bincount(self.cell_of, minlength=self.n_cells)
         self.panels = pack_panels(points, np.argsort(self.cell_of, kind="stable"), self.cell_sizes)
 

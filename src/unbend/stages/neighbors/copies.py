@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.sparse
+from scipy.sparse.csgraph import connected_components
 
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
@@ -56,6 +58,19 @@ def equal_rows(points: Array) -> Copies:
     original = np.arange(len(points))
     original[suspects] = suspects[first[kind]]
     return Copies.from_originals(original)
+
+
+def linked_at_zero(graph: Table) -> Array:
+    """For each row of a sparse graph, the first that stored zeros join it to."""
+    edges = graph.tocoo()
+    zeros = edges.data == 0
+    joined = scipy.sparse.coo_array(
+        (zeros[zeros], (edges.row[zeros], edges.col[zeros])), graph.shape
+    )
+    _, firsts, kinds = np.unique(
+        connected_components(joined, directed=False)[1], return_index=True, return_inverse=True
+    )
+    return firsts[kinds]
 
 
 def rows_at_zero_distance(distances: Array) -> Copies:
