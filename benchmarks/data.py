@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pyarrow.csv
 from scipy.spatial.distance import pdist, squareform
 
 FOLDER = Path(__file__).parents[1] / "build" / "bench"
@@ -76,9 +77,38 @@ def swiss_roll():
     return rows, np.column_stack([(turn * np.hypot(1, turn) + np.arcsinh(turn)) / 2, rows[:, 1]])
 
 
+def held_out():
+    """Fashion-MNIST's own test set, after the 60,000 rows that a model is fitted on."""
+    return tuple(part[60_000:] for part in load("pca50"))
+
+
+def csv_file(layout):
+    """About 500 MB: pca50's like, or five such columns, with names and a label; or bare pixels."""
+    if (path := FOLDER / f"{layout}.csv").exists():
+        return path
+    if layout == "pixels":
+        values = np.tile(np.rint(255 * load("raw")[0]).astype(np.uint8), (4, 1))[:226_000]
+    else:
+        shape = {"named": (1_040_000, 50), "narrow": (8_100_000, 5)}[layout]
+        values = np.random.default_rng(0).standard_normal(shape).round(6)
+    columns = {f"x{i}": column for i, column in enumerate(values.T)}
+    if layout != "pixels":
+        names = np.char.add("s", np.arange(len(values)).astype(str))
+        columns = {
+            "id": names,
+            **columns,
+            "group": np.resize(["alpha", "beta", "gamma"], len(names)),
+        }
+    pyarrow.csv.write_csv(
+        pyarrow.table(columns), path, pyarrow.csv.WriteOptions(quoting_style="none")
+    )
+    return path
+
+
 MAKERS = {
     "raw": fashion,
     "pca50": fashion_components,
+    "held-out": held_out,
     "digits": digits,
     "groups": curved_groups,
     "roll": swiss_roll,

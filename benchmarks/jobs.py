@@ -14,6 +14,7 @@ class Entry:
     imports: str
     call: str
     repeats: int = 3
+    scored: str | None = None  # what to score afterwards, if not the result of `call`
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,26 @@ def dimension(name, method, peer, repeats=1):
     return Job(f"dimension-{name}", "pca50:10000", entries, 10, score=quality.as_given)
 
 
+def placing(name, rows, speedup):
+    call = f"model.transform({rows})"
+    maps = "numpy.vstack([model.embedding_, model.transform(X)])"
+    entries = [
+        Entry("unbend", OURS_FITTED, call, scored=maps),
+        Entry("umap-learn", PEER_FITTED, call, scored=maps),
+    ]
+    return Job(name, "held-out", entries, speedup, score=quality.of_placement)
+
+
+def reading(name, layout):
+    path = f"data.csv_file({layout!r})"
+    imports = "from benchmarks import data\nimport {}\n" + path
+    entries = [
+        Entry("unbend", imports.format("unbend"), f"len(unbend.read({path}).frame)"),
+        Entry("PyArrow", imports.format("pyarrow.csv"), f"len(pyarrow.csv.read_csv({path}))"),
+    ]
+    return Job(name, "digits", entries, round(1 / 1.5, 3), score=quality.as_given)
+
+
 UMAP = ours("UMAP().fit_transform(X)")
 TSNE = ours("TSNE().fit_transform(X)")
 UMAP_LEARN = Entry(
@@ -131,6 +152,11 @@ KOHONEN = "SOM((20, 20), n_epochs=10"
 SOM_FITTED = f"""import unbend
 from benchmarks import data
 som = unbend.{KOHONEN}).fit(data.load("groups:70000")[0])"""
+FITTED = """import numpy, {module}
+from benchmarks import data
+model = {module}.UMAP({settings}).fit(data.load("pca50:60000")[0])"""
+OURS_FITTED = FITTED.format(module="unbend", settings="")
+PEER_FITTED = FITTED.format(module="umap", settings="compatibility_layout=False")
 GIVEN = "metric='precomputed'"
 ONE_START = f"{GIVEN}, n_init=1, init='classical_mds'"
 ISOMAP = "Isomap(n_neighbors=12, n_jobs=-1)"
@@ -157,6 +183,11 @@ JOBS = [
     Job("tsne-digits", "digits", [TSNE, RUST_TSNE, OPEN_TSNE], 3, {"recall": 0.58}),
     Job("process-first", "digits", [UMAP, UMAP_LEARN], 4, process="first"),
     Job("process-later", "digits", [UMAP, UMAP_LEARN], 2.5, process="later"),
+    placing("place-10000", "X", 3),
+    placing("place-1", "X[:1]", 20),
+    reading("read-csv", "named"),
+    reading("read-csv-narrow", "narrow"),
+    reading("read-csv-pixels", "pixels"),
     Job("neighbors-15", "pca50", [search(15), NN_DESCENT], score=quality.of_neighbors),
     Job("neighbors-90", "pca50", [search(90), FAISS], score=quality.of_neighbors),
     on_distances(

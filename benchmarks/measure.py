@@ -71,7 +71,7 @@ def _gigabytes(status, field):
     return int(re.search(rf"{field}:\s+(\d+)", status)[1]) * 1024 / 1e9
 
 
-def _serve(name, imports, call, repeats, dataset, folder):
+def _serve(name, imports, call, repeats, scored, dataset, folder):
     warnings.simplefilter("ignore")
     X, _ = data.load(dataset)
     scope = {}
@@ -87,6 +87,7 @@ def _serve(name, imports, call, repeats, dataset, folder):
         result = eval(call, scope, {"X": X})
         times.append(time.perf_counter() - began)
         peak = peak or _gigabytes(status.read_text(), "VmHWM")
+    result = eval(scored, scope, {"X": X}) if scored else result
     np.save(Path(folder, "result.npy"), np.asarray(result))
     Path(folder, "figures.json").write_text(json.dumps([np.median(times), peak - baseline]))
 

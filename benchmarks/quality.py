@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import spearmanr
 from sklearn.metrics import silhouette_score
-from sklearn.neighbors import NearestNeighbors
+from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from benchmarks import data
 
@@ -83,3 +83,10 @@ def of_codes(dataset, codes):
 
 def as_given(dataset, number):
     return {"result": float(number)}
+
+
+def of_placement(dataset, maps):
+    """The label vote of each placed row's 10 nearest fitted ones. `maps` has the fitted first."""
+    labels, n_placed = data.load("pca50")[1], len(data.load(dataset)[1])
+    vote = KNeighborsClassifier(10).fit(maps[:-n_placed], labels[:-n_placed])
+    return {"accuracy": vote.score(maps[-n_placed:], labels[-n_placed:])}

@@ -48,10 +48,12 @@ def test_parameters_and_column_lists_reach_the_estimator(run_map, plants):
 
 def test_every_output_format_holds_the_same_table(run_map, plants):
     expected = coordinates(run_map("plants.csv", "-m", "pca"))
-    for name in ("out.tsv", "out.parquet"):
+    for name in ("out.tsv", "out.parquet", "out.xlsx"):
         assert run_map("plants.csv", "-m", "pca", "-o", name, "--quiet").output == ""
     pd.testing.assert_frame_equal(pd.read_table("out.tsv", keep_default_na=False), expected)
     pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), expected)
+    sheet = pd.read_excel("out.xlsx", engine="openpyxl", keep_default_na=False, dtype={"tag": str})
+    pd.testing.assert_frame_equal(sheet, expected)
 
 
 def test_an_empty_row_stays_with_empty_coordinates(run_map, plants):
@@ -82,7 +84,7 @@ def test_the_digits_are_unscaled_and_coloured_by_digit(run_map, plants):
 @pytest.mark.parametrize(
     ("name", "summary", "scale"),
     [
-        ("penguins", "344 rows, named by id (--id); 5 features", "standard"),
+        ("penguins", "344 rows, named by id (--id); 4 features", "standard"),
         ("un98", "207 rows, named by country (--id); 12 features", "standard"),
         ("dune", "20 rows, named by site (--id); 30 features", "none"),
         ("canadian_temperature", "35 rows, named by station (--id); 365 features", "none"),
@@ -91,6 +93,7 @@ def test_the_digits_are_unscaled_and_coloured_by_digit(run_map, plants):
 def test_published_tables_need_no_options(run_map, reference, name, summary, scale):
     result = run_map(reference / f"{name}.csv", "-m", "pca")
     has_value = pd.read_csv(reference / f"{name}.csv", index_col=0).select_dtypes("number").notna()
+    has_value = has_value.drop(columns="year", errors="ignore")
     assert list(coordinates(result).axis_1.notna()) == list(has_value.any(axis="columns"))
     assert summary in result.stderr
     assert f"Scale: {scale}" in result.stderr
@@ -116,6 +119,15 @@ def test_published_tables_need_no_options(run_map, reference, name, summary, sca
         ("plants.csv -o ./plants.csv", "is the input"),
         ("plants.csv -o out.doc", ".parquet"),
         ("plants.csv -o absent/out.csv", "Cannot write"),
+        ("plants.csv -o out.h5ad", "only from an .h5ad"),
+        ("plants.csv --model old.csv", "Two results"),
+        ("plants.csv --reference plants.csv", "not an unbend model"),
+        ("plants.csv:Sheet1", "only one table"),
+        ("plants.csv --transform cube", "log:income"),
+        ("plants.csv --transform log:weight", "no column 'weight'"),
+        ("example:trains --transform log", "Leave out --transform"),
+        ("example:swiss-roll --transform sqrt", "of 0 or more"),
+        ("example:regions --labels plants.csv", "No column of --labels"),
         ("plants.csv -o .", "not a file"),
         ("plants.csv --plot map.gif", ".png"),
     ],
@@ -141,3 +153,26 @@ def test_a_failed_write_spares_every_old_output(run_map, plants, monkeypatch):
     assert "Cannot write new.csv: No space" in result.stderr
     assert sorted(path.name for path in Path().iterdir()) == ["old.svg", "plants.csv"]
     assert Path("old.svg").read_text() == "old"
+
+
+def test_labels_are_joined_by_row_name(run_map, plants):
+    labels = pd.DataFrame({"depth": np.arange(40) / 2, "plant": plants.tag, "soil": "peat"})
+    labels[:0:-1].to_csv("labels.csv", index=False)
+    args = ["-m", "pca", "--labels", "labels.csv", "--color", "depth", "--plot", "map.svg"]
+    result = run_map("plants.csv", *args, "--explain")
+    frame = coordinates(result)
+    assert list(frame) == ["tag", "axis_1", "axis_2", "soil", "depth", "soil_"]
+    assert_allclose(frame.depth, [np.nan, *labels.depth[1:]])
+    assert "labels lack 1 row: 007" in result.stderr
+    assert "<!-- depth (grey: missing) -->" in Path("map.svg").read_text()
+
+    pd.concat([labels, labels[3:4].assign(depth=0)]).to_csv("labels.csv", index=False)
+    assert "'1e5' again on line 42" in run_map("plants.csv", *args).stderr
+
+
+def test_labels_colour_a_network_and_an_array(run_map, plants):
+    Path("edges.csv").write_text("from,to\np1,p0\np0,p2\n")
+    args = ["-m", "cmds", "--labels", "plants.csv", "--color", "soil"]
+    assert list(coordinates(run_map("edges.csv", *args)).soil) == ["clay", "sand", "sand"]
+    np.save("plants.npy", plants[FEATURES])
+    assert list(coordinates(run_map("plants.npy", *args)).soil) == list(plants.soil)

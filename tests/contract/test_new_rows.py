@@ -67,8 +67,9 @@ def test_placed_digits_vote_as_well_as_fitted_ones(method, digits):
 def test_a_refitted_map_lies_like_the_old_one(make, blobs):
     X, labels = blobs
     old = make().fit(X[:200])
+    places = np.vstack([old.transform(X[:220]), np.full_like(old.embedding_[:20], np.nan)])
     # The same rows in another frame, in which a plain fit would point its axes elsewhere.
-    model = make(random_state=1).fit_like(old, -X[:, ::-1], places=old.transform(X))
+    model = make(random_state=1).fit_like(old, -X[:, ::-1], places=places)
     moves = np.linalg.norm(model.embedding_[:200] - old.embedding_, axis=1)
     assert np.median(moves) < 0.2 * np.median(pdist(old.embedding_))
     assert label_agreement(model.embedding_, labels) > 0.9

@@ -58,6 +58,15 @@ def test_a_roll_with_every_row_twice_has_the_map_of_the_roll(make, recwarn):
     assert not [notice for notice in recwarn if "pieces" in str(notice.message)]
 
 
+@pytest.mark.takes("neighbors", "metric")
+def test_so_do_copies_in_a_sparse_graph(make, blobs):
+    X = np.vstack([blobs[0], blobs[0][:5]])
+    graph = scipy.sparse.csr_array(np.ones((245, 245)))
+    graph.data = cdist(X, X).ravel()
+    Y = make(metric="precomputed").fit_transform(graph)
+    assert_array_equal(Y[240:], Y[:5])
+
+
 def test_many_rows_drawn_from_few(make, blobs):
     picks = np.random.default_rng(0).integers(40, size=5000)
     model = make().fit(blobs[0][picks])

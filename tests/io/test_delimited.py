@@ -42,6 +42,8 @@ SAVED_OTHERWISE = {
     "spaces": CLEAN.replace("Le Kef", '"Le Kef"').replace(",", " "),
     "aligned columns": " " + CLEAN.replace("Le Kef", '"Le Kef"').replace(",", "   "),
     "spaces and decimal commas": CLEAN.replace("Le Kef", '"Le Kef"').translate({44: " ", 46: ","}),
+    "a space after each comma": CLEAN.replace(",", ", ").replace("yes", '"yes"'),
+    "a separator at each line's end": CLEAN.replace("\n", ",,\n"),
     "true minus sign": CLEAN.replace("-", "\N{MINUS SIGN}"),
 }
 

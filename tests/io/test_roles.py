@@ -20,6 +20,9 @@ def with_first_column(heading, cells):
         ("Sample ID", ["4", "9", "4"]),
         ("cellId", ["4", "9", "2"]),
         ("site", ["1", "2", "3", "4", "5"]),
+        ("zip", ["4", "9", "2"]),
+        ("Order No.", ["4", "9", "2"]),
+        ("customer", [str(100 + 7 * i % 20) for i in range(20)]),
         ("agent", ["007", "12", "1e5"]),
         ("country", ["NA", "None", "Perú"]),
     ],
@@ -30,11 +33,23 @@ def test_an_identifier_names_the_rows_as_typed(roles_of, heading, names):
     assert list(roles.features) == ["x", "y"]
 
 
-@pytest.mark.parametrize("heading", ["lipid", "FLUID", "heat_index", "width"])
+@pytest.mark.parametrize("heading", ["lipid", "FLUID", "heat_index", "width", "NO", "years"])
 def test_a_measurement_is_not_taken_for_an_identifier(roles_of, heading):
     roles = roles_of(with_first_column(heading, [4, 9, 2, 7, 1]))
     assert roles.names is None
     assert heading in roles.features
+
+
+def test_the_year_is_a_label_unless_it_is_asked_for(roles_of):
+    text = "Year,x\n2007,1\n2007,2\n2009,4\n"
+    roles = roles_of(text)
+    assert (roles.names, list(roles.features), list(roles.labels)) == (None, ["x"], ["Year"])
+    assert list(roles_of(text, columns=["x", "Year"]).features.Year) == [2007, 2007, 2009]
+
+
+def test_idaho_stays_in_a_matrix_of_states(roles_of):
+    roles = roles_of("state,CA,ID,OR\nCA,0,3,2\nID,3,0,1\nOR,2,1,0\n")
+    assert list(roles.features) == list(roles.names)
 
 
 def test_other_identifiers_become_labels(roles_of):

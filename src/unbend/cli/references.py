@@ -68,7 +68,8 @@ class Reference:
                 "Give a reference of the same kind."
             )
         if data.is_pairwise:
-            return self._places_by_name(observed.values)
+            by_name = pd.DataFrame(self.estimator.embedding_, self.preparer.features_)
+            return by_name.reindex(observed.values.columns).to_numpy()
         with warnings.catch_warnings(action="ignore", category=UnbendWarning):
             again = self.preparer.interpret_new(data.table)
             seen = self.preparer.apply(again, is_new=True)
@@ -83,12 +84,3 @@ class Reference:
             f"Reference: oriented like {self.path}; half of the rows lie within "
             f"{np.nanmedian(moves) / width:.1%} of its width of their places on it."
         )
-
-    def _places_by_name(self, distances: pd.DataFrame) -> np.ndarray:
-        """A row that is new borrows the place of the nearest that is not."""
-        old = pd.Index(self.preparer.features_).get_indexer(distances.columns)
-        if (old >= 0).sum() < 3:
-            return np.full((len(old), self.estimator.embedding_.shape[1]), np.nan)
-        to_old = np.nan_to_num(distances.to_numpy()[old < 0][:, old >= 0], nan=np.inf)
-        old[old < 0] = old[old >= 0][to_old.argmin(axis=1)]
-        return self.estimator.embedding_[old]

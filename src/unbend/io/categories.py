@@ -1,5 +1,7 @@
 """Text columns as features."""
 
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +17,21 @@ _MOST_INDICATORS = 200
 
 def as_categories(text: pd.Series) -> pd.Categorical:
     text = text.str.strip()
-    return pd.Categorical(text.mask(text.isin(_MISSING_MARKS)).astype(object))
+    categories = pd.Categorical(text.mask(text.isin(_MISSING_MARKS)).astype(object))
+    mention_other_spellings(categories.categories)
+    return categories
+
+
+def mention_other_spellings(names: Iterable[str]) -> None:
+    """Of categories or nodes, which are told apart as they are typed."""
+    first: dict[str, str] = {}
+    for name in names:
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if first.setdefault(plain, name) != name:
+            notify(
+                f"{first[plain]!r} and {name!r} count as two. If they are one, spell them alike."
+            )
+            return
 
 
 @dataclass(frozen=True)

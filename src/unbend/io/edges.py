@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from unbend.core.errors import InputError, notify
+from unbend.io.categories import mention_other_spellings
 from unbend.io.identifiers import sounds_like_identifier
 from unbend.io.numbers import numbers_as_asked, numbers_if_numeric
 from unbend.io.roles import Choices, checked_choices
@@ -65,6 +66,7 @@ def read_network(table: Table, choices: Choices) -> Network:
     edges = pd.DataFrame({"source": source.tolist(), "target": target.tolist(), "weight": weights})
     edges = edges[kept].reset_index(drop=True)
     names, matrix = matrix_from_edges(edges.source, edges.target, edges.weight)
+    mention_other_spellings(names)
     return Network(pd.Series(names, name="node"), matrix, headings, edges)
 
 

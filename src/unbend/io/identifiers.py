@@ -11,7 +11,7 @@ from unbend.io.table import Table, as_text, is_blank
 
 # id, Sample ID, patient_id, cellId and the like, but not lipid, FLUID or heat_index.
 _ID_HEADING = re.compile(
-    r"(?i:(.*[ _.-])?(id|uuid|code|key)|id[ _.-].*|index|row|name|zip|zipcode|postcode|fips)"
+    r"(?i:(.*[ _.-])?(id|uuid|code)|.*[ _.-]key|id[ _.-].*|index|row|name|zip|zipcode|postcode|fips)"
     r"|.*[a-z]I[Dd]|.*[ _.-](no|No|nr|Nr)\.?|No\.?|#"
 )
 # As a feature, when a row was recorded would part the map, and make all later rows novel.
@@ -31,11 +31,18 @@ def tells_the_time(heading: str) -> bool:
 
 def find_identifiers(table: Table, free: list[str]) -> list[str]:
     first, marked = table.cells.columns[0], set(table.identifiers)
+    if table.marks_roles:
+        return [heading for heading in free if heading in marked]
     if table.has_header and _repeats_the_headings(table, first):  # then ID may well be Idaho
         return [heading for heading in free if heading in marked or heading == first]
     if table.has_header and first in free and _counts_rows(table, first):
         marked.add(first)
     return [heading for heading in free if heading in marked or sounds_like_identifier(heading)]
+
+
+def find_marked_labels(table: Table, free: list[str]) -> list[str]:
+    """Those that are labels even if they hold numbers."""
+    return [h for h in free if h in table.labels or (tells_the_time(h) and not table.marks_roles)]
 
 
 def names_each_row(table: Table, heading: str) -> bool:

@@ -9,7 +9,6 @@ from unbend.io.matrices import (
     names_its_columns_after_rows,
     square_matrix,
     unmatched_names,
-    without_spare_columns,
 )
 from unbend.io.roles import Roles
 from unbend.io.wording import listed
@@ -22,7 +21,6 @@ _ROUGHEST = 0.05  # the mean squared step, over the variance of its row; noise h
 
 def kind_of_cells(roles: Roles) -> str:
     """A square whose rows and columns have the same names is a matrix; its diagonal says which."""
-    roles = without_spare_columns(roles)
     if not is_a_matrix(roles):
         if unmatched := unmatched_names(roles):
             raise InputError(
@@ -71,6 +69,8 @@ def _are_curves(roles: Roles) -> bool:
 
 
 def _why_not_distances(matrix: np.ndarray, diagonal: np.ndarray) -> str | None:
+    if np.isinf(matrix).any():
+        return "some values are infinite, which only the diagonal of similarities may be"
     if diagonal.any():
         return "the diagonal is neither zero nor the largest"
     if (matrix < 0).any():

@@ -1,11 +1,10 @@
 """A table whose features are a value for each pair of its rows."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from unbend.core.errors import InputError
 from unbend.io.roles import Roles
+from unbend.io.table import select
 from unbend.io.wording import counted
 
 
@@ -25,23 +24,12 @@ def unmatched_names(roles: Roles) -> list[str]:
     return sorted(rows ^ columns) if len(shared) > max(2, len(rows ^ columns)) else []
 
 
-def without_spare_columns(roles: Roles) -> Roles:
-    """Without the empty columns beside a square, such as a separator at each line's end leaves."""
-    n_rows, n_columns = roles.features.shape
-    spare = range(n_rows, n_columns)  # one at a time, so that a wide table is not read whole
-    if not spare or any(roles.features.iloc[:, column].notna().any() for column in spare):
-        return roles
-    return replace(roles, features=roles.features.iloc[:, :n_rows])
-
-
 def columns_in_row_order(roles: Roles) -> list[str]:
-    roles = without_spare_columns(roles)
     return _row_names(roles) if names_its_columns_after_rows(roles) else list(roles.features)
 
 
 def square_matrix(roles: Roles, kind: str) -> np.ndarray:
     """With its columns in the order of its rows. An empty cell takes its mirror image's value."""
-    roles = without_spare_columns(roles)
     n_rows, n_columns = roles.features.shape
     if n_rows != n_columns or roles.categorical:
         raise InputError(
@@ -49,7 +37,7 @@ def square_matrix(roles: Roles, kind: str) -> np.ndarray:
             f"{counted(n_columns, 'column')} of numbers. Name other columns in --id or --exclude, "
             "or use --kind table."
         )
-    matrix = roles.features[columns_in_row_order(roles)].to_numpy()
+    matrix = select(roles.features, columns_in_row_order(roles)).to_numpy()
     gaps = np.isnan(matrix)
     return np.where(gaps, matrix.T, matrix) if gaps.any() else matrix
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from unbend.core.errors import InputError, notify
 from unbend.io.categories import as_categories
-from unbend.io.identifiers import find_identifiers, names_each_row, tells_the_time
+from unbend.io.identifiers import find_identifiers, find_marked_labels, names_each_row
 from unbend.io.numbers import StrayText, numbers_as_asked, numbers_if_numeric
-from unbend.io.table import Table, as_text, is_blank, require_heading
+from unbend.io.table import Table, as_text, is_blank, require_heading, select
 from unbend.io.wording import counted, listed
 
 _SUMMARY_NAMES = ("total", "totals", "grand total", "sum", "mean", "average")
@@ -58,7 +58,7 @@ def assign_roles(table: Table, choices: Choices) -> Roles:
     reserved = {choices.id, choices.color, *choices.exclude, *choices.columns}
     free = [heading for heading in cells if heading not in reserved]
     identifiers = find_identifiers(table, free)
-    marked = [h for h in free if h in table.labels or (tells_the_time(h) and h not in identifiers)]
+    marked = find_marked_labels(table, free)
     not_features = {*identifiers, *marked}
     numbers, texts = _sort_columns(table, [h for h in free if h not in not_features], choices)
     id_heading = choices.id
@@ -149,7 +149,7 @@ def _feature_frame(table: Table, numbers: dict[str, Any], texts: list[str]) -> p
             "numeric columns, separated in a text file by commas, semicolons, tabs or spaces. For "
             "categories use --metric gower, and for links --kind edges."
         )
-    chosen = table.cells[list(numbers)]
+    chosen = select(table.cells, list(numbers))
     if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in chosen.dtypes):
         return chosen  # already one matrix, which may be large: do not copy it
     return pd.DataFrame(numbers)

@@ -25,6 +25,7 @@ class Table:
     decimal: str = "."
     identifiers: tuple[str, ...] = ()  # columns that the file itself marks as row names
     labels: tuple[str, ...] = ()  # and as labels, even if they hold numbers
+    marks_roles: bool = False  # whether all the rest are features, whatever they are called
     kind: str | None = None  # what the format says that the cells are
     color: str | None = None  # the label to colour by unless told otherwise
     method: str | None = None  # the method to use unless told otherwise
@@ -57,6 +58,11 @@ def require_unique(headings: Sequence[str]) -> None:
     for heading, count in Counter(headings).items():
         if count > 1:
             raise InputError(f"{count} columns are named {heading!r}. Give each its own name.")
+
+
+def select(frame: pd.DataFrame, headings: list[str]) -> pd.DataFrame:
+    """pandas 2 would copy even a whole frame."""
+    return frame if headings == list(frame) else frame[headings]
 
 
 def as_text(column: pd.Series) -> pd.Series:

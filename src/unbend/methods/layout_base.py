@@ -13,7 +13,7 @@ from unbend.methods.neighbor_base import NeighborEmbedder
 from unbend.stages.neighbors.distinct import DistinctRows
 from unbend.stages.pieces import find_pieces
 from unbend.stages.placement import PLACEMENT_NEIGHBORS, place_among
-from unbend.stages.start import STARTS, start_layout
+from unbend.stages.start import STARTS, start_from_places, start_layout
 
 
 class LayoutEmbedder(NeighborEmbedder):
@@ -29,10 +29,9 @@ class LayoutEmbedder(NeighborEmbedder):
         graph = self._affinities(rows, rng)
         pieces = find_pieces(graph)
         if earlier is not None:
-            start = rows.copies.drop(earlier)
-            # Rows that were placed on one spot would feel no force to part.
-            jitter = 1e-3 * (start.std() or 1) * rng.standard_normal(start.shape)
-            return self._resume(graph, start + jitter, rng)
+            return self._resume(
+                graph, start_from_places(rows.copies.drop(earlier), graph, rng), rng
+            )
         if given is not None:
             return self._optimize(graph, rows.copies.drop(given), rng)
         start = start_layout(self.init, graph, pieces, rows.coordinates, self.n_components, rng)
@@ -40,8 +39,7 @@ class LayoutEmbedder(NeighborEmbedder):
 
     def _fit_like(self, reference: Embedder, X: Any, places: Array) -> Self:
         """Turning cannot move groups past each other, so the old map is the start too."""
-        is_start = type(reference) is type(self) and places.shape[1] == self.n_components
-        if not is_start or np.isnan(places).any():
+        if type(reference) is not type(self) or places.shape[1] != self.n_components:
             return super()._fit_like(reference, X, places)
         return self._fit(X, earlier=places)._turn_onto(places)
 

@@ -47,6 +47,17 @@ def start_layout(
     return (layout + jitter).astype(np.float32)
 
 
+def start_from_places(places: Array, graph: Any, rng: np.random.Generator) -> Array:
+    """Rows with no place, which are NaN, start at the mean of their neighbours that have one."""
+    known = np.isfinite(places).all(axis=1)
+    start = np.where(known[:, None], places, 0.0)
+    while (reached := ~known & ((weights := graph @ known) > 0)).any():
+        start[reached] = graph[reached] @ start / weights[reached, None]
+        known |= reached
+    # Rows that were placed on one spot would feel no force to part.
+    return start + 1e-3 * (start.std() or 1) * rng.standard_normal(start.shape)
+
+
 def is_thin(layout: Array) -> bool:
     """Whether the bulk of a layout runs along one axis."""
     spreads = np.sort(_bulk_spreads(layout))

@@ -18,7 +18,7 @@ from unbend.io.formats.text import Text
 from unbend.io.identifiers import sounds_like_identifier, tells_the_time
 from unbend.io.numbers import MISSING_MARKS, NUMBER
 from unbend.io.sources import Source
-from unbend.io.table import Table
+from unbend.io.table import Table, is_blank, numbered_heading
 
 _LAYOUT_LINES = 60
 _GAPS = sorted(
@@ -36,9 +36,9 @@ def read_text(text: Text) -> Table:
     if phylip.begins_like_phylip(head):
         return phylip.read_text(text)
     separator = find_separator(head[:_LAYOUT_LINES])
-    if separator == SPACES:  # PyArrow takes a separator of one character only
+    if separator.endswith(SPACES):  # PyArrow takes a separator of one character only
         with text.open() as file:
-            tabbed = as_tab_separated(record.cells for record in records(file, SPACES, True))
+            tabbed = as_tab_separated(record.cells for record in records(file, separator, True))
         text, separator = Text(replace(text.source, content=tabbed)), "\t"
         head = text.head()
     if triangle := triangles.read_if_triangular(text, head[:_LAYOUT_LINES], separator):
@@ -46,7 +46,7 @@ def read_text(text: Text) -> Table:
     layout = find_layout(head[:_LAYOUT_LINES], separator)
     parser = _Parser(text, layout, _block_size(max(map(len, head))))
     return Table(
-        parser.cells(_plain_numbers(head, layout)),
+        _without_spare_columns(parser.cells(_plain_numbers(head, layout))),
         has_header=layout.has_header,
         has_types=False,
         decimal=layout.decimal,
@@ -54,6 +54,17 @@ def read_text(text: Text) -> Table:
         locate=parser.locate,
         spelling=partial(parser.cells, ()),
     )
+
+
+def _without_spare_columns(cells: pd.DataFrame) -> pd.DataFrame:
+    """A separator at the end of each line leaves a column with no heading and no value."""
+    width = cells.shape[1]
+    while width > 1 and cells.columns[width - 1] == numbered_heading(width - 1):
+        last = cells.iloc[:, width - 1]
+        if last.dtype == float or not is_blank(last).all():
+            break
+        width -= 1
+    return cells.iloc[:, :width]
 
 
 def _block_size(longest_line: int) -> int:

@@ -72,17 +72,20 @@ def _split_header(
     if len(first.cells) != width:
         raise _uneven(first, width, separator)
     numeric = _numeric_positions(rest, width)
+    above = titles[-1] if titles and titles[-1].filled > 1 else None
+    if above and above.cells[0].startswith("# ") and len(above.cells) != width:
+        above = None  # a comment, and not NumPy's header
     header: Record | None
     if not numeric or any(is_word(first.cells[position]) for position in numeric):
         header, data = first, rest
-    elif titles and titles[-1].filled > 1 and width - 1 <= len(titles[-1].cells) <= width:
+    elif above and width - 1 <= len(above.cells) <= width:
         # NumPy writes its header as a comment, and R leaves out the heading of the row names.
         header, data = titles.pop(), [first, *rest]
     elif _regularity(first, numeric) > _regularity(rest[0], numeric):
         header, data = first, rest
         notify(f"Took the numbers on line {first.line} as a header. If they are data, add one.")
-    elif titles and titles[-1].filled > 1:
-        raise _uneven(titles[-1], width, separator)
+    elif above:
+        raise _uneven(above, width, separator)
     else:
         header, data = None, [first, *rest]
         notify(f"Found no header, so line {first.line} is data. If it is one, use words in it.")

@@ -1,8 +1,8 @@
 """PHYLIP distance matrices: a count, then each row's name and distances, wrapped anywhere."""
 
 import re
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -15,20 +15,30 @@ from unbend.io.sources import Source
 from unbend.io.table import Table
 
 Line = tuple[int, str]  # with its number
+Row = tuple[str, Array, int]  # its name, its distances and its first line
 
 _COUNT = re.compile(r"\s*(\d{1,9})[\s,;]*")
 _NAME_WIDTH = 10
-_ROW_LENGTHS: dict[str, Callable[[int, int], int]] = {
-    "square": lambda row, size: size,
-    "lower": lambda row, size: row,
-    "lower with its diagonal": lambda row, size: row + 1,
-    "upper": lambda row, size: size - row - 1,
-    "upper with its diagonal": lambda row, size: size - row,
-}
+
+
+@dataclass(frozen=True)
+class _Layout:
+    length: Callable[[int, int], int]  # of a row, from its number and the count
+    is_lower: bool | None = None  # None for a square
+    diagonal: int | None = None  # where a row of a triangle has its zero
+
+
+_LAYOUTS = [
+    _Layout(lambda row, size: size),
+    _Layout(lambda row, size: row + 1, True, diagonal=-1),
+    _Layout(lambda row, size: size - row, False, diagonal=0),
+    _Layout(lambda row, size: row, True),
+    _Layout(lambda row, size: size - row - 1, False),
+]
 
 
 class _Misfit(Exception):
-    """The line at which a layout stops fitting, and why."""
+    """Why a layout stops fitting."""
 
 
 def begins_like_phylip(head: list[str]) -> bool:
@@ -51,53 +61,48 @@ def read_text(text: Text) -> Table:
             f"{text.source} does not begin with its number of rows alone, as a PHYLIP distance "
             "matrix does. If it holds aligned sequences, compute their distances first."
         )
-    misfits = []
-    for layout, split in product(_ROW_LENGTHS, (_at_first_gap, _at_fixed_width)):
+    causes: dict[int, str] = {}  # by the number of distances that were read before
+    for layout, split in product(_LAYOUTS, (_at_first_gap, _at_fixed_width)):
+        rows: list[Row] = []
         try:
-            names, values, starts = _rows(lines[1:], int(count[1]), _ROW_LENGTHS[layout], split)
+            rows.extend(_rows(lines[1:], int(count[1]), layout, split))
         except _Misfit as misfit:
-            misfits.append(misfit.args)
+            causes.setdefault(sum(len(row[1]) for row in rows), str(misfit))
             continue
-        matrix = np.array(values) if layout == "square" else mirrored(values, "lower" in layout)
+        names, values, starts = map(list, zip(*rows, strict=True))
+        matrix = np.array(values) if layout.is_lower is None else mirrored(values, layout.is_lower)
         return replace(square_table(names, matrix, starts), kind="distances")
-    cause = max(misfits, key=lambda misfit: misfit[0])[1]
     raise InputError(
-        f"{text.source} is not a whole PHYLIP matrix of {int(count[1]):,} rows: {cause}. "
-        "Mend it, or write it again."
+        f"{text.source} is not a whole PHYLIP matrix of {int(count[1]):,} rows: "
+        f"{causes[max(causes)]}. Mend it, or write it again."
     )
 
 
 def _rows(
-    lines: list[Line],
-    size: int,
-    length: Callable[[int, int], int],
-    split: Callable[[str], tuple[str, str]],
-) -> tuple[list[str], list[Array], list[int]]:
-    names, values, starts, unread = [], [], [], iter(lines)
+    lines: list[Line], size: int, layout: _Layout, split: Callable[[str], tuple[str, str]]
+) -> Iterator[Row]:
+    unread = iter(lines)
     for row in range(size):
-        number, line = next(unread, (0, ""))
-        if not line:
-            raise _Misfit(np.inf, f"it ends after {row:,}")
-        name, rest = split(line)
-        names.append(name.strip())
-        starts.append(number)
-        found, wanted = _numbers(number, rest), length(row, size)
+        if not (first := next(unread, None)):
+            raise _Misfit(f"it ends after {row:,}")
+        name, rest = map(str.strip, split(first[1]))
+        found, wanted = _numbers(first[0], rest), layout.length(row, size)
         while len(found) < wanted and (more := next(unread, None)):
-            number = more[0]
             found += _numbers(*more)
         if len(found) != wanted:
-            raise _Misfit(number, f"{names[-1]!r} has {len(found):,} distances, not {wanted:,}")
-        values.append(np.array(found))
+            raise _Misfit(f"{name!r} has {len(found):,} distances, not {wanted:,}")
+        if layout.diagonal is not None and found[layout.diagonal]:
+            raise _Misfit(f"{name!r} is not at 0 from itself")
+        yield name, np.array(found), first[0]
     if extra := next(unread, None):
-        raise _Misfit(extra[0], f"more follows on line {extra[0]}")
-    return names, values, starts
+        raise _Misfit(f"more follows on line {extra[0]}")
 
 
 def _numbers(number: int, text: str) -> list[float]:
     try:
         return [float(cell) for cell in text.split()]
     except ValueError:
-        raise _Misfit(number, f"line {number} has {text.strip()[:30]!r} for distances") from None
+        raise _Misfit(f"line {number} has {text.strip()[:30]!r} for distances") from None
 
 
 def _at_first_gap(line: str) -> tuple[str, str]:

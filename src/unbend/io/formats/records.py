@@ -28,13 +28,15 @@ class Record:
 
 def records(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[Record]:
     if separator == SPACES:
-        lines = (line.replace("\t", " ").strip().removeprefix("# ") + "\n" for line in lines)
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader = csv.reader(
-        lines, delimiter=separator, skipinitialspace=separator == SPACES, strict=strict
+        lines, delimiter=separator[0], skipinitialspace=separator.endswith(SPACES), strict=strict
     )
     line = 1
     try:
         for cells in reader:
+            if separator == SPACES and cells[:1] == ["#"]:  # a comment's mark is no cell
+                cells[:2] = [" ".join(cells[:2])]
             yield Record(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
@@ -44,14 +46,19 @@ def records(lines: Iterable[str], separator: str, strict: bool = False) -> Itera
 
 
 def find_separator(head: list[str]) -> str:
-    """Spaces are common inside cells, so they separate only if they also lay bare more numbers."""
+    """One character, perhaps with a space after it.
+
+    Spaces are common inside cells, so alone they separate only if they lay bare more numbers.
+    """
     even = {separator: _even_records(head, separator) for separator in _SEPARATORS + SPACES}
     best = max(_SEPARATORS, key=even.__getitem__)
-    if even[SPACES] < max(1, even[best]):
-        return best
-    if even[best] <= 0 or _count_numbers(head, SPACES) > _count_numbers(head, best):
+    if even[SPACES] >= max(1, even[best]) and (
+        even[best] <= 0 or _count_numbers(head, SPACES) > _count_numbers(head, best)
+    ):
         return SPACES
-    return best
+    text = "".join(head[-_LINES_COUNTED:])
+    is_spaced = even[best] > 0 and text.count(best + SPACES) > 0.9 * text.count(best)
+    return best + SPACES if is_spaced else best
 
 
 def as_tab_separated(rows: Iterable[Iterable[object]]) -> bytes:

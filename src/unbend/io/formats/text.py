@@ -35,8 +35,9 @@ class Text:
         readable = from_bytes(head, cp_isolation=order, threshold=inf, preemptive_behaviour=False)
         found = min(readable, key=lambda match: order.index(match.encoding), default=None)
         if found is None or "\0" in str(found)[:1000]:
+            sign = " has NUL bytes. It" if found else ""
             raise InputError(
-                f"{source} is not text in {', '.join(_ENCODINGS.values())}, nor another format "
+                f"{source}{sign} is not text in UTF-8, UTF-16 or Windows-1252, nor another format "
                 f"that unbend reads. {_AS_UTF8}"
             )
         if found.encoding == "cp1252":

@@ -25,7 +25,7 @@ def read_if_triangular(text: Text, head: list[str], separator: str) -> Table | N
     above = [cell.strip() for cell in rows[start - 1].cells if cell.strip()] if start else []
     header, rows = above if len(above) > 1 else [], rows[start:]
     firsts = [row.cells[0].strip() for row in rows]
-    is_named = all(map(is_word, firsts)) or len({*firsts} - {*header}) <= 1
+    is_named = all(map(is_word, firsts)) or sum(name not in header for name in firsts) <= 1
     if any(is_word(cell) for row in rows for cell in _trimmed(row)[is_named:]):
         return None
     values = [_numbers(_trimmed(row)[is_named:]) for row in rows]
@@ -62,7 +62,9 @@ def square_table(names: list[str] | None, matrix: Array, lines: list[int]) -> Ta
     if names:
         cells.insert(0, name, pd.array(names, "string[pyarrow]"))
     identifiers = (name,) if names else ()
-    return Table(cells, identifiers=identifiers, locate=lambda row: f"line {lines[row]}")
+    return Table(
+        cells, identifiers=identifiers, marks_roles=True, locate=lambda row: f"line {lines[row]}"
+    )
 
 
 def _find_steps(rows: list[Record]) -> tuple[int, bool] | None:

@@ -17,6 +17,7 @@ from unbend.io.gaps import (
 from unbend.io.inputs import Input
 from unbend.io.preparation.scaling import Standardizing, has_like_units
 from unbend.io.preparation.transforms import Transforms
+from unbend.io.table import select
 from unbend.stages.dissimilarities.catalogue import METRICS
 
 Step = Transforms | Indicators | Filling | Standardizing
@@ -66,7 +67,7 @@ class FeatureRecipe:
         return "standard" if any(isinstance(s, Standardizing) for s in self.steps) else "none"
 
     def apply(self, data: Input, keeps_empty_rows: bool) -> Observed:
-        features = data.roles.features[self.columns]
+        features = select(data.roles.features, self.columns)
         refuse_infinity(features, data.locate)
         if keeps_empty_rows:
             observed = Observed(features.reindex(data.table.cells.index))

@@ -18,7 +18,7 @@ from unbend.io.matrices import (
     square_matrix,
     suitable_conversion,
 )
-from unbend.io.table import as_text
+from unbend.io.table import as_text, select
 from unbend.stages.links import (
     LengthRule,
     Links,
@@ -63,7 +63,7 @@ class PairRecipe:
                 distances = all_distances(_links(data, self.rule.method), self.rule)
         order = list(data.network.nodes) if data.network else columns_in_row_order(data.roles)
         frame = pd.DataFrame(distances, data.roles.features.index, order, copy=False)
-        return Observed(frame[self.columns])
+        return Observed(select(frame, self.columns))
 
     def apply(self, data: Input, keeps_empty_rows: bool) -> Observed:
         network = data.network

@@ -1,0 +1,90 @@
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+from numpy.testing import assert_allclose, assert_array_equal
+from typer.testing import CliRunner
+
+import unbend
+from tests.measures import label_agreement
+from unbend.cli import app
+
+pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
+
+
+@pytest.fixture
+def anndata():
+    return pytest.importorskip("anndata", reason="the extra anndata is not installed")
+
+
+@pytest.fixture
+def cells(anndata, tmp_path, blobs):
+    X, labels = np.maximum(blobs[0], 0), pd.Categorical(blobs[1].astype(str))
+    obs = pd.DataFrame({"type": labels, "depth": X.sum(axis=1)}, [f"c{i}" for i in range(240)])
+    genes = pd.DataFrame(index=["ID", "CD4", "CD8", "KEY", "A1", "B2"])
+    stored = anndata.AnnData(scipy.sparse.csr_matrix(X), obs, genes, obsm={"X_umap": X[:, :2]})
+    stored.write_h5ad(tmp_path / "cells.h5ad")
+    return stored, tmp_path / "cells.h5ad"
+
+
+def run(*args):
+    result = CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False)
+    assert result.exit_code == 0, result.stderr
+
+
+def test_genes_are_features_and_annotations_are_labels(cells):
+    stored, path = cells
+    reading = unbend.read(path)
+    assert (reading.features, reading.labels) == (list(stored.var_names), ["type", "depth"])
+    assert list(reading.frame.index) == list(stored.obs_names)
+    assert_array_equal(reading.frame[reading.features], stored.X.toarray())
+    assert unbend.read(f"{path}:X_umap").features == ["X_umap[0]", "X_umap[1]"]
+
+
+def test_the_map_is_written_back_beside_all_that_was_there(anndata, cells, tmp_path):
+    stored, path = cells
+    model = tmp_path / "cells.unbend"
+    run("map", path, "-m", "pca", "--scale", "none", "--classes", 3, "-o", path, "--model", model)
+    run("project", model, path, "-o", tmp_path / "placed.h5ad")
+    found = anndata.read_h5ad(tmp_path / "placed.h5ad")
+    assert_allclose(found.obsm["X_unbend"], unbend.PCA().fit_transform(stored.X), atol=1e-9)
+    assert (found.obs.unbend_class.nunique(), found.obs.unbend_novelty.max()) == (3, 0)
+    pd.testing.assert_frame_equal(found.obs[["type", "depth"]], stored.obs)
+    assert_array_equal(found.X.toarray(), stored.X.toarray())
+    assert_array_equal(found.obsm["X_umap"], stored.obsm["X_umap"])
+
+
+def test_new_cells_are_matched_by_gene(cells, tmp_path):
+    stored, path = cells
+    stored[:, ::-1].copy().write_h5ad(tmp_path / "new.h5ad")
+    run("map", path, "-m", "pca", "-o", tmp_path / "old.csv", "--model", tmp_path / "model")
+    run("project", tmp_path / "model", tmp_path / "new.h5ad", "-o", tmp_path / "new.csv")
+    old, new = (pd.read_csv(tmp_path / name).axis_1 for name in ("old.csv", "new.csv"))
+    assert_array_equal(new, old)
+
+
+def test_a_truncated_file_is_refused(cells):
+    cells[1].write_bytes(cells[1].read_bytes()[:5000])
+    with pytest.raises(ValueError, match=r"not a complete \.h5ad"):
+        unbend.read(cells[1])
+
+
+def test_published_cells_need_no_options(anndata, reference, expected, tmp_path):
+    path, wanted = reference / "pbmc68k_reduced.h5ad", expected["pbmc68k_reduced"]
+    genes = unbend.read(f"{path}:X")
+    assert genes.frame[genes.features].to_numpy(float).sum() == pytest.approx(wanted["X_sum"])
+    assert genes.frame.bulk_labels.value_counts().to_dict() == wanted["bulk_labels"]
+    run("map", path, "-o", tmp_path / "map.csv")
+    made = pd.read_csv(tmp_path / "map.csv")
+    labels, published = made.bulk_labels.to_numpy(), unbend.read(f"{path}:X_umap").frame.iloc[:, :2]
+    ours = label_agreement(made[["axis_1", "axis_2"]], labels)
+    assert ours > label_agreement(published, labels) - 0.03
+
+
+def test_without_the_extra_the_remedy_is_named(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "anndata", None)
+    (tmp_path / "a.h5ad").write_bytes(b"\x89HDF")
+    with pytest.raises(ValueError, match=r"unbend\[anndata\]"):
+        unbend.read(tmp_path / "a.h5ad")

@@ -1,0 +1,119 @@
+"""Small models that between them hold every part of the file format.
+
+`python -m tests.models.cases` saves them for a new format version. Older folders never change.
+"""
+
+import warnings
+from contextlib import ExitStack
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+from sklearn.pipeline import make_pipeline
+
+import unbend
+from unbend.io.models.archive import VERSION
+from unbend.methods.catalogue import METHODS
+from unbend.stages.dissimilarities.catalogue import METRICS
+
+FOLDER = Path(__file__).parent
+
+
+def rows(n_rows, n_columns=4):
+    """A bent sheet of positive numbers, by a formula, since random streams may change."""
+    u, v = (np.arange(1, n_rows + 1) * [[0.7548776662], [0.5698402910]] % 1)[..., None]
+    return 2 + np.sin(
+        2 * u * np.arange(1, n_columns + 1) / n_columns + v * np.cos(range(n_columns))
+    )
+
+
+def split(X, n_new=5):
+    return X[:-n_new], X[-n_new:]
+
+
+def plain(model, X=None, **lowered):
+    """`lowered` brings thresholds of the search down, to reach its other indexes with few rows."""
+
+    def fit():
+        old, new = split(rows(29) if X is None else X)
+        with ExitStack() as stack:
+            for name, value in lowered.items():
+                stack.enter_context(
+                    patch(f"unbend.stages.neighbors.{name.replace('__', '.')}", value)
+                )
+            return model().fit(old), new
+
+    return fit
+
+
+def of_distances(model):
+    def fit():
+        old, new = split(rows(29))
+        return model(metric="precomputed").fit(cdist(old, old, "cityblock")), cdist(
+            new, old, "cityblock"
+        )
+
+    return fit
+
+
+def prepared(model, old, new, **options):
+    return lambda: (make_pipeline(unbend.prepare(old, **options), model()).fit(old), new)
+
+
+def turned():
+    old, new = split(rows(29))
+    return unbend.Isomap(5).fit_like(unbend.PCA().fit(old), old), new
+
+
+def umap(**params):
+    return lambda: unbend.UMAP(3, n_epochs=20, **params)
+
+
+def mds_of_distances():
+    return unbend.MDS(metric="precomputed")
+
+
+MIXED = (
+    pd.DataFrame(rows(29))
+    .add_prefix("x")
+    .assign(kind=list("abc" * 10)[:29], x0=lambda f: f.x0.mask(f.x0 > 2.9))
+)
+LIKES = pd.DataFrame(np.floor(2 / (1 + cdist(rows(9), rows(9)) ** 2) * 2), *[list("abcdefghi")] * 2)
+EDGES = pd.DataFrame({"source": list("abcdeax"), "target": list("bcdeacb"), "weight": range(1, 8)})
+COUNTS = np.floor(20 * (rows(13) % 0.2))
+FEW = {"spaces__MAX_FLAT_ROWS": 1}
+
+CASES = {
+    **{name: plain(method.make) for name, method in METHODS.items()},
+    **{f"metric-{m}": plain(lambda m=m: unbend.ClassicalMDS(metric=m), COUNTS) for m in METRICS},
+    "tree": plain(umap(), rows(60), **FEW),
+    "cells": plain(umap(metric="manhattan"), rows(460, 5), **FEW),
+    "shortlist": plain(umap(), rows(60, 6), **FEW, wide___MIN_FEATURES=5, wide___AXES=4),
+    "pairs": plain(umap(metric="chebyshev")),
+    "narrowed": plain(lambda: unbend.TSNE(perplexity=3, pca_components=2)),
+    "relational": plain(lambda: unbend.SOM(12, topology="sphere", metric="cosine")),
+    "distances": of_distances(lambda metric: umap(metric=metric)()),
+    "corrected": of_distances(
+        lambda metric: unbend.ClassicalMDS(correction="lingoes", metric=metric)
+    ),
+    "turned": turned,
+    "table": prepared(
+        unbend.PCA, *split(MIXED), columns=list(MIXED), transform="log:x1", scale="standard"
+    ),
+    "mixed": prepared(lambda: unbend.MDS(metric="gower"), *split(MIXED), metric="gower"),
+    "similarities": prepared(mds_of_distances, LIKES.iloc[:7, :7], LIKES.iloc[7:, :7]),
+    "network": prepared(mds_of_distances, *split(EDGES, 1)),
+}
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    (folder := FOLDER / f"version_{VERSION}").mkdir()
+    answers = {}
+    for name, fit in CASES.items():
+        model, new = fit()
+        unbend.save(model, folder / f"{name}.unbend")
+        loaded = unbend.load(folder / f"{name}.unbend")
+        answers[name] = np.column_stack([model.transform(new), loaded.novelty(new)])
+    np.savez_compressed(folder / "answers.npz", **answers)
