@@ -90,8 +90,8 @@ def reading(name, layout):
     path = f"data.csv_file({layout!r})"
     imports = "from benchmarks import data\nimport {}\n" + path
     entries = [
-        Entry("unbend", imports.format("unbend"), f"len(unbend.read({path}).frame)"),
-        Entry("PyArrow", imports.format("pyarrow.csv"), f"len(pyarrow.csv.read_csv({path}))"),
+        Entry("unbend", imports.format("unbend"), f"len(unbend.read({path}).frame)", 9),
+        Entry("PyArrow", imports.format("pyarrow.csv"), f"len(pyarrow.csv.read_csv({path}))", 9),
     ]
     return Job(name, "digits", entries, round(1 / 1.5, 3), score=quality.as_given)
 

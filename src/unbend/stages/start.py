@@ -49,7 +49,7 @@ def start_layout(
 
 def start_from_places(places: Array, graph: Any, rng: np.random.Generator) -> Array:
     """Rows with no place, which are NaN, start at the mean of their neighbours that have one."""
-    known = np.isfinite(places).all(axis=1)
+    known: Any = np.isfinite(places).all(axis=1)
     start = np.where(known[:, None], places, 0.0)
     while (reached := ~known & ((weights := graph @ known) > 0)).any():
         start[reached] = graph[reached] @ start / weights[reached, None]
