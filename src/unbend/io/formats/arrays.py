@@ -69,7 +69,7 @@ def with_labels(table: Table, labels: Mapping[str, Any]) -> Table:
     if not labels:
         return table
     added = pd.DataFrame({unused_heading(key, table.cells): labels[key] for key in labels})
-    cells = pd.concat([table.cells, added.convert_dtypes(convert_floating=False)], axis="columns")
+    cells = pd.concat([table.cells, added], axis="columns")
     return replace(table, cells=cells, labels=tuple(added))
 
 
