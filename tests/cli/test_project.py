@@ -38,7 +38,7 @@ def test_new_rows_are_matched_by_name_and_the_odd_one_is_flagged(run, plants, me
 def test_one_row_with_a_gap_and_one_with_nothing(run, plants):
     run("map", "plants.csv", "-m", "pca", "--model", "m")
     Path("new.csv").write_text("tag,height,mass,acidity\nq,11,,3\nr,,,\n")
-    placed = coordinates(run("project", "m", "new.csv"))
+    placed = coordinates(run("project", "m", "new.csv", "--color", "height", "--plot", "a.png"))
     expected = unbend.load("m").transform(
         pd.DataFrame([[11, plants.mass.mean(), 3]], columns=FEATURES)
     )

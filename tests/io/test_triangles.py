@@ -23,7 +23,7 @@ matrices = st.builds(
     lambda size, seed: squareform(
         np.random.default_rng(seed).integers(1, 999, size * (size - 1) // 2) / 16
     ),
-    st.integers(4, 9),
+    st.integers(4, 9) | st.just(70),
     st.integers(0, 99),
 )
 
@@ -43,7 +43,7 @@ def read(tmp_path_factory):
 @given(
     matrices,
     st.sampled_from([lambda row, i: row, *PARTS.values()]),
-    st.sampled_from([("Taxon {}", "{:10}"), ("Ten_chars{}", "{}"), ("a_longer_name_{}", "{} ")]),
+    st.sampled_from([("Taxon {}", "{:10}"), ("Ten_char{:02}", "{}"), ("a_longer_name_{}", "{} ")]),
     st.sampled_from([30, 999]),
 )
 def test_phylip_in_every_layout(read, matrix, part, style, width):
@@ -98,6 +98,10 @@ def test_a_triangle_gives_the_whole_matrix(
     assert list(reading.frame.index) == (
         names if has_names or has_header else list(range(len(names)))
     )
+
+
+def test_a_triangle_keeps_the_heading_of_its_names(read):
+    assert read("city,a,b,c\na,0\nb,1,0\nc,2,3,0\n").frame.index.name == "city"
 
 
 def test_a_triangle_as_r_prints_it(read):

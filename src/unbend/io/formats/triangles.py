@@ -12,16 +12,20 @@ from unbend.io.formats.text import Text
 from unbend.io.table import Table, numbered_heading, unused_heading
 
 _FEWEST_ROWS, _MOST_ABOVE = 3, 3  # a header, and a title above it
+_BYTES_PER_CHARACTER = 15  # while each cell is a Python string
 
 
 def read_if_triangular(text: Text, head: list[str], separator: str) -> Table | None:
     if _find_steps([row for row in records(head, separator) if row.filled]) is None:
         return None
+    text.source.require_memory(_BYTES_PER_CHARACTER * text.source.size)
     with text.open() as file:
         rows = [row for row in records(file, separator) if row.filled]
     if (found := _find_steps(rows)) is None:
         return None
     start, is_lower = found
+    if len(_trimmed(rows[start if is_lower else -1])) > 2:  # a triangle comes to a point
+        return None
     above = [cell.strip() for cell in rows[start - 1].cells if cell.strip()] if start else []
     header, rows = above if len(above) > 1 else [], rows[start:]
     firsts = [row.cells[0].strip() for row in rows]
@@ -38,7 +42,8 @@ def read_if_triangular(text: Text, head: list[str], separator: str) -> Table | N
         values.insert(at, np.empty(0))
         lines.insert(at, rows[0].line - 1)
     notify(f"Completed the {'lower' if is_lower else 'upper'} triangle by its mirror image.")
-    return square_table(names if any(names) else None, mirrored(values, is_lower), lines)
+    corner = header[0] if header and header[0] not in names else "row"
+    return square_table(names if any(names) else None, mirrored(values, is_lower), lines, corner)
 
 
 def mirrored(values: Sequence[Array], is_lower: bool) -> Array:
@@ -51,14 +56,14 @@ def mirrored(values: Sequence[Array], is_lower: bool) -> Array:
     return matrix
 
 
-def square_table(names: list[str] | None, matrix: Array, lines: list[int]) -> Table:
+def square_table(
+    names: list[str] | None, matrix: Array, lines: list[int], corner: str = "row"
+) -> Table:
     headings = names or []
     if len(set(headings)) < len(matrix):
         headings = [numbered_heading(position) for position in range(len(matrix))]
-    cells, name = (
-        pd.DataFrame(matrix, columns=headings, copy=False),
-        unused_heading("row", headings),
-    )
+    cells = pd.DataFrame(matrix, columns=headings, copy=False)
+    name = unused_heading(corner, headings)
     if names:
         cells.insert(0, name, pd.array(names, "string[pyarrow]"))
     identifiers = (name,) if names else ()
@@ -73,11 +78,11 @@ def _find_steps(rows: list[Record]) -> tuple[int, bool] | None:
         if any(map(is_word, rows[start].cells[1:])):
             continue
         lengths = [len(_trimmed(row)) for row in rows[start:]]
-        if lengths[0] <= 2 and set(np.diff(lengths)) == {1}:
+        if set(np.diff(lengths)) == {1}:
             return start, True
         # A table may well run out of values towards its end, but then its lines do not shrink.
         is_ragged = len(rows[-1].cells) < len(rows[start].cells)
-        if lengths[-1] <= 2 and set(np.diff(lengths)) == {-1} and is_ragged:
+        if set(np.diff(lengths)) == {-1} and is_ragged:
             return start, False
     return None
 

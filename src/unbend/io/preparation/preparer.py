@@ -1,6 +1,7 @@
 """`prepare`: the command line's reading of a table, as a scikit-learn transformer."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -186,9 +187,11 @@ class Preparer(TransformerMixin, BaseEstimator):
         id = id or (self.id_ if self.id_ in table.cells else None)
         categorical = getattr(self._recipe, "categorical", [])
         is_numbered = self.id_ is None and not table.identifiers
-        choices = Choices(id, color, self.features_, exclude, False, categorical, is_numbered)
+        label = None if color in self.features_ else color
+        choices = Choices(id, label, self.features_, exclude, False, categorical, is_numbered)
         table = with_fitted_headings(table, choices, self._width)
-        return interpret(table, choices, self.kind_, self.metric_, labels)
+        data = interpret(table, choices, self.kind_, self.metric_, labels)
+        return replace(data, roles=replace(data.roles, color=color or data.roles.color))
 
     def decisions(self) -> dict[str, Any]:
         """As the parameters that would make them again on other rows."""
