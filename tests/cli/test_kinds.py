@@ -179,3 +179,18 @@ def test_published_matrices_need_no_options(run_map, reference, name, summary, n
     result = run_map(reference / f"{name}.csv", "-m", "cmds")
     assert np.isfinite(axes(coordinates(result))).sum() == 2 * n_rows
     assert summary in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("heading", "args", "expected"),
+    [
+        ("Distance (km)", [], [1, 5, 4]),
+        ("value", ["--kind", "distances"], [1, 5, 4]),
+        ("km", ["--similarity", "inverse"], [1, 1.125, 0.125]),
+        ("year", [], [1, 1.5, 0.5]),
+    ],
+)
+def test_the_values_of_edges_may_be_lengths(run_map, plants, heading, args, expected):
+    Path("edges.csv").write_text(f"from,to,{heading}\na,b,1\nb,c,3\nc,b,5\n")
+    frame = coordinates(run_map("edges.csv", "-m", "cmds", *args))
+    assert_allclose(pdist(axes(frame)), expected, atol=1e-6)

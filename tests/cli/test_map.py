@@ -176,3 +176,15 @@ def test_labels_colour_a_network_and_an_array(run_map, plants):
     assert list(coordinates(run_map("edges.csv", *args)).soil) == ["clay", "sand", "sand"]
     np.save("plants.npy", plants[FEATURES])
     assert list(coordinates(run_map("plants.npy", *args)).soil) == list(plants.soil)
+
+
+def test_row_numbers_in_the_labels_are_not_taken_for_names(run_map, plants):
+    plants.assign(tag=range(40)).to_csv("numbered.csv", index=False)
+    labels = pd.DataFrame(
+        {"tag": [*range(39, 0, -1), 99], "code": [f"c{i}" for i in range(39, -1, -1)]}
+    )
+    args = ["numbered.csv", "-m", "pca", "--labels", "labels.csv"]
+    labels.to_csv("labels.csv")
+    assert list(coordinates(run_map(*args)).code[1:4]) == ["c1", "c2", "c3"]
+    labels.rename(columns={"tag": "plant"}).to_csv("labels.csv")
+    assert "any of row, plant could hold" in run_map(*args).stderr

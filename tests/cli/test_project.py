@@ -80,7 +80,8 @@ def test_new_rows_can_be_distances_to_the_fitted_ones(run, towns):
     distances.iloc[:35, :35].to_csv("old.csv")
     distances.iloc[35:, ::-1].to_csv("new.csv")
     fitted = coordinates(run("map", "old.csv", "-m", "cmds", "--model", "m"))
-    placed = coordinates(run("project", "m", "new.csv"))
+    placed = coordinates(run("project", "m", "new.csv", "--plot", "map.svg"))
+    assert "<!-- p7 -->" in Path("map.svg").read_text()  # a fitted row
     assert_allclose(pdist(np.vstack([axes(fitted), axes(placed)])), pdist(points), atol=1e-6)
 
 
@@ -122,3 +123,41 @@ def test_a_matrix_follows_its_reference_by_row_name(run, towns):
     shared = old.index[10:]
     assert_allclose(new.loc[shared], old.loc[shared], atol=1e-2)
     assert "same kind" in refusal(run("map", "plants.csv", "--reference", "m", "--kind", "table"))
+
+
+@pytest.mark.parametrize("kept", [np.tril, np.triu])
+def test_a_triangle_of_fitted_and_new_rows_is_mirrored(run, towns, kept):
+    points, distances = towns
+    distances.iloc[:35, :35].to_csv("old.csv")
+    distances.where(kept(np.ones((40, 40), bool))).to_csv("new.csv")
+    run("map", "old.csv", "-m", "cmds", "--model", "m")
+    placed = coordinates(run("project", "m", "new.csv"))
+    assert_allclose(pdist(axes(placed)), pdist(points), atol=1e-6)
+
+
+def test_new_edges_need_the_fitted_columns(run, plants):
+    Path("old.csv").write_text("from,to,km\na,b,1\nb,c,2\nc,d,4\n")
+    line = coordinates(run("map", "old.csv", "-m", "cmds", "--dims", 1, "--model", "m")).axis_1
+    Path("new.csv").write_text("from,to,toll,KM\nx,d,9,3\n")
+    assert abs(coordinates(run("project", "m", "new.csv")).axis_1[0] - line[0]) == pytest.approx(10)
+    Path("new.csv").write_text("from,to,year\nx,d,2026\n")
+    assert "had the columns from, to, km" in refusal(run("project", "m", "new.csv"))
+
+
+def test_another_programs_spellings_match_the_fitted_ones(run, plants):
+    frame = plants.assign(wet=plants.height > 10).rename(columns={"mass": "1"})
+    frame.to_parquet("old.parquet")
+    args = ["-m", "cmds", "--metric", "gower", "--columns", "height,1,soil,wet", "--model", "m"]
+    fitted = coordinates(run("map", "old.parquet", *args))
+    frame.loc[0, "soil"] = "peat"
+    frame = frame.assign(soil=frame.soil.str.upper(), wet=frame.wet.astype(str).str.upper())
+    frame.rename(columns={"1": "1.0"}).to_csv("new.csv", index=False)
+    result = run("project", "m", "new.csv")
+    assert_array_equal(axes(coordinates(result))[1:], axes(fitted)[1:])
+    assert "PEAT matched none" in result.stderr
+
+
+def test_one_bare_line_of_numbers_is_placed(run, plants):
+    fitted = coordinates(run("map", "plants.csv", "-m", "pca", "--model", "m"))
+    plants[FEATURES][:1].to_csv("new.csv", index=False, header=False)
+    assert_array_equal(axes(coordinates(run("project", "m", "new.csv"))), axes(fitted)[:1])

@@ -31,6 +31,7 @@ SAVED_OTHERWISE = {
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "empty rows": CLEAN.replace("\nSfax", "\n\n,,,\n  \nSfax") + ",,,\n\n",
     "no header": BODY,
+    "two years as headings": "town,2019,2020,coast\n" + BODY,
     "header as a comment": "# " + CLEAN,
     "no heading over the names": CLEAN.removeprefix("town,"),
     "line break in a heading": CLEAN.replace("rain", '"rain\r\n(mm)"'),
@@ -117,6 +118,11 @@ def test_a_letter_may_straddle_the_end_of_the_head(roles_of, monkeypatch, encodi
 def test_a_label_that_looks_like_a_measurement_stays_as_typed(roles_of):
     roles = roles_of("x,key,dose\n1,1.10,0.50\n2,1.1,1e2\n", id="key", color="dose")
     assert (list(roles.names), list(roles.labels.dose)) == (["1.10", "1.1"], ["0.50", "1e2"])
+
+
+@pytest.mark.parametrize("text", [",kind\n0,a\n1,b\n", "sep=;\nid;kind\n0;a\n1;b\n"])
+def test_a_table_of_two_columns_keeps_its_header(roles_of, text):
+    assert list(roles_of(text, columns=["kind"]).features.kind) == ["a", "b"]
 
 
 def test_lines_may_be_very_long(roles_of):

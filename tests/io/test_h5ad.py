@@ -58,6 +58,7 @@ def test_the_map_is_written_back_beside_all_that_was_there(anndata, cells, tmp_p
 
 def test_new_cells_are_matched_by_gene(cells, tmp_path):
     stored, path = cells
+    stored.obsm["X_pca"] = stored.obsm["X_umap"]
     stored[:, ::-1].copy().write_h5ad(tmp_path / "new.h5ad")
     run("map", path, "-m", "pca", "-o", tmp_path / "old.csv", "--model", tmp_path / "model")
     run("project", tmp_path / "model", tmp_path / "new.h5ad", "-o", tmp_path / "new.csv")

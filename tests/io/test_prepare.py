@@ -111,3 +111,23 @@ def test_new_nodes_are_reached_through_their_links():
     distances = unbend.prepare(old).transform(new)
     assert (list(distances.index), list(distances)) == (list("xayd"), list("abcd"))
     assert_allclose(distances, shortest_path(lengths, directed=False)[[4, 0, 5, 3], :4])
+
+
+def test_a_part_of_the_rows_is_read_as_the_whole_was(people):
+    frame = people.reset_index(names="n")
+    assert unbend.prepare(frame).fit(frame[::3]).features_ == ["height", "income"]
+
+
+def test_columns_may_be_numbered_sparse_or_boolean():
+    frame = pd.DataFrame(
+        {0: [9, 4, 7], 1: pd.arrays.SparseArray([0.0, 2, 0]), 2: [True, False, True]}
+    )
+    assert unbend.prepare(frame, id=0).features_ == ["1"]
+    values = unbend.prepare(frame, columns=[1, 2], scale="none").transform(frame)
+    assert_array_equal(values, [[0, 1], [2, 0], [0, 1]])
+
+
+def test_distances_are_not_mapped_as_features_by_mistake():
+    trains = unbend.datasets.trains()
+    with pytest.raises(ValueError, match="metric='precomputed'"):
+        make_pipeline(unbend.prepare(trains), unbend.ClassicalMDS()).fit(trains)

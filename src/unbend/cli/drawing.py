@@ -42,19 +42,16 @@ def draw_projection(
     model: Any,
     placed: np.ndarray,
     novelty: np.ndarray,
+    signposts: dict[str, list[float]],
 ) -> None:
     fitted, title = model.embedding_, METHODS[name_of(model)].title
     if hasattr(model, "grid_"):  # the rows of one cell would hide each other
         cells, rng = model.grid_.positions, np.random.default_rng(0)
         reach = 0.3 * np.linalg.norm(cells[1:] - cells[0], axis=1).min()
         fitted, placed = (Y + rng.uniform(-reach, reach, Y.shape) for Y in (fitted, placed))
-    color, names = _color_and_names(data, observed)
+    shown = fitted, placed, novelty, *_color_and_names(data, observed)
     labels = [f"{title} 1", f"{title} 2"]
-    draw(
-        run,
-        path,
-        lambda: plot.projection(fitted, placed, novelty, color, names, axis_labels=labels),
-    )
+    draw(run, path, lambda: plot.projection(*shown, signposts=signposts, axis_labels=labels))
 
 
 def _color_and_names(data: Input, observed: Observed) -> tuple[pd.Series | None, pd.Series | None]:

@@ -60,7 +60,7 @@ def map_command(
         n_classes = parse_classes(classes, profiles is not None)
 
         with run.progress():
-            tables = read_tables(source, labels)
+            tables = read_tables(source, labels, earlier.preparer if earlier else None)
             if earlier:
                 preparer, data = earlier.interpret(*tables, of_columns, request.metric)
             else:
@@ -69,6 +69,7 @@ def map_command(
             writing.check_room(output, data)
             made = fit_map(run, preparer, data, request, earlier)
             if model:
+                preparer.signposts_ = made.signposts()
                 writing.draft_model(run, preparer, made.estimator, model)
             if n_classes:
                 made.classes = find_classes(run, made.estimator, made.observed, n_classes)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import get_tags
 
 from unbend.cli.estimators import MethodRequest
@@ -14,8 +15,11 @@ from unbend.diagnostics.explanation import Explanation
 from unbend.io.gaps import Observed
 from unbend.io.inputs import Input
 from unbend.io.preparation.preparer import Preparer
+from unbend.io.table import as_text
 from unbend.methods.som_base import KohonenMap
 from unbend.stages.classes import Classes
+
+_MOST_SIGNPOSTS = 40
 
 
 @dataclass
@@ -40,6 +44,21 @@ class FittedMap:
         if self.classes:
             extras["class"] = self.classes.row_labels
         return extras
+
+    def signposts(self) -> dict[str, list[float]]:
+        """Where the rows are, if they are few, or else the middles of the colour's groups."""
+        roles = self.data.roles
+        for names in roles.names, roles.labels.get(roles.color):
+            if names is not None and names.nunique() <= _MOST_SIGNPOSTS:
+                texts = as_text(self.observed.among(names)).to_numpy()
+                points = pd.DataFrame(self.embedding, texts).dropna()
+                return {text: _middle_row(group) for text, group in points.groupby(level=0)}
+        return {}
+
+
+def _middle_row(points: pd.DataFrame) -> list[float]:
+    """The median itself may lie between two islands of one group."""
+    return points.iloc[((points - points.median()) ** 2).sum(axis="columns").argmin()].tolist()
 
 
 def fit_map(

@@ -36,7 +36,7 @@ def project_command(
             preparer, estimator = split_model(load(model))
             estimator.set_params(n_jobs=jobs if jobs is not None else -1, device=device or "cpu")
             estimator.set_params(verbose=False).set_output(transform="default")
-            data = preparer.interpret_new(*read_tables(source, labels), id, color)
+            data = preparer.columns_.interpret(*read_tables(source, labels, preparer), id, color)
             run.say(data.summary())
             writing.check_room(output, data)
             observed = preparer.apply(data, is_new=True)
@@ -50,7 +50,16 @@ def project_command(
             if plot:
                 from unbend.cli.drawing import draw_projection
 
-                draw_projection(run, plot, data, observed, estimator, placed, extras["novelty"])
+                draw_projection(
+                    run,
+                    plot,
+                    data,
+                    observed,
+                    estimator,
+                    placed,
+                    extras["novelty"],
+                    preparer.signposts_,
+                )
         writing.publish_map(run, source, output, data, observed, placed, extras)
         run.say(_novel_rows(extras["novelty"], observed.among(row_names(data.roles))))
 

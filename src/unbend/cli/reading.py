@@ -38,9 +38,13 @@ class ColumnOptions:
         return Preparer(**self.given(), metric=metric, fill_gaps=True)
 
 
-def read_tables(source: str, labels: Path | None) -> "tuple[Table, Table | None]":
+def read_tables(
+    source: str, labels: Path | None, like: "Preparer | None" = None
+) -> "tuple[Table, Table | None]":
     with task("Reading"):
-        return read_table(source), read_table(labels) if labels else None
+        return read_table(source, like.columns_.part if like else None), read_table(
+            labels
+        ) if labels else None
 
 
 def prepare_rows(run: Run, preparer: "Preparer", data: "Input") -> "Observed":

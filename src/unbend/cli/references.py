@@ -50,28 +50,33 @@ class Reference:
         """With its columns, transforms and scale, unless options say otherwise."""
         old, given = self.preparer, options.given()
         preparer = clone(old).set_params(**old.decisions() | given)
-        if metric and metric != old.metric_:
+        if metric and metric != old.columns_.metric:
             preparer.set_params(
                 metric=metric, kind=given.get("kind"), scale=given.get("scale", "auto")
             )
-        elif old.metric_ != "precomputed" and not given.keys() & {"columns", "exclude", "kind"}:
-            return preparer, old.interpret_new(table, labels, options.id, options.color)
+        elif old.columns_.metric != "precomputed" and not given.keys() & {
+            "columns",
+            "exclude",
+            "kind",
+        }:
+            return preparer, old.columns_.interpret(table, labels, options.id, options.color)
         present = [*table.cells, *(labels.cells if labels else ())]
         stale = [k for k in ("id", "color") if k not in given and getattr(old, k) not in present]
         return preparer, preparer.set_params(**dict.fromkeys(stale)).interpret(table, labels)
 
     def places_of(self, data: Input, observed: Observed) -> np.ndarray:
         """Where the rows lie on the old map, or NaN."""
-        if data.is_pairwise != (self.preparer.metric_ == "precomputed"):
+        old = self.preparer.columns_
+        if data.is_pairwise != (old.metric == "precomputed"):
             raise InputError(
-                f"{self.path} maps {self.preparer.kind_}, and the input is read as {data.kind}. "
+                f"{self.path} maps {old.kind}, and the input is read as {data.kind}. "
                 "Give a reference of the same kind."
             )
         if data.is_pairwise:
             by_name = pd.DataFrame(self.estimator.embedding_, self.preparer.features_)
             return by_name.reindex(observed.values.columns).to_numpy()
         with warnings.catch_warnings(action="ignore", category=UnbendWarning):
-            again = self.preparer.interpret_new(data.table)
+            again = old.interpret(data.table)
             seen = self.preparer.apply(again, is_new=True)
             with again.naming_rows(seen.rows):
                 places = pd.DataFrame(self.estimator.transform(seen.values), seen.values.index)

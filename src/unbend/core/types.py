@@ -9,6 +9,8 @@ Array = NDArray[Any]
 Number = Any  # a float32, or lanes of them
 Table = Any  # a 2-D float array or a SciPy CSR matrix
 
+DISTANCES_MARK = "unbend_distances"  # in the `attrs` of a frame that `prepare` made into distances
+
 
 @dataclass(frozen=True, eq=False)
 class Neighbors:

@@ -47,8 +47,11 @@ FORMATS = {
 WRITERS = {suffix: entry.writer for suffix, entry in FORMATS.items() if entry.writer}
 
 
-def read_table(name: str | os.PathLike[str]) -> "Table":
-    """Read a file, `FILE:PART`, `example:NAME` or, for `-`, standard input."""
+def read_table(name: str | os.PathLike[str], usual_matrix: str | None = None) -> "Table":
+    """Read a file, `FILE:PART`, `example:NAME` or, for `-`, standard input.
+
+    `usual_matrix` is the part of an .h5ad file to read if none is named.
+    """
     from unbend.io.sources import open_source
 
     name = os.fspath(name)
@@ -58,6 +61,8 @@ def read_table(name: str | os.PathLike[str]) -> "Table":
     entry = FORMATS.get(source.suffix) or _by_signature(source.head(8))
     if source.part is not None and not entry.has_parts:
         raise InputError(f"{source} holds only one table. Leave out ':{source.part}'.")
+    if entry is FORMATS[".h5ad"]:
+        source = replace(source, part=source.part or usual_matrix)
     table = _load(entry.reader)(source)
     return replace(table, kind=entry.kind) if entry.kind else table
 

@@ -1,6 +1,8 @@
 """Text columns as features."""
 
+import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -22,16 +24,54 @@ def as_categories(text: pd.Series) -> pd.Categorical:
     return categories
 
 
+def plain_spelling(name: str) -> str:
+    """What stays the same when another program saves it: not its case, nor a 1.0 for 1."""
+    return re.sub(r"(?<=\d)\.0+$|\.$", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def respellings(found: Iterable[str], known: Iterable[str]) -> dict[str, str]:
+    """For each name that is not `known`, the only known one that it is another spelling of."""
+    known, by_plain = set(known), defaultdict(list)
+    for name in known:
+        by_plain[plain_spelling(name)].append(name)
+    matches = {name: by_plain[plain_spelling(name)] for name in found if name not in known}
+    return {name: match[0] for name, match in matches.items() if len(match) == 1}
+
+
 def mention_other_spellings(names: Iterable[str]) -> None:
     """Of categories or nodes, which are told apart as they are typed."""
     first: dict[str, str] = {}
     for name in names:
-        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        plain = plain_spelling(name)
         if first.setdefault(plain, name) != name:
             notify(
                 f"{first[plain]!r} and {name!r} count as two. If they are one, spell them alike."
             )
             return
+
+
+@dataclass(frozen=True)
+class KnownCategories:
+    """Gives new rows the fitted rows' spellings."""
+
+    categories: dict[str, list[str]]  # by heading
+
+    @classmethod
+    def of(cls, features: pd.DataFrame) -> "KnownCategories":
+        return cls(
+            {h: list(c.cat.categories) for h, c in features.select_dtypes("category").items()}
+        )
+
+    def apply(self, features: pd.DataFrame) -> pd.DataFrame:
+        features = features.copy(deep=False)
+        for heading, known in self.categories.items():
+            found = list(features[heading].cat.categories)
+            if spellings := respellings(found, known):
+                respelled = features[heading].astype(object).replace(spellings)
+                features[heading] = pd.Categorical(respelled)
+            if unseen := sorted({*found} - {*known, *spellings}):
+                notify(f"In {heading!r}, {listed(unseen)} matched none of the fitted categories.")
+        return features
 
 
 @dataclass(frozen=True)
@@ -42,7 +82,7 @@ class Indicators:
 
     @classmethod
     def of(cls, features: pd.DataFrame) -> "Indicators":
-        found = {h: list(c.cat.categories) for h, c in features.select_dtypes("category").items()}
+        found = KnownCategories.of(features).categories
         for heading, categories in found.items():
             if len(categories) > _MOST_INDICATORS:
                 raise InputError(
@@ -57,8 +97,6 @@ class Indicators:
     def _as_numbers(self, column: pd.Series) -> pd.Series | pd.DataFrame:
         if (known := self.categories.get(column.name)) is None:
             return column
-        if unseen := sorted({*column.dropna()} - {*known}):
-            notify(f"In {column.name!r}, {listed(unseen)} matched none of the fitted categories.")
         levels = column.cat.set_categories(known)
         indicators = pd.get_dummies(levels, prefix=column.name, prefix_sep="=", dtype=float)
         indicators[column.isna()] = np.nan

@@ -1,5 +1,6 @@
 """A table with one link of a network in each row."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from unbend.core.errors import InputError, notify
 from unbend.io.categories import mention_other_spellings
-from unbend.io.identifiers import sounds_like_identifier
+from unbend.io.identifiers import sounds_like_identifier, tells_the_time
 from unbend.io.numbers import numbers_as_asked, numbers_if_numeric
 from unbend.io.roles import Choices, checked_choices
 from unbend.io.table import Table, as_text
@@ -16,6 +17,11 @@ from unbend.io.wording import listed
 from unbend.stages.similarities import matrix_from_edges
 
 _ENDS = [("source", "target"), ("from", "to")]
+_LENGTH_HEADING = re.compile(
+    r"(?i)(.*[ _.-])?(dist|distance|dissimilarity|length|cost|km|miles|minutes|hours|duration)"
+    r"([ _.-].*)?"
+)
+_ZERO_LENGTH = 1e-12
 _EDGES_SEEN, _FEWEST_NODES, _SHARED = 100_000, 5, 0.25
 
 
@@ -24,7 +30,11 @@ class Network:
     nodes: pd.Series  # their names, in order of first appearance
     weights: Any  # a symmetric sparse matrix
     headings: list[str]  # of the two ends and, if there is one, the weight
-    edges: pd.DataFrame  # source, target and weight, as listed
+    edges: pd.DataFrame  # as listed: source, target, and either weight or distance
+
+    @property
+    def has_lengths(self) -> bool:
+        return "distance" in self.edges
 
 
 def named_ends(table: Table) -> list[str] | None:
@@ -46,7 +56,8 @@ def lists_edges(table: Table) -> bool:
     return _share_names(table, free[:2]) and numbers_if_numeric(table, free[0]) is None
 
 
-def read_network(table: Table, choices: Choices) -> Network:
+def read_network(table: Table, choices: Choices, has_lengths: bool | None = None) -> Network:
+    """Whether the values are lengths, and not weights, is by default told by their heading."""
     if choices.id or choices.color:
         raise InputError(
             "The rows of an edge list are links, so they cannot name or colour the nodes. "
@@ -65,9 +76,22 @@ def read_network(table: Table, choices: Choices) -> Network:
         raise InputError(f"Column {headings[column]!r} needs {need} on {table.locate(row)}.")
     edges = pd.DataFrame({"source": source.tolist(), "target": target.tolist(), "weight": weights})
     edges = edges[kept].reset_index(drop=True)
-    names, matrix = matrix_from_edges(edges.source, edges.target, edges.weight)
+    if has_lengths is None:
+        has_lengths = bool(headings[2:] and _LENGTH_HEADING.fullmatch(headings[2]))
+    names, matrix = matrix_from_edges(
+        edges.source, edges.target, _inverted(edges) if has_lengths else edges.weight
+    )
+    edges = edges.rename(columns={"weight": "distance"}) if has_lengths else edges
     mention_other_spellings(names)
     return Network(pd.Series(names, name="node"), matrix, headings, edges)
+
+
+def _inverted(edges: pd.DataFrame) -> pd.Series:
+    """Weights that add up, over the listings of a pair, to one over its mean length."""
+    ends = np.sort(edges[["source", "target"]].to_numpy(object), axis=1)
+    of_pair = edges.weight.groupby([ends[:, 0], ends[:, 1]])
+    shortest = _ZERO_LENGTH * (edges.weight.max() or 1)  # a weight cannot be infinite
+    return 1 / of_pair.transform("mean").clip(lower=shortest) / of_pair.transform("size")
 
 
 def _share_names(table: Table, ends: list[str]) -> bool:
@@ -100,7 +124,9 @@ def _edge_headings(table: Table, choices: Choices) -> list[str]:
         raise InputError("An edge list needs two or three columns: source, target and weight.")
     free = [heading for heading in free if heading not in table.identifiers] if free[2:] else free
     ends = named_ends(table) or free[:2]
-    others = [h for h in free if h not in ends and not sounds_like_identifier(h)]
+    others = [
+        h for h in free if h not in ends and not (sounds_like_identifier(h) or tells_the_time(h))
+    ]
     weights = [heading for heading in others if heading.lower() == "weight"] or [
         heading for heading in others if numbers_if_numeric(table, heading) is not None
     ]

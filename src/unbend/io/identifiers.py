@@ -9,10 +9,12 @@ import pyarrow.compute as pc
 
 from unbend.io.table import Table, as_text, is_blank
 
+_PEOPLE = "customer|user|patient|subject|participant|respondent|student|employee|sample|site"
 # id, Sample ID, patient_id, cellId and the like, but not lipid, FLUID or heat_index.
 _ID_HEADING = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid|code)|.*[ _.-]key|id[ _.-].*)"
-    r"|(?i:index|row|name|zip|zipcode|postcode|fips)"
+    r"|(?i:index|row|name|zip|zipcode|postcode|fips|seqn)"
+    rf"|(?i:{_PEOPLE}|({_PEOPLE}|order|case|record|account|product|serial)[ _.-]?(id|num|number))"
     r"|.*[a-z]I[Dd]|.*[ _.-](no|No|nr|Nr)\.?|No\.?|#"
 )
 # As a feature, when a row was recorded would part the map, and make all later rows novel.

@@ -101,7 +101,10 @@ def interpret(
     kind = kind or _implied_kind(table, metric) or ("similarities" if conversion else None)
     if conversion and kind not in ("similarities", "edges"):
         raise InputError("--similarity is for --kind similarities or edges. Leave it out.")
-    data = _take_apart(table, choices, kind, metric)
+    has_lengths = False if conversion else None
+    if kind == "distances" and (table.kind == "edges" or lists_edges(table)):
+        kind, has_lengths = "edges", True
+    data = _take_apart(table, choices, kind, metric, has_lengths)
     if labels is None:
         return data
     joined = matched_labels(labels, data.roles, [] if data.network else list(table.cells))
@@ -118,7 +121,9 @@ def _implied_kind(table: Table, metric: str | None) -> str | None:
     return table.kind or ("edges" if lists_edges(table) else None)
 
 
-def _take_apart(table: Table, choices: Choices, kind: str | None, metric: str | None) -> Input:
+def _take_apart(
+    table: Table, choices: Choices, kind: str | None, metric: str | None, has_lengths: bool | None
+) -> Input:
     if kind not in (None, *KINDS):
         raise InputError(f"There is no kind {kind!r}. Choose from: {', '.join(KINDS)}.")
     if kind in PAIRWISE and metric not in (None, "precomputed"):
@@ -126,7 +131,7 @@ def _take_apart(table: Table, choices: Choices, kind: str | None, metric: str | 
     if kind not in (None, *PAIRWISE) and metric == "precomputed":
         raise InputError("--metric precomputed means --kind distances. Keep one of the two.")
     if kind == "edges":
-        network = read_network(table, choices)
+        network = read_network(table, choices, has_lengths)
         no_columns = pd.DataFrame(index=network.nodes.index)
         roles = Roles(network.nodes, no_columns, no_columns, color=None)
         return Input(table, roles, kind, "precomputed", network)

@@ -36,19 +36,15 @@ def _positions(labels: Table, roles: Roles) -> tuple[str | None, np.ndarray]:
         if len(labels.cells) != n_rows:
             raise InputError(
                 f"The input's {n_rows:,} rows have no names to match the {len(labels.cells):,} of "
-                "--labels by. Name them with --id, or give one label for each, in order."
+                "--labels by. Name them with --id, or give a header and then one label for "
+                "each, in order."
             )
         notify("The rows have no names, so the labels were taken in their order.")
         return None, np.arange(n_rows)
-    names, own_heading = as_text(roles.names).str.strip(), roles.names.name
+    names = as_text(roles.names).str.strip()
     keys = {heading: as_text(column).str.strip() for heading, column in labels.cells.items()}
-    key = max(keys, key=lambda h: (names.isin(keys[h]).sum(), h == own_heading))
+    key = _key_heading(keys, names)
     known = keys[key][~is_blank(keys[key])]
-    if not names.isin(known).any():
-        raise InputError(
-            f"No column of --labels holds the row names ({listed(names)}). Give it one, or name "
-            "the rows by another column with --id."
-        )
     known = known[known.isin(names) & ~labels.cells.loc[known.index].duplicated()]
     if (repeated := known.duplicated()).any():
         row = repeated.idxmax()
@@ -61,3 +57,24 @@ def _positions(labels: Table, roles: Roles) -> tuple[str | None, np.ndarray]:
         missing = names[found < 0]
         notify(f"The labels lack {counted(len(missing), 'row')}: {listed(missing)}.")
     return key, np.where(found < 0, -1, known.index[found])
+
+
+def _key_heading(keys: dict[str, pd.Series], names: pd.Series) -> str:
+    """Row numbers or codes can match by chance, so a heading like the input's comes first."""
+    matches = {h: count for h, key in keys.items() if (count := names.isin(key).sum())}
+    if not matches:
+        raise InputError(
+            f"No column of --labels holds the row names ({listed(names)}). Give it one, or name "
+            "the rows by another column with --id."
+        )
+    if alike := [h for h in matches if h.casefold() == str(names.name).casefold()]:
+        return alike[0]
+    likely = [h for h in matches if 2 * matches[h] > max(matches.values())]
+    likely = [h for h in likely if keys[h][keys[h].isin(names)].is_unique] or likely
+    if any(not keys[heading].equals(keys[likely[0]]) for heading in likely):
+        raise InputError(
+            f"In --labels, any of {listed(likely)} could hold the row names. "
+            f"Give the right one the heading {names.name!r}."
+        )
+    notify(f"Joined the labels by their column {likely[0]!r}.")
+    return likely[0]

@@ -14,6 +14,7 @@ MISSING_MARKS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-
 
 # Numbers dressed for display, as in 1,234.5 or $12 or 8%. They are refused, never guessed at.
 _DRESSED = r"^[-+(]?\p{Sc}? ?-?(\d{1,3}([.,'\p{Zs}]\d{3})+|\d+)([.,]\d+)?\p{Zs}?[%)\p{Sc}]?$"
+_OTHER_ROLES = ", or name the column in --exclude, --id or --color"
 _ZERO_PADDED = r"^0\d+$"
 _CODE_SAMPLE, _MANY_CELLS = 1000, 10_000
 _MOSTLY, _OFTEN = 0.5, 0.1  # shares of numbers at which text in a column is an error, or a notice
@@ -43,7 +44,7 @@ def numbers_if_numeric(table: Table, heading: str) -> np.ndarray | None:
     if strays.any():
         share = _numeric_share(text, numbers, strays)
         if share > _MOSTLY:
-            raise _stray_text(table, heading, strays)
+            raise _stray_text(table, heading, strays, _OTHER_ROLES)
         if share > _OFTEN:
             _mention_text(table, heading, strays)
         return None
@@ -55,11 +56,16 @@ def numbers_if_numeric(table: Table, heading: str) -> np.ndarray | None:
 def numbers_as_asked(table: Table, heading: str) -> np.ndarray:
     """The numbers in a column that the user chose as a feature, whatever it looks like."""
     column = table.cells[heading]
-    if pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
+    if _holds_numbers(column):
         return _stored_numbers(column)
-    numbers, strays = _parse(pa.array(column.astype("string")), table.decimal)
+    text = column.astype("string[pyarrow]")
+    numbers, strays = _parse(pa.array(text), table.decimal)
     if strays.any():
-        raise _stray_text(table, heading, strays)
+        truths = text[strays].str.strip().str.lower()
+        if not truths.isin(["true", "false"]).all():
+            raise _stray_text(table, heading, strays, or_else="")
+        numbers = numbers.copy()
+        numbers[strays] = truths == "true"
     return numbers
 
 
@@ -92,7 +98,7 @@ def _spells_only_gaps(text: pa.Array, numbers: np.ndarray) -> bool:
 
 
 def _holds_numbers(column: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+    return pd.api.types.is_numeric_dtype(column) and column.dtype.kind not in "bc"
 
 
 def _holds_text(column: pd.Series) -> bool:
@@ -141,10 +147,10 @@ def _mention_text(table: Table, heading: str, strays: np.ndarray) -> None:
         notify(f"Read {heading!r} as text, as it has {_first_stray(table, heading, strays)}.")
 
 
-def _stray_text(table: Table, heading: str, strays: np.ndarray) -> StrayText:
+def _stray_text(table: Table, heading: str, strays: np.ndarray, or_else: str) -> StrayText:
     others = f" ({strays.sum():,} such cells in all)" if strays.sum() > 1 else ""
     return StrayText(
         f"Column {heading!r} has {_first_stray(table, heading, strays)}, which is not a plain "
         f"number like 1234{table.decimal}5{others}. "
-        "Correct or empty the cell, or name the column in --exclude, --id or --color."
+        f"Correct or empty the cell{or_else}."
     )

@@ -46,7 +46,14 @@ class Roles:
 
 def as_headings(given: Any) -> list[str]:
     """From one name, several or None."""
-    return [] if given is None else [given] if isinstance(given, str) else list(map(str, given))
+    if given is None:
+        return []
+    return [str(given)] if np.isscalar(given) else list(map(str, given))
+
+
+def as_heading(given: Any) -> str | None:
+    """A frame's columns may be named by numbers."""
+    return None if given is None else str(given)
 
 
 def assign_roles(table: Table, choices: Choices) -> Roles:

@@ -12,7 +12,7 @@ from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
 from unbend.core.errors import InputError
 from unbend.core.running import check_resources, make_rng, running
-from unbend.core.types import Array, Table
+from unbend.core.types import DISTANCES_MARK, Array, Table
 from unbend.core.validation import as_table, require_rows
 from unbend.stages.dissimilarities.norms import Euclidean
 from unbend.stages.novelty import RowSample, Spacing, some_rows
@@ -53,6 +53,11 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         places : array of shape (n_samples, n_components), optional
             Where the rows lie on the old map, or NaN. By default `reference.transform(X)`.
         """
+        if not isinstance(reference, Embedder):
+            raise InputError(
+                "reference takes an estimator. For a pipeline, give its last step, with "
+                "places=pipeline.transform(rows)."
+            )
         places = as_table(reference.transform(X) if places is None else places, gaps=True)
         n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
         if places.shape != (shape := (n_rows, reference.embedding_.shape[1])):
@@ -103,6 +108,14 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         self._validate_params()
         self.__dict__.pop("embedding_", None)  # a failed fit must not leave half of an older one
         self._turn: Turn | None = None
+        if (
+            DISTANCES_MARK in getattr(X, "attrs", ())
+            and getattr(self, "metric", "") != "precomputed"
+        ):
+            raise InputError(
+                "prepare turned the input into distances, which take an estimator with "
+                "metric='precomputed'. If they are features, give prepare kind='table'."
+            )
         with self._running():
             X = self._read(X, reset=True)
             require_rows(X.shape[0], 2, type(self).__name__)

@@ -1,6 +1,7 @@
 """New rows on a fitted map."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,9 +10,18 @@ from numpy.typing import ArrayLike
 from unbend.plot.colors import shades
 from unbend.plot.dots import Rows, draw_dots, draw_key
 from unbend.plot.maps import AXIS_LABELS, MAX_NAMES, draw_rows, map_axes, names_to_write
+from unbend.plot.text import shorten
 from unbend.stages.novelty import NOVEL
 
 _MOST_RINGED = 300
+_SIGNPOST: dict[str, Any] = {
+    "color": "#333333",
+    "size": 9,
+    "style": "italic",
+    "ha": "center",
+    "parse_math": False,
+    "bbox": {"boxstyle": "round,pad=0.1", "color": "white", "alpha": 0.75, "lw": 0},
+}
 
 
 def projection(
@@ -21,26 +31,33 @@ def projection(
     color: ArrayLike | None = None,
     names: ArrayLike | None = None,
     *,
+    signposts: Mapping[str, Sequence[float]] | None = None,
     ax: Axes | None = None,
     axis_labels: Sequence[str] = AXIS_LABELS,
 ) -> Axes:
     """Draw the result of `transform` over the `fitted` map, which is grey.
 
     The new rows are coloured by `color`, or else by their `novelty`. Up to 300 with a novelty above
-    99 get a ring. The other arguments are as for `scatter`.
+    99 get a ring. `signposts` names places on the fitted map. The other arguments are as for
+    `scatter`.
     """
     old, rows = Rows.of(fitted, "fitted"), Rows.of(placed, "placed")
     written = names_to_write(rows, names, MAX_NAMES)
     ax = map_axes(ax, rows, len(written), axis_labels=axis_labels)
     points = old.in_the_plane[old.is_placed]
     draw_dots(ax, points, shades(np.full(len(points), 0.3), "Greys", 0, 1))
+    for text, (x, *others) in (signposts or {}).items():
+        place = (x, others[0] if others else 1.05)
+        ax.annotate(shorten(text), place, (0, -11), textcoords="offset points", **_SIGNPOST)
     percentiles = rows.placed(novelty, "novelty").to_numpy(float)
     coloring = draw_key(ax, rows, color)
     if coloring is None:
         coloring = shades(percentiles, "viridis_r", 0, 100)
         coloring.draw_key(ax, "Novelty (percentile)")
+    key = "Grey: the fitted rows."
     if 0 < len(novel := rows.in_the_plane[rows.is_placed][percentiles > NOVEL]) <= _MOST_RINGED:
         ax.plot(*novel.T, "o", ms=8.5, mfc="none", mec="black", mew=0.6)
-        ax.set_title(f"Ringed: novelty above {NOVEL}", loc="right", fontsize=9)
+        key += f" Ringed: novelty above {NOVEL}."
+    ax.set_title(key, loc="right", fontsize=9)
     draw_rows(ax, rows, coloring, written)
     return ax

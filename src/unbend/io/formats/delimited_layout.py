@@ -13,6 +13,8 @@ from unbend.io.table import numbered_heading, require_unique, unused_heading
 _POINT_NUMBER = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
 _COMMA_NUMBER = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_CORNERS = ("id", "name")
+_YEARS = range(1800, 2200)
 _UNLIKELY_SORTED = 6  # measurements fall in order by chance once in 360 rows of this length
 
 
@@ -31,12 +33,18 @@ class Layout:
 
 def find_layout(head: list[str], separator: str) -> Layout:
     rows = [record for record in records(head, separator) if record.filled]
+    if len(rows) == 1 and sum(map(is_word, rows[0].cells)) < rows[0].filled / 2:
+        return _layout(None, rows, len(rows[0].cells), separator)
     if len(rows) < 2:
         raise InputError("The file has fewer than two lines. Give a table with one row per item.")
     width = _usual_width(rows)
     header, data = _split_header(rows, width, separator)
     if not data:
         raise InputError("The file has a header and no rows. Give a table with one row per item.")
+    return _layout(header, data, width, separator)
+
+
+def _layout(header: Record | None, data: list[Record], width: int, separator: str) -> Layout:
     given = _given_headings(header, data, width)
     headings = [name or numbered_heading(position) for position, name in enumerate(given)]
     # pandas and R leave the heading of their row names empty.
@@ -76,7 +84,7 @@ def _split_header(
     if above and above.cells[0].startswith("# ") and len(above.cells) != width:
         above = None  # a comment, and not NumPy's header
     header: Record | None
-    if not numeric or any(is_word(first.cells[position]) for position in numeric):
+    if _has_words_over(first, numeric):
         header, data = first, rest
     elif above and width - 1 <= len(above.cells) <= width:
         # NumPy writes its header as a comment, and R leaves out the heading of the row names.
@@ -94,12 +102,20 @@ def _split_header(
     return header, data
 
 
+def _has_words_over(row: Record, numeric: list[int]) -> bool:
+    """Over the columns of numbers or, if only row numbers are such, over the rest."""
+    corner = row.cells[0].strip()
+    if not numeric or (numeric == [0] and not corner) or corner.lower() in _CORNERS:
+        return True
+    return any(is_word(row.cells[position]) for position in numeric)
+
+
 def _is_title(row: Record, width: int) -> bool:
     """Too short to belong to the table, or one cell that a spreadsheet padded with empty ones."""
     if as_number(row.cells[0]) is not None:
         return False
     is_padded = width > 2 and row.filled == 1
-    return len(row.cells) < width or is_padded or row.cells[0].startswith("# ")
+    return len(row.cells) < width or is_padded or row.cells[0].startswith(("# ", "sep="))
 
 
 def _numeric_positions(rows: list[Record], width: int) -> list[int]:
@@ -118,7 +134,12 @@ def _regularity(row: Record, positions: list[int]) -> int:
     steps = [after - before for before, after in pairwise(numbers)]
     if not (all(step > 0 for step in steps) or all(step < 0 for step in steps)):
         return 0
-    if numbers == [0, 1] or (len(steps) > 1 and all(isclose(step, steps[0]) for step in steps)):
+    are_years = steps == [1] and numbers[0] in _YEARS
+    if (
+        numbers == [0, 1]
+        or are_years
+        or (len(steps) > 1 and all(isclose(step, steps[0]) for step in steps))
+    ):
         return 2
     return int(len(numbers) >= _UNLIKELY_SORTED)
 

@@ -83,7 +83,7 @@ def _sheets(source: Source) -> dict[str, list[list[Any]]]:
     except (CalamineError, BadZipFile) as error:
         raise InputError(
             f"{source} is not a complete workbook ({error}). Save it again as .xlsx, without a "
-            "password. If it is really text, end its name with .csv."
+            "password. If it is text, end its name with .csv; if a model, use unbend project."
         ) from error
     return {name: rows for name, rows in sheets.items() if rows}
 

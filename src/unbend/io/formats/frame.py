@@ -17,8 +17,10 @@ def read(X: Any) -> Table:
     headings = [str(h) if is_named else numbered_heading(h) for h in frame.columns]
     require_unique(headings)
     cells = frame.set_axis(headings, axis="columns").reset_index(drop=True)
-    for heading in cells.columns[cells.dtypes == "object"]:
-        if pd.api.types.infer_dtype(cells[heading]) == "string":
+    for heading, dtype in cells.dtypes.items():
+        if isinstance(dtype, pd.SparseDtype):
+            cells[heading] = cells[heading].sparse.to_dense()
+        elif dtype == "object" and pd.api.types.infer_dtype(cells[heading]) == "string":
             cells[heading] = cells[heading].astype("string[pyarrow]")
     labels = tuple(heading for heading in frame.attrs.get(LABELS_KEY, ()) if heading in cells)
     index = frame.index

@@ -44,7 +44,7 @@ def read(source: Source) -> Table:
     names = unused_heading(cells.index.name or "obs_name", [*headings, *cells])
     labels = {names: cells.index.to_numpy()} | {key: cells[key].array for key in cells}
     table = with_labels(table_of_array(values, source, headings), labels)
-    return replace(table, identifiers=(names,), has_header=True, marks_roles=True)
+    return replace(table, identifiers=(names,), has_header=True, marks_roles=True, part=name)
 
 
 def write_into_copy(original: Path, copy: Path, axes: pd.DataFrame, extras: pd.DataFrame) -> None:

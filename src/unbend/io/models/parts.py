@@ -13,9 +13,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from unbend.formulas.metrics import absolute, squared
-from unbend.io.categories import Indicators
+from unbend.io.categories import Indicators, KnownCategories
 from unbend.io.gaps import Filling
 from unbend.io.preparation.features import FeatureRecipe
+from unbend.io.preparation.matching import FittedColumns
 from unbend.io.preparation.pairs import PairRecipe
 from unbend.io.preparation.preparer import Preparer
 from unbend.io.preparation.scaling import Standardizing
@@ -58,7 +59,7 @@ _TYPES: list[type] = [
     *(Preparer, FeatureRecipe, PairRecipe, Transforms, Indicators, Filling, Standardizing),
     *(Finder, NormSpace, PairSpace, MatrixSpace, MatrixIndex, PairIndex, ShortlistIndex),
     *(Axes, Coding, Corrected, LengthRule, RelationalCodes, RowSample, Ruler, Scaling),
-    *(Smoother, Spacing, Turn, Units, VectorCodes),
+    *(FittedColumns, KnownCategories, Smoother, Spacing, Turn, Units, VectorCodes),
 ]
 TYPES = {kind.__name__: kind for kind in _TYPES}
 FUNCTIONS: dict[str, Callable[..., Any]] = {

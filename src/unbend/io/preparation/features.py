@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from unbend.core.errors import InputError
-from unbend.io.categories import Indicators
+from unbend.io.categories import Indicators, KnownCategories
 from unbend.io.gaps import (
     Filling,
     Observed,
@@ -20,7 +20,7 @@ from unbend.io.preparation.transforms import Transforms
 from unbend.io.table import select
 from unbend.stages.dissimilarities.catalogue import METRICS
 
-Step = Transforms | Indicators | Filling | Standardizing
+Step = Transforms | KnownCategories | Indicators | Filling | Standardizing
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +51,8 @@ class FeatureRecipe:
         if transforms:
             features = then(Transforms.of(transforms, features))
             notes.append(f"Transform: {recipe.steps[-1]} (--transform).")
+        if recipe.categorical:
+            features = then(KnownCategories.of(features))
         if recipe.categorical and not measure.reads_text:
             features = then(Indicators.of(features))
         if fills_gaps and not measure.reads_text:

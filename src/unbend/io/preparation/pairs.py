@@ -41,7 +41,13 @@ class PairRecipe:
         if data.network:
             links = links_of(data.network.weights, zero_is_known=False)
             rule = LengthRule.of(links, conversion or "inverse")
-            note = f"Distances: by {rule.method} (--similarity) and shortest paths."
+            note = (
+                "Distances: shortest paths, with the values as lengths (--similarity if larger is "
+                "closer)."
+                if data.network.has_lengths
+                else f"Distances: shortest paths, with larger values closer by {rule.method} "
+                "(--similarity; --kind distances if they are lengths)."
+            )
             return cls(list(data.network.nodes), rule, links), [note]
         if data.kind == "distances":
             return cls(columns_in_row_order(data.roles)), []

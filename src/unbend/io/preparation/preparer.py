@@ -1,7 +1,6 @@
 """`prepare`: the command line's reading of a table, as a scikit-learn transformer."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,15 +10,15 @@ from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from unbend.core.errors import InputError
-from unbend.core.types import Array
-from unbend.io.categories import Indicators
+from unbend.core.types import DISTANCES_MARK, Array
+from unbend.io.categories import Indicators, KnownCategories
 from unbend.io.formats import frame as frames
 from unbend.io.gaps import Observed
-from unbend.io.inputs import KINDS, Input, interpret
+from unbend.io.inputs import KINDS, PAIRWISE, Input, interpret
 from unbend.io.preparation.features import FeatureRecipe
-from unbend.io.preparation.matching import with_fitted_headings
+from unbend.io.preparation.matching import FittedColumns
 from unbend.io.preparation.pairs import PairRecipe
-from unbend.io.roles import Choices, as_headings
+from unbend.io.roles import Choices, as_heading, as_headings
 from unbend.io.table import Table, numbered_heading, split_headings
 from unbend.io.wording import in_python_terms, speaking_python
 from unbend.stages.dissimilarities.catalogue import METRICS, takes_gaps
@@ -58,7 +57,10 @@ def prepare(frame: Any, *, transform: Names = None, **options: Any) -> "Preparer
     >>> prepare(people).transform(people).round(6).to_dict("list")
     {'metres': [-1.0, 1.0], 'kilos': [-1.0, 1.0]}
     """
-    return Preparer(transforms=transform, **options).fit(frame)
+    preparer = Preparer(transforms=transform, **options).fit(frame)
+    # A part of the rows, as in cross-validation, might be read in another way than the whole.
+    columns = preparer.columns if preparer.columns_.kind in PAIRWISE else preparer.features_
+    return preparer.set_params(**preparer.decisions(), columns=columns)
 
 
 class Preparer(TransformerMixin, BaseEstimator):
@@ -66,12 +68,14 @@ class Preparer(TransformerMixin, BaseEstimator):
 
     Attributes
     ----------
-    kind_, metric_ : str
-    id_ : str or None
+    columns_ : FittedColumns
+        The `kind` and `metric` of the fitted table, and the roles of its columns.
     features_ : list of str
         The columns that new rows need.
     notes_ : list of str
         What was decided.
+    signposts_ : dict
+        Places on the map by name, which `--model` keeps for the pictures of `unbend project`.
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -117,11 +121,12 @@ class Preparer(TransformerMixin, BaseEstimator):
         """A frame with a row for each of `X` or, for a network, for each of its nodes."""
         check_is_fitted(self)
         with speaking_python():
-            data = self.interpret_new(frames.read(X))
+            data = self.columns_.interpret(frames.read(X))
             values = self._recipe.apply(data, keeps_empty_rows=True).values
-        if data.network:
-            return values.set_axis(pd.Index(data.network.nodes))
-        return values.set_axis(X.index) if isinstance(X, pd.DataFrame) else values
+        if data.network or isinstance(X, pd.DataFrame):
+            values = values.set_axis(pd.Index(data.network.nodes) if data.network else X.index)
+        values.attrs = {DISTANCES_MARK: True} if data.is_pairwise else {}
+        return values
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         check_is_fitted(self)
@@ -140,7 +145,8 @@ class Preparer(TransformerMixin, BaseEstimator):
     # The command line takes the same steps one by one, on a `Table`.
 
     def interpret(self, table: Table, labels: Table | None = None) -> Input:
-        choices = Choices(self.id, self.color, as_headings(self.columns), as_headings(self.exclude))
+        named = as_heading(self.id), as_heading(self.color)
+        choices = Choices(*named, as_headings(self.columns), as_headings(self.exclude))
         data = interpret(table, choices, self.kind, self.metric, labels, self.similarity)
         is_guess = data.kind == "curves" and not (self.kind or self.metric)
         return data.as_plain_table() if is_guess and self.scale == "standard" else data
@@ -157,9 +163,9 @@ class Preparer(TransformerMixin, BaseEstimator):
             raise InputError(f"Distances need the values as they are. Leave out {option}.")
         else:
             self._recipe, notes = PairRecipe.of(data, self.similarity)
-        self.kind_, self.metric_, self.notes_ = data.kind, data.metric, notes
-        self.id_ = None if data.roles.names is None or data.network else data.roles.names.name
-        self._color, self._width = data.roles.color, data.table.cells.shape[1]
+        excluded = split_headings(as_headings(self.exclude), data.table.cells)
+        self.columns_, self.notes_ = FittedColumns.of(data, self.features_, excluded), notes
+        self.signposts_: dict[str, list[float]] = {}
         return notes
 
     def apply(self, data: Input, is_new: bool = False) -> Observed:
@@ -168,36 +174,16 @@ class Preparer(TransformerMixin, BaseEstimator):
             return self._recipe.whole(data)
         return self._recipe.apply(data, keeps_empty_rows=False)
 
-    def interpret_new(
-        self,
-        table: Table,
-        labels: Table | None = None,
-        id: str | None = None,
-        color: str | None = None,
-    ) -> Input:
-        """The columns keep the roles that they had in the fitted table."""
-        present = [*table.cells, *(labels.cells if labels else ())]
-        color = color or (self._color if self._color in present else None)
-        exclude = [
-            h for h in split_headings(as_headings(self.exclude), present) if h in table.cells
-        ]
-        if self.kind_ == "edges":
-            choices = Choices(id, color, as_headings(self.columns), exclude)
-            return interpret(table, choices, "edges", labels=labels)
-        id = id or (self.id_ if self.id_ in table.cells else None)
-        categorical = getattr(self._recipe, "categorical", [])
-        is_numbered = self.id_ is None and not table.identifiers
-        label = None if color in self.features_ else color
-        choices = Choices(id, label, self.features_, exclude, False, categorical, is_numbered)
-        table = with_fitted_headings(table, choices, self._width)
-        data = interpret(table, choices, self.kind_, self.metric_, labels)
-        return replace(data, roles=replace(data.roles, color=color or data.roles.color))
-
     def decisions(self) -> dict[str, Any]:
         """As the parameters that would make them again on other rows."""
         if isinstance(self._recipe, FeatureRecipe):
-            return {"kind": self.kind_, "scale": self._recipe.scale}
-        return {"kind": self.kind_, "similarity": self._recipe.rule and self._recipe.rule.method}
+            return {"kind": self.columns_.kind, "scale": self._recipe.scale}
+        if self.columns_.has_lengths:
+            return {"kind": "distances"}
+        return {
+            "kind": self.columns_.kind,
+            "similarity": self._recipe.rule and self._recipe.rule.method,
+        }
 
     @classmethod
     def passing_through(cls, estimator: Any) -> Self:
@@ -206,12 +192,13 @@ class Preparer(TransformerMixin, BaseEstimator):
         numbered = map(numbered_heading, range(estimator.n_features_in_))
         columns = list(getattr(estimator, "feature_names_in_", numbered))
         codings = getattr(getattr(estimator, "_measure", None), "codings", ())
-        texts = [h for h, coding in zip(columns, codings, strict=False) if coding.holds_text]
+        named = zip(columns, codings, strict=False)
+        texts = {h: list(coding.categories) for h, coding in named if coding.holds_text}
         self = cls(scale="none", metric=metric, fill_gaps=False)
-        self.kind_ = "distances" if metric == "precomputed" else "table"
-        self._recipe = (
-            PairRecipe(columns) if metric == "precomputed" else FeatureRecipe(columns, texts, [])
-        )
-        self.metric_, self.notes_, self.id_ = metric, [], "row"
-        self._color, self._width = None, len(columns)
+        self._recipe = FeatureRecipe(columns, list(texts), [KnownCategories(texts)])
+        kind = "table"
+        if metric == "precomputed":
+            self._recipe, kind = PairRecipe(columns), "distances"
+        self.columns_ = FittedColumns(kind, metric, columns, len(columns), list(texts), id="row")
+        self.notes_, self.signposts_ = [], {}
         return self
