@@ -125,6 +125,15 @@ def test_a_table_of_two_columns_keeps_its_header(roles_of, text):
     assert list(roles_of(text, columns=["kind"]).features.kind) == ["a", "b"]
 
 
+@pytest.mark.parametrize("remark", ['"a\n2,3,b"', '"a\n2,3,""b"""'])
+def test_a_line_break_in_a_cell_may_fall_between_blocks(roles_of, monkeypatch, remark):
+    """Even where what follows it looks like a whole row."""
+    text = "x,y,remark\n" + "1.5,2,c\n" * 9 + f"1.5,2,{remark}\n" + "1.5,2,c\n" * 9
+    for size in range(40, 100, 3):
+        monkeypatch.setattr("unbend.io.formats.delimited._block_size", lambda _, size=size: size)
+        assert_array_equal(roles_of(text).features, [[1.5, 2]] * 19)
+
+
 def test_lines_may_be_very_long(roles_of):
     values = np.random.default_rng(0).random((3, 500))
     frame = pd.DataFrame(values).add_prefix("x" * 300)

@@ -15,7 +15,7 @@ def matched_labels(labels: Table, roles: Roles, taken: list[str]) -> Table:
     """Their rows at the positions of the input's, without the column that names them."""
     labels = labels.as_typed(labels.cells.columns)
     key, positions = _positions(labels, roles)
-    cells = labels.cells.drop(columns=[key] if key else [])
+    cells = labels.cells.drop(columns=[key] if key else list(labels.identifiers))
     whole = cells.select_dtypes(np.int64).columns  # these would turn into floats beside gaps
     cells = cells.astype(dict.fromkeys(whole, "Int64"))
     cells = cells.reindex(positions).set_axis(roles.features.index)

@@ -13,7 +13,7 @@ from unbend.plot.text import name_points
 
 AXIS_LABELS = ("Axis 1", "Axis 2")
 MAX_NAMES = 100
-_ROOM_FOR_NAMES = 0.09  # the margin around the dots, as a share of their range
+ROOM_FOR_NAMES = 0.09  # the margin around the dots, as a share of their range
 
 
 def scatter(
@@ -99,7 +99,7 @@ def draw_rows(
     needs_halo = ax.has_data() or len(names) < len(points)
     draw_dots(ax, points, coloring)
     if names:
-        ax.margins(_ROOM_FOR_NAMES)
+        ax.margins(ROOM_FOR_NAMES)
         name_points(ax, points[list(names)], list(names.values()), halo=needs_halo)
     elif isinstance(coloring, Categories) and coloring.need_names_on_map:
         _name_categories(ax, points, coloring)

@@ -1,7 +1,6 @@
 """New rows on a fitted map."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,19 +8,12 @@ from numpy.typing import ArrayLike
 
 from unbend.plot.colors import shades
 from unbend.plot.dots import Rows, draw_dots, draw_key
-from unbend.plot.maps import AXIS_LABELS, MAX_NAMES, draw_rows, map_axes, names_to_write
-from unbend.plot.text import shorten
+from unbend.plot.maps import AXIS_LABELS, MAX_NAMES, ROOM_FOR_NAMES, map_axes, names_to_write
+from unbend.plot.text import name_points
 from unbend.stages.novelty import NOVEL
 
 _MOST_RINGED = 300
-_SIGNPOST: dict[str, Any] = {
-    "color": "#333333",
-    "size": 9,
-    "style": "italic",
-    "ha": "center",
-    "parse_math": False,
-    "bbox": {"boxstyle": "round,pad=0.1", "color": "white", "alpha": 0.75, "lw": 0},
-}
+_SIGNPOST_GREY = "#666666"
 
 
 def projection(
@@ -46,18 +38,21 @@ def projection(
     ax = map_axes(ax, rows, len(written), axis_labels=axis_labels)
     points = old.in_the_plane[old.is_placed]
     draw_dots(ax, points, shades(np.full(len(points), 0.3), "Greys", 0, 1))
-    for text, (x, *others) in (signposts or {}).items():
-        place = (x, others[0] if others else 1.05)
-        ax.annotate(shorten(text), place, (0, -11), textcoords="offset points", **_SIGNPOST)
     percentiles = rows.placed(novelty, "novelty").to_numpy(float)
     coloring = draw_key(ax, rows, color)
     if coloring is None:
         coloring = shades(percentiles, "viridis_r", 0, 100)
         coloring.draw_key(ax, "Novelty (percentile)")
+    new = rows.in_the_plane[rows.is_placed]
     key = "Grey: the fitted rows."
-    if 0 < len(novel := rows.in_the_plane[rows.is_placed][percentiles > NOVEL]) <= _MOST_RINGED:
+    if 0 < len(novel := new[percentiles > NOVEL]) <= _MOST_RINGED:
         ax.plot(*novel.T, "o", ms=8.5, mfc="none", mec="black", mew=0.6)
         key += f" Ringed: novelty above {NOVEL}."
     ax.set_title(key, loc="right", fontsize=9)
-    draw_rows(ax, rows, coloring, written)
+    draw_dots(ax, new, coloring)
+    if texts := [*written.values(), *(signposts or ())]:
+        old_spots = Rows.of(list(signposts.values())).in_the_plane if signposts else new[:0]
+        colors = ["black"] * len(written) + [_SIGNPOST_GREY] * len(old_spots)
+        ax.margins(ROOM_FOR_NAMES)
+        name_points(ax, np.vstack([new[list(written)], old_spots]), texts, halo=True, colors=colors)
     return ax

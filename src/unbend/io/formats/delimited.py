@@ -1,5 +1,6 @@
 """CSV and its relatives. PyArrow parses the cells; `delimited_layout` says where they are."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -120,7 +121,7 @@ class _Parser:
     def _parse(self, numeric: Sequence[str], wanted: Sequence[str]) -> pa.Table:
         layout = self.layout
         types = dict.fromkeys(layout.headings, pa.string()) | dict.fromkeys(numeric, pa.float64())
-        with self.text.source.open() as file:
+        with _open_natively(self.text.source) as file:
             return pyarrow.csv.read_csv(
                 file,
                 pyarrow.csv.ReadOptions(
@@ -131,7 +132,8 @@ class _Parser:
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=layout.separator,
-                    newlines_in_values=True,
+                    # Looking for them is serial work. Without it, one at a block's end is an error.
+                    newlines_in_values=not numeric,
                     invalid_row_handler=_skip_if_blank,
                 ),
                 pyarrow.csv.ConvertOptions(
@@ -154,6 +156,14 @@ class _Parser:
         for record in self._data_records(strict=True):
             if len(record.cells) != len(self.layout.headings):
                 raise self.layout.uneven(record)
+
+
+def _open_natively(source: Source) -> pa.NativeFile:
+    """Reading then needs no GIL."""
+    content = source.content
+    return (
+        pa.BufferReader(content) if isinstance(content, bytes) else pa.OSFile(os.fsencode(content))
+    )
 
 
 def _has_line_break(column: pa.ChunkedArray) -> bool:
