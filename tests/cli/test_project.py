@@ -81,7 +81,7 @@ def test_new_rows_can_be_distances_to_the_fitted_ones(run, towns):
     distances.iloc[35:, ::-1].to_csv("new.csv")
     fitted = coordinates(run("map", "old.csv", "-m", "cmds", "--model", "m"))
     placed = coordinates(run("project", "m", "new.csv", "--plot", "map.svg"))
-    assert "<!-- p7 -->" in Path("map.svg").read_text()  # a fitted row
+    assert Path("map.svg").read_text().count("#666666") >= 35  # the fitted rows' names are grey
     assert_allclose(pdist(np.vstack([axes(fitted), axes(placed)])), pdist(points), atol=1e-6)
 
 

@@ -109,10 +109,9 @@ class _Parser:
                 return self.cells((), wanted)
             self._require_sound_lines()
             raise InputError(f"Cannot read {self.text.source}: {error}.") from error
-        # PyArrow lets a quote that was never closed swallow the lines after it.
         texts = [column for column in cells.columns if column.type == pa.string()]
         if any(map(_has_line_break, texts)):
-            self._require_sound_lines()
+            self._require_sound_lines()  # a quote that was never closed swallows the lines after it
         return cells.to_pandas(types_mapper={pa.string(): pd.ArrowDtype(pa.string())}.get)
 
     def locate(self, row: int) -> str:
@@ -132,8 +131,7 @@ class _Parser:
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=layout.separator,
-                    # Looking for them is serial work. Without it, one at a block's end is an error.
-                    newlines_in_values=not numeric,
+                    newlines_in_values=True,  # False is faster, but can lose a row without a word
                     invalid_row_handler=_skip_if_blank,
                 ),
                 pyarrow.csv.ConvertOptions(
