@@ -40,6 +40,11 @@ class Source:
         with self.open() as file:
             return file.read(size)
 
+    def contains(self, mark: bytes, start: int) -> bool:
+        with self.open() as file:
+            file.seek(start)
+            return any(mark in block for block in iter(lambda: file.read(2**18), b""))
+
     @property
     def size(self) -> int:
         return self.content.stat().st_size if isinstance(self.content, Path) else len(self.content)

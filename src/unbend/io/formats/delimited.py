@@ -45,7 +45,7 @@ def read_text(text: Text) -> Table:
     if triangle := triangles.read_if_triangular(text, head[:_LAYOUT_LINES], separator):
         return triangle
     layout = find_layout(head[:_LAYOUT_LINES], separator)
-    parser = _Parser(text, layout, _block_size(max(map(len, head))))
+    parser = _Parser(text, layout, head)
     return Table(
         _without_spare_columns(parser.cells(_plain_numbers(head, layout))),
         has_header=layout.has_header,
@@ -97,8 +97,10 @@ def _are_distinct(cells: Sequence[str]) -> bool:
 
 
 class _Parser:
-    def __init__(self, text: Text, layout: Layout, block_size: int) -> None:
-        self.text, self.layout, self.block_size = text, layout, block_size
+    def __init__(self, text: Text, layout: Layout, head: list[str]) -> None:
+        self.text, self.layout = text, layout
+        self.block_size = _block_size(max(map(len, head)))
+        self.has_quotes = text.source.contains(b'"', sum(map(len, head[: layout.first_line - 1])))
 
     def cells(self, numeric: Sequence[str], wanted: Sequence[str] = ()) -> pd.DataFrame:
         """All columns, or those `wanted`: the `numeric` ones as floats, and the rest as typed."""
@@ -131,7 +133,8 @@ class _Parser:
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=layout.separator,
-                    newlines_in_values=True,  # False is faster, but can lose a row without a word
+                    # False is faster, but could lose a row with a quoted line break, without a word.
+                    newlines_in_values=self.has_quotes,
                     invalid_row_handler=_skip_if_blank,
                 ),
                 pyarrow.csv.ConvertOptions(
