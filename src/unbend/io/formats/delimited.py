@@ -133,7 +133,7 @@ class _Parser:
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=layout.separator,
-                    # False is faster, but could lose a row with a quoted line break, without a word.
+                    # False is faster, but can silently lose a row with a quoted line break.
                     newlines_in_values=self.has_quotes,
                     invalid_row_handler=_skip_if_blank,
                 ),
