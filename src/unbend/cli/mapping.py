@@ -64,8 +64,8 @@ def _middle_row(points: pd.DataFrame) -> list[float]:
 def fit_map(
     run: Run, preparer: Preparer, data: Input, request: MethodRequest, reference: Reference | None
 ) -> FittedMap:
-    if data.kind == "curves" and not (preparer.kind or preparer.metric or request.takes_metric):
-        data = data.as_plain_table()  # they were only guessed to be curves
+    if not request.takes_metric:
+        data = preparer.without_guessed_curves(data)
     run.say(data.summary())
     title, estimator = request.estimator_for(data, run)
     preparer.set_params(fill_gaps=not get_tags(estimator).input_tags.allow_nan)

@@ -42,9 +42,8 @@ def read_tables(
     source: str, labels: Path | None, like: "Preparer | None" = None
 ) -> "tuple[Table, Table | None]":
     with task("Reading"):
-        return read_table(source, like.columns_.part if like else None), read_table(
-            labels
-        ) if labels else None
+        table = read_table(source, like.columns_.part if like else None)
+        return table, read_table(labels) if labels else None
 
 
 def prepare_rows(run: Run, preparer: "Preparer", data: "Input") -> "Observed":

@@ -21,6 +21,7 @@ from unbend.methods.catalogue import name_of
 
 _OF_THIS_RUN = ("n_jobs", "device", "verbose")
 _OF_THE_METRIC = ("metric", "metric_params")
+_OF_THE_FEATURES = {"columns", "exclude", "kind"}
 
 
 @dataclass(frozen=True)
@@ -54,11 +55,7 @@ class Reference:
             preparer.set_params(
                 metric=metric, kind=given.get("kind"), scale=given.get("scale", "auto")
             )
-        elif old.columns_.metric != "precomputed" and not given.keys() & {
-            "columns",
-            "exclude",
-            "kind",
-        }:
+        elif old.columns_.metric != "precomputed" and _OF_THE_FEATURES.isdisjoint(given):
             return preparer, old.columns_.interpret(table, labels, options.id, options.color)
         present = [*table.cells, *(labels.cells if labels else ())]
         stale = [k for k in ("id", "color") if k not in given and getattr(old, k) not in present]

@@ -81,8 +81,7 @@ class Indicators:
     categories: dict[str, list[str]]  # by heading
 
     @classmethod
-    def of(cls, features: pd.DataFrame) -> "Indicators":
-        found = KnownCategories.of(features).categories
+    def of(cls, found: dict[str, list[str]]) -> "Indicators":
         for heading, categories in found.items():
             if len(categories) > _MOST_INDICATORS:
                 raise InputError(

@@ -36,9 +36,6 @@ class Input:
     def is_pairwise(self) -> bool:
         return self.kind in PAIRWISE
 
-    def as_plain_table(self) -> "Input":
-        return replace(self, kind="table", metric="euclidean")
-
     def label(self, heading: str) -> pd.Series:
         """As numbers if it spells them, for a colour bar or an arrow."""
         table = self.joined if self.joined and heading in self.joined.cells else self.table

@@ -38,21 +38,22 @@ class NeighborEmbedder(MetricEmbedder):
         if len(rows) == 1:
             raise all_rows_equal(X.shape[0])
         embedding = self._embed_distinct(X, rows, rng, **own)
-        self._spacing: Any = rows.spacing
+        self._familiar: Any = rows.spacing
         self._distinct = rows.copies.distinct.astype(np.int32)
         if scipy.sparse.issparse(rows.points):  # a graph, whose copies were mapped like other rows
             return embedding[linked_at_zero(rows.points)]
         return embedding[rows.copies.kind]
 
     def _remember(self, X: Table) -> Spacing:
-        return self._spacing
+        """The fit's own search, which also places new rows."""
+        return self._familiar
 
     def _space_for(self, X: Table, neighbors: Neighbors | None) -> Space:
         return make_space(self._measure)
 
     def _nearest_fitted(self, X: Table, k: int) -> Neighbors:
         """The indices count among the distinct rows."""
-        return self._spacing.finder.for_new(X, min(k, len(self._distinct)))
+        return self._familiar.finder.for_new(X, min(k, len(self._distinct)))
 
     def _among_all(self, found: Neighbors) -> Neighbors:
         """Renumber neighbours as rows of `embedding_`."""

@@ -26,7 +26,6 @@ Step = Transforms | KnownCategories | Indicators | Filling | Standardizing
 @dataclass(frozen=True, eq=False)
 class FeatureRecipe:
     columns: list[str]
-    categorical: list[str]
     steps: list[Step]
 
     @classmethod
@@ -41,7 +40,7 @@ class FeatureRecipe:
             )
         refuse_infinity(data.roles.features, data.locate)
         features = without_empty(data.roles.features)
-        recipe, notes = cls(list(features), list(features.select_dtypes("category")), []), []
+        recipe, notes = cls(list(features), []), []
 
         def then(step: Step) -> pd.DataFrame:
             recipe.steps.append(step)
@@ -51,10 +50,10 @@ class FeatureRecipe:
         if transforms:
             features = then(Transforms.of(transforms, features))
             notes.append(f"Transform: {recipe.steps[-1]} (--transform).")
-        if recipe.categorical:
-            features = then(KnownCategories.of(features))
-        if recipe.categorical and not measure.reads_text:
-            features = then(Indicators.of(features))
+        if (known := KnownCategories.of(features)).categories:
+            recipe.steps.append(known)
+            if not measure.reads_text:
+                features = then(Indicators.of(known.categories))
         if fills_gaps and not measure.reads_text:
             features = then(Filling.of(features))
         if not measure.takes_scaling:

@@ -39,8 +39,9 @@ class PairRecipe:
     def of(cls, data: Input, conversion: str | None) -> tuple["PairRecipe", list[str]]:
         """The recipe, and a line on each choice in it."""
         if data.network:
-            links = links_of(data.network.weights, zero_is_known=False)
-            rule = LengthRule.of(links, conversion or "inverse")
+            conversion = conversion or "inverse"
+            links = _links(data, conversion)
+            rule = LengthRule.of(links, conversion)
             note = (
                 "Distances: shortest paths, with the values as lengths (--similarity if larger is "
                 "closer)."

@@ -1,6 +1,7 @@
 """`prepare`: the command line's reading of a table, as a scikit-learn transformer."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -148,8 +149,12 @@ class Preparer(TransformerMixin, BaseEstimator):
         named = as_heading(self.id), as_heading(self.color)
         choices = Choices(*named, as_headings(self.columns), as_headings(self.exclude))
         data = interpret(table, choices, self.kind, self.metric, labels, self.similarity)
+        return self.without_guessed_curves(data) if self.scale == "standard" else data
+
+    def without_guessed_curves(self, data: Input) -> Input:
+        """For a setting that only a plain table can take."""
         is_guess = data.kind == "curves" and not (self.kind or self.metric)
-        return data.as_plain_table() if is_guess and self.scale == "standard" else data
+        return replace(data, kind="table", metric="euclidean") if is_guess else data
 
     def learn(self, data: Input) -> list[str]:
         """Returns a line on each choice that it made."""
@@ -195,7 +200,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         named = zip(columns, codings, strict=False)
         texts = {h: list(coding.categories) for h, coding in named if coding.holds_text}
         self = cls(scale="none", metric=metric, fill_gaps=False)
-        self._recipe = FeatureRecipe(columns, list(texts), [KnownCategories(texts)])
+        self._recipe = FeatureRecipe(columns, [KnownCategories(texts)])
         kind = "table"
         if metric == "precomputed":
             self._recipe, kind = PairRecipe(columns), "distances"
