@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from unbend.backends.cpu.distance_rows import distance_rows
+from unbend.backends.cpu.double_rows import double_rows
 from unbend.backends.cpu.lanes import WIDTH
 from unbend.backends.cpu.scan import panel_values
 from unbend.core.progress import task
@@ -29,8 +30,8 @@ class Distances(ABC):
     @staticmethod
     def of(X: Table, measure: Dissimilarity | None) -> "Distances":
         space = make_space(measure)
-        if isinstance(space, NormSpace) and X.shape[0] > MAX_DOUBLE_ROWS:
-            return _InLanes(space, X)
+        if isinstance(space, NormSpace):
+            return (_InLanes if X.shape[0] > MAX_DOUBLE_ROWS else _InDoubles)(space, X)
         return Measured(*Ruler.fit(X, measure))
 
     @abstractmethod
@@ -80,6 +81,29 @@ class Measured(Distances):
         distances = self.ruler.at(marks).distances(self.rows[stored])
         np.fmin(distances, getattr(self.ruler.measure, "unknown", np.inf), out=distances)
         return np.divide(distances, self.unit, out=distances)
+
+
+class _InDoubles(Distances):
+    def __init__(self, space: NormSpace, X: Table) -> None:
+        require_memory(16 * X.shape[0] * X.shape[1], "Measuring distances", "Reduce by PCA first.")
+        self.space, self.columns, self.unit = space, space.norm.prepare(X).T.copy(), 1.0
+        self.unit = _typical(self.from_rows(spread_sample(len(self), 8)))
+
+    def __len__(self) -> int:
+        return self.columns.shape[1]
+
+    def from_rows(self, rows: Array, width: int | None = None) -> Array:
+        return self._to(self.columns, rows, width)
+
+    def among(self, rows: Array) -> Array:
+        return self._to(self.columns[:, rows], rows, None)
+
+    def _to(self, columns: Array, rows: Array, width: int | None) -> Array:
+        norm = self.space.norm
+        distances = double_rows(self.space.term, columns, self.columns.T[rows], width)
+        distances **= norm.power / norm.p
+        distances *= norm.factor / self.unit
+        return distances
 
 
 class _InLanes(Distances):
