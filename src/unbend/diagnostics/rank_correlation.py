@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import squareform
 from scipy.stats import rankdata
 
-from unbend.backends.cpu.tally import Tally, sum_of_products
+from unbend.backends.cpu.tally import N_BINS, Tally, sum_of_products
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array
 from unbend.diagnostics.intervals import jackknife
@@ -60,7 +60,7 @@ class _Tallied(Ranking):
             tally.add(distances, rows)  # each pair once: row i with the i rows before it
 
     def estimate(self) -> tuple[float, float]:
-        (of_d, dd), (of_e, ee) = (_centred_ranks(tally.counts()) for tally in self.tallies)
+        (of_d, dd), (of_e, ee) = (_centred_ranks(*tally.filled()) for tally in self.tallies)
         rows, sums = np.arange(len(self.data)), np.zeros(len(self.data))
 
         def work(block: slice) -> None:
@@ -87,10 +87,9 @@ class _Sampled(Ranking):
         return jackknife(lambda mean: mean, found)
 
 
-def _centred_ranks(counts: Array) -> tuple[Array, float]:
+def _centred_ranks(filled: Array, counts: Array) -> tuple[Array, float]:
     """The rank of each bin, and the sum of the squared ranks of all that it counted."""
-    filled = np.flatnonzero(counts)
-    ranks, counts = np.zeros(len(counts), np.float32), counts[filled]
+    ranks = np.zeros(N_BINS, np.float32)
     ranks[filled] = (counts.cumsum() - counts / 2) / counts.sum() - 0.5
     return ranks, float((counts * ranks[filled].astype(np.float64) ** 2).sum())
 

@@ -13,28 +13,32 @@ from unbend.core.types import Array
 
 _SPARE_BITS = 8
 _FIRST, _END = np.array([2.0**-22, 2.0**14], np.float32).view(np.int32) >> _SPARE_BITS
-_N_BINS = int(_END - _FIRST)
+N_BINS = int(_END - _FIRST)
 
 
 class Tally:
     """Of values that are typically about 1. Any thread may add to it."""
 
     def __init__(self) -> None:
-        self._by_thread: dict[int, Array] = defaultdict(lambda: np.zeros(_N_BINS, np.uint32))
+        self._by_thread: dict[int, Array] = defaultdict(lambda: np.zeros(N_BINS, np.uint32))
 
     def add(self, values: Array, lengths: Array) -> None:
         """The first `lengths[i]` values of each row i."""
         bins = np.empty(values.shape[1], np.uint32)
         _add(_bits(values), lengths, self._by_thread[threading.get_ident()], bins)
 
-    def counts(self) -> Array:
-        return sum(self._by_thread.values(), np.zeros(_N_BINS, np.int64))
+    def filled(self) -> tuple[Array, Array]:
+        """The bins that hold any value, in order, and how many each holds."""
+        parts = self._by_thread.values()
+        bins = np.flatnonzero(np.any([part != 0 for part in parts], axis=0))
+        return bins, np.sum([part[bins] for part in parts], axis=0, dtype=np.int64)
 
     def nth_least(self, places: Array) -> Array:
         """Counting from 1. Beyond the last bin, it is infinite."""
-        bins = np.searchsorted(self.counts()[:-1].cumsum(), places)
+        filled, counts = self.filled()
+        bins = np.append(filled, N_BINS - 1)[np.searchsorted(counts.cumsum(), places)]
         middles = (2 * (bins + _FIRST) + 1 << _SPARE_BITS - 1).astype(np.int32).view(np.float32)
-        return np.where(bins < _N_BINS - 1, middles.astype(np.float64), np.inf)
+        return np.where(bins < N_BINS - 1, middles.astype(np.float64), np.inf)
 
 
 def sum_of_products(a: Array, b: Array, lengths: Array, of_a: Array, of_b: Array) -> float:
@@ -49,7 +53,7 @@ def _bits(values: Array) -> Array:
 
 @formula
 def _bin(bits: int) -> np.uint32:
-    return np.uint32(min(max((bits >> _SPARE_BITS) - _FIRST, 0), _N_BINS - 1))
+    return np.uint32(min(max((bits >> _SPARE_BITS) - _FIRST, 0), N_BINS - 1))
 
 
 @kernel
