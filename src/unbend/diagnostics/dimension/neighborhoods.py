@@ -53,12 +53,11 @@ def local_pca(cloud: Cloud) -> Dimension:
     shares = np.zeros((len(centres), len(sizes), max(sizes)))
 
     def work(block: slice) -> None:
-        for centre, distances in enumerate(cloud.distances.from_rows(centres[block]), block.start):
-            nearest = np.argpartition(distances, sizes)[: sizes[-1]]
-            patch = cloud.coordinates("local_pca", nearest)
-            for place, k in enumerate(sizes):
-                found = _variance_shares(patch[:k])
-                shares[centre, place, : len(found)] = found
+        nearest = np.argpartition(cloud.distances.from_rows(centres[block]), sizes)[:, : sizes[-1]]
+        products = [_products(cloud.coordinates("local_pca", rows), sizes) for rows in nearest]
+        for place, of_size in enumerate(zip(*products, strict=True)):
+            found = _variance_shares(np.array(of_size))
+            shares[block, place, : found.shape[1]] = found
 
     with serial_blas:
         cloud.distances.scan("Local PCA", centres, work)
@@ -72,13 +71,18 @@ def local_pca(cloud: Cloud) -> Dimension:
     return Dimension(float(dimension), "local_pca", curve, (agreeing[0], agreeing[-1]))
 
 
-def _variance_shares(patch: Array) -> Array:
-    patch = patch - patch.mean(axis=0)
+def _products(patch: Array, sizes: list[int]) -> list[Array]:
+    """For each size, of the rows or of the columns, whichever are fewer: the spectrum is one."""
+    patch = patch - patch[0]
     patch /= np.abs(patch).max() or 1
-    variances = np.linalg.eigvalsh(
-        patch.T @ patch if len(patch) > patch.shape[1] else patch @ patch.T
-    )
-    return np.maximum(variances[::-1], 0) / (variances.sum() or 1)
+    parts = (patch[:k] - patch[:k].mean(axis=0) for k in sizes)
+    return [part.T @ part if len(part) > part.shape[1] else part @ part.T for part in parts]
+
+
+def _variance_shares(products: Array) -> Array:
+    variances = np.linalg.eigvalsh(products)[:, ::-1]
+    totals = variances.sum(axis=1, keepdims=True)
+    return np.maximum(variances, 0) / np.where(totals > 0, totals, 1)
 
 
 def _too_many_ties(method: str) -> Unsuitable:
