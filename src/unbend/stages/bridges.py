@@ -44,15 +44,9 @@ def bridge_pieces(graph: Any, pieces: list[Array], between: Between) -> Any:
         )
     share = _DELEGATES / graph.shape[0]
     delegates = [rows[spread_sample(len(rows), 1 + int(share * len(rows)))] for rows in pieces]
-    everyone = np.concatenate(delegates)
     starts = np.cumsum([0, *map(len, delegates)])
-    distances = between(everyone, everyone)
-    # Where no distance is known, a gap as wide as the widest known one keeps the pieces apart.
-    unknown = (
-        2 * max(np.fmax.reduce(distances, axis=None, initial=0), graph.data.max(initial=0)) or 1
-    )
-    distances = np.nan_to_num(distances, nan=unknown)
-    gaps = np.minimum.reduceat(np.minimum.reduceat(distances, starts[:-1]), starts[:-1], axis=1)
+    distances = _among_pieces(delegates, between, graph.data.max(initial=0))
+    gaps = np.minimum.reduceat(np.minimum.reduceat(distances, starts[:-1], axis=1), starts[:-1])
 
     bridges = []
     for a, b in zip(*minimum_spanning_tree(1 + gaps / gaps.max()).nonzero(), strict=True):
@@ -64,6 +58,21 @@ def bridge_pieces(graph: Any, pieces: list[Array], between: Between) -> Any:
     lengths = np.maximum(lengths, SHORTEST_EDGE).astype(np.float32)
     added = scipy.sparse.csr_matrix((lengths, (sources, targets)), graph.shape)
     return graph + added + added.T
+
+
+def _among_pieces(pieces: list[Array], between: Between, longest_edge: float) -> Array:
+    """Distances between their rows. Those within the largest, often nearly all, may be left 0."""
+    rows, sizes = np.concatenate(pieces), [*map(len, pieces)]
+    is_minor = np.repeat(np.arange(len(pieces)) != np.argmax(sizes), sizes)
+    outward, inward = between(rows[is_minor], rows), between(rows[~is_minor], rows[is_minor])
+    if np.isfinite(outward).all() and np.isfinite(inward).all():
+        distances = np.zeros((len(rows), len(rows)))
+        distances[is_minor], distances[np.ix_(~is_minor, is_minor)] = outward, inward
+        return distances
+    # Where no distance is known, a gap as wide as the widest known one keeps the pieces apart.
+    distances = between(rows, rows)
+    unknown = 2 * max(np.fmax.reduce(distances, axis=None, initial=0), longest_edge) or 1
+    return np.nan_to_num(distances, nan=unknown)
 
 
 def _shorten(
