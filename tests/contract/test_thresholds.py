@@ -60,6 +60,7 @@ ROWS = [
     ("isomap", "stages.classical_scaling._MAX_DENSE", N, {"n_neighbors": 10}),
     ("isomap", "methods.isomap._MAX_EXACT_ROWS", N, {"n_neighbors": 10}),
     ("isomap", "methods.neighbor_base.MAX_TRIAL_ROWS", N, {}),
+    ("isomap", "stages.geodesics._MAX_SWEPT_ROWS", N, {"n_neighbors": 10, "n_landmarks": 50}),
     ("isomap", "stages.geodesics._ROWS_IN_CACHE", N, {"n_neighbors": 10, "n_landmarks": 50}),
     ("isomap", "stages.neighbors.spaces.MAX_FLAT_ROWS", N, {"n_neighbors": 10}),
     ("isomap", "stages.bridges._DELEGATES", N, {"n_neighbors": 2}),

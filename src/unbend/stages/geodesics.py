@@ -20,6 +20,7 @@ from unbend.stages.neighbors.matrices import smallest_per_row
 
 SHORTEST_EDGE = 1e-37  # a sparse matrix would take a length of zero for no edge
 _ROWS_IN_CACHE = 2**15
+_MAX_SWEPT_ROWS = 10_000  # a larger sheet takes so many sweeps that one search a source is faster
 
 
 def length_graph(neighbors: Neighbors, radius: float = np.inf) -> Any:
@@ -34,7 +35,7 @@ def length_graph(neighbors: Neighbors, radius: float = np.inf) -> Any:
 
 
 def paths_from(graph: Any, sources: Array) -> Array:
-    """Lengths of shape (n_rows, n_sources)."""
+    """Lengths of shape (n_rows, n_sources), in a connected graph."""
     n_rows = graph.shape[0]
     place = np.arange(n_rows, dtype=np.int32)
     if n_rows > _ROWS_IN_CACHE:  # renumber the rows, so that linked ones are near in memory
@@ -43,15 +44,19 @@ def paths_from(graph: Any, sources: Array) -> Array:
         graph = graph[order]
         graph.indices = place[graph.indices]
     finder, lengths = PathFinder(graph), np.empty((n_rows, len(sources)), np.float32)
+    is_swept = n_rows <= _MAX_SWEPT_ROWS
 
     with task("Following paths", len(sources)) as advance:
 
         def work(start: int, stop: int) -> None:
-            found = [finder.from_one(place[source])[0] for source in sources[start:stop]]
-            lengths[:, start:stop] = np.stack(found, axis=1)[place]
+            some = place[sources[start:stop]]
+            found = (
+                finder.from_far_ones(some) if is_swept else [finder.from_one(i)[0] for i in some]
+            )
+            lengths[:, start:stop] = np.transpose(found)[place]
             advance(stop - start)
 
-        for_blocks(work, len(sources), 8)
+        for_blocks(work, len(sources), WIDTH if is_swept else 8)
     return lengths
 
 

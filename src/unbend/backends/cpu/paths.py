@@ -35,11 +35,19 @@ class PathFinder:
         Paths from nearby sources run alike, so the order in which Dijkstra settles rows for one
         suits the others nearly as well, and a few sweeps in that order settle all of them at once.
         """
+        return self._swept(sources, self.from_one(sources[0])[1])
+
+    def from_far_ones(self, sources: Array) -> Array:
+        """The same for sources anywhere. Their paths run both ways, and so must the sweeps."""
+        order = self.from_one(sources[0])[1]
+        return self._swept(sources, np.concatenate([order, order[::-1]]))
+
+    def _swept(self, sources: Array, order: Array) -> Array:
         lengths = aligned((self.n_rows, WIDTH))
         lengths.fill(np.inf)
         lengths[sources, np.arange(len(sources))] = 0
         stale = np.ones(self.n_rows, np.bool_)
-        _sweep(*self.edges, self.from_one(sources[0])[1], stale, lengths)
+        _sweep(*self.edges, order, stale, lengths)
         return lengths.T[: len(sources)]
 
 
