@@ -58,6 +58,13 @@ def test_distances_give_the_classes_of_their_rows_and_features_give_profiles(blo
     assert_allclose(classes.profiles, frame.groupby(classes.row_labels).mean())
 
 
+@pytest.mark.parametrize("n_clusters", ["auto", 4])
+def test_threads_change_nothing(n_clusters):
+    one, three = (find_groups(GROUPED["moons"][0], n_clusters, n_jobs=n) for n in (1, 3))
+    assert (one.row_labels == three.row_labels).all()
+    assert one.stability == three.stability
+
+
 def test_more_classes_than_distinct_rows_are_refused():
     with pytest.raises(ValueError, match="too many for 3 distinct"):
         find_groups(np.repeat(np.eye(3), 9, axis=0), 4)

@@ -3,34 +3,29 @@
 import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import combinations
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import cdist
-from scipy.special import bdtr
-from sklearn.cluster import KMeans
-from sklearn.metrics import pairwise_distances_argmin
-from threadpoolctl import threadpool_limits
 
+from unbend.backends.cpu.double_rows import double_rows
+from unbend.backends.cpu.k_means import KMeans
 from unbend.core.errors import InputError
-from unbend.core.progress import showing_nothing, steps
+from unbend.core.progress import showing_nothing, task
 from unbend.core.running import Seed, make_rng, running
-from unbend.core.tables import dense_rows, spread_sample
-from unbend.core.threads import serial_blas
+from unbend.core.tables import dense_rows, map_rows, spread_sample
+from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
+from unbend.formulas.metrics import squared
 from unbend.methods.classical_mds import ClassicalMDS
-from unbend.stages.classes import Classes, largest_first, stability_of
+from unbend.stages.classes import Classes, agreement, largest_first, stability_of
 from unbend.stages.dissimilarities.base import Dissimilarity
 from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, read_table
+from unbend.stages.valleys import Valleys
 
 _MAX_AXES, _MAX_FITTED_ROWS, _MAX_PARTS, _REPEATS = 30, 6000, 16, 10
-_WINDOW = 0.4  # of the way from one centre to the other
-_VALLEY, _FALSE_ALARMS = 0.6, 0.05
-_NEAR, _SPARSE = 5, 0.65
+_STARTS = 10
 
 Rule = Callable[[Array], Array]  # from points to their classes
 
@@ -80,18 +75,17 @@ def find_groups(
         if not is_auto and int(n_clusters) > (most := len(np.unique(sample, axis=0))):
             raise InputError(f"{n_clusters} classes are too many for {most:,} distinct rows.")
 
-        with serial_blas, threadpool_limits(1, "openmp"):
-            if is_auto:
-                rules = [_parted_by_valleys(sample, rng) for _ in steps("Grouping", _REPEATS + 1)]
-                rule = _most_typical(rules, sample)
-            else:
-                fit = partial(_k_means, n_clusters=int(n_clusters), rng=rng)
-                halves = (rng.permutation(sample)[::2] for _ in steps("Grouping", _REPEATS))
-                rule, rules = fit(sample), [*map(fit, halves)]
-            labels = largest_first(np.unique(rule(points), return_inverse=True)[1])
-            ours = labels[spread_sample(len(points), _MAX_FITTED_ROWS)]
-            repeats = ((ours, other(sample)) for other in rules if other is not rule)
-            stability = stability_of(repeats, labels.max() + 1)
+        if is_auto:
+            rules = _repeated(_parted_by_valleys, [sample] * (_REPEATS + 1), rng)
+        else:
+            halves = [rng.permutation(sample)[::2] for _ in range(_REPEATS)]
+            rules = _repeated(partial(_k_means, count=int(n_clusters)), [sample, *halves], rng)
+        repeats = [rule(sample) for rule in rules]
+        chosen = _most_typical(repeats) if is_auto else 0
+        labels = largest_first(np.unique(rules[chosen](points), return_inverse=True)[1])
+        ours = labels[spread_sample(len(points), _MAX_FITTED_ROWS)]
+        del repeats[chosen]
+        stability = stability_of(((ours, theirs) for theirs in repeats), labels.max() + 1)
     return Classes(labels, _profiles(table, measure, labels), *stability)
 
 
@@ -102,14 +96,27 @@ def _as_points(X: Any, shape: tuple[int, int], scaling: ClassicalMDS) -> Array:
     return points / np.abs(points).max().astype(np.float64)
 
 
-def _centres(points: Array, count: int, n_starts: int, rng: np.random.Generator) -> Array:
-    count = min(count, len(np.unique(points, axis=0)))
-    model = KMeans(count, n_init=n_starts, random_state=rng.integers(2**31))
-    return model.fit(points).cluster_centers_
+def _repeated(
+    fit: Callable[[Array, np.random.Generator], Rule],
+    samples: list[Array],
+    rng: np.random.Generator,
+) -> list[Rule]:
+    """Each fit has a generator of its own, so the order in which threads take them is no matter."""
+    seeds, rules = rng.integers(2**63, size=len(samples)), {}
+    with task("Grouping", len(samples)) as advance:
+
+        def work(repeat: int, _: int) -> None:
+            rules[repeat] = fit(samples[repeat], make_rng(seeds[repeat]))
+            advance(1)
+
+        for_blocks(work, len(samples), 1)
+    return [rules[repeat] for repeat in range(len(samples))]
 
 
-def _k_means(points: Array, n_clusters: int, rng: np.random.Generator) -> Rule:
-    return partial(pairwise_distances_argmin, Y=_centres(points, n_clusters, 10, rng))
+def _k_means(points: Array, rng: np.random.Generator, count: int) -> Rule:
+    k_means = KMeans(points)
+    centres, _ = min((k_means.run(count, rng) for _ in range(_STARTS)), key=lambda run: run[1])
+    return partial(_nearest, centres=centres)
 
 
 def _parted_by_valleys(points: Array, rng: np.random.Generator) -> Rule:
@@ -117,58 +124,24 @@ def _parted_by_valleys(points: Array, rng: np.random.Generator) -> Rule:
     so only other rows can tell whether there is a valley between them."""
     shuffled = rng.permutation(points)
     fitted, held_out = shuffled[::2], shuffled[1::2]
+    k_means, valleys = KMeans(fitted), Valleys(held_out)
     best_centres, best_groups = fitted[:1], np.zeros(1, int)
-    radii = cdist(held_out, held_out)
-    sparseness = np.partition(radii, min(_NEAR, len(radii) - 1))[:, min(_NEAR, len(radii) - 1)]
     for count in range(2, min(_MAX_PARTS, len(held_out) // 5) + 1):
-        centres = _centres(fitted, count, 1, rng)
-        groups = _joined_parts(centres, held_out, sparseness)
+        centres, _ = k_means.run(count, rng)
+        groups = valleys.groups_of(centres)
         if groups.max() >= max(1, best_groups.max()):  # more parts follow a gap more closely
             best_centres, best_groups = centres, groups
-    return lambda points: best_groups[pairwise_distances_argmin(points, best_centres)]
+    return lambda points: best_groups[_nearest(points, best_centres)]
 
 
-def _joined_parts(centres: Array, points: Array, sparseness: Array) -> Array:
-    """Each centre's group. Two are neighbours if no third lies between them (Gabriel's graph)."""
-    squares, parts = cdist(centres, centres, "sqeuclidean"), cdist(points, centres).argmin(axis=1)
-    joined = np.zeros(squares.shape, bool)
-    for a, b in combinations(range(len(centres)), 2):
-        if (squares[a] + squares[b] >= squares[a, b]).all():
-            windows = _windows(points - centres[a], centres[b] - centres[a], np.isin(parts, [a, b]))
-            level = _FALSE_ALARMS / (len(centres) - 1)
-            joined[a, b] = not _is_valley(*(sparseness[rows] for rows in windows), level=level)
-    return connected_components(joined, directed=False)[1]
+def _nearest(points: Array, centres: Array) -> Array:
+    return map_rows(lambda rows: double_rows(squared, rows.T, centres).argmin(axis=0), points, int)
 
 
-def _windows(offsets: Array, axis: Array, is_member: Array) -> list[Array]:
-    """The rows at the start of `axis`, at its middle and at its end."""
-    along = offsets @ axis / (axis @ axis)
-    if is_member.any():  # a third part may have taken some of the rows between the two
-        across = (offsets**2).sum(axis=1) - along**2 * (axis @ axis)
-        is_member = is_member | (across <= np.median(across[is_member]))
-    return [is_member & (abs(along - place) <= _WINDOW / 2) for place in (0, 0.5, 1)]
-
-
-def _is_valley(first: Array, middle: Array, last: Array, *, level: float) -> bool:
-    """From each window's rows, as their distances to a near neighbour.
-
-    Where a sheet bends, fewer rows lie midway too, but they are no farther from each other.
-    """
-    peak = min(len(first), len(last))
-    if len(middle) > _VALLEY * peak or bdtr(len(middle), len(middle) + peak, 0.5) >= level:
-        return False
-    if len(middle) < max(2 * _NEAR, peak / 10):
-        return True
-    return bool(np.median(middle) > np.quantile(np.concatenate([first, last]), _SPARSE))
-
-
-def _most_typical(rules: list[Rule], sample: Array) -> Rule:
+def _most_typical(repeats: list[Array]) -> int:
     """The one that agrees best with the others, so that no lucky split decides."""
-    labels = [rule(sample) for rule in rules]
-    agreement = [
-        stability_of(((ours, theirs) for theirs in labels), ours.max() + 1)[0] for ours in labels
-    ]
-    return rules[int(np.argmax(agreement))]
+    totals = [sum(agreement(ours, theirs) for theirs in repeats) for ours in repeats]
+    return int(np.argmax(totals))
 
 
 def _profiles(X: Table, measure: Dissimilarity | None, labels: Array) -> pd.DataFrame:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 from scipy.sparse.csgraph import connected_components
-from sklearn.metrics import adjusted_rand_score
 
 from unbend.core.types import Array
 
@@ -47,14 +46,32 @@ def stability_of(repeats: Iterable[tuple[Array, Array]], n_classes: int) -> tupl
     """From pairs of labels for the same rows, ours and a repeat's. NaN where there are none."""
     indices, overlaps = [], []
     for ours, theirs in repeats:
-        shared = np.zeros((n_classes, theirs.max() + 1))
-        np.add.at(shared, (ours, theirs), 1)
+        shared = _shared_rows(ours, theirs, n_classes)
         either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
         best = (shared / np.maximum(either, 1)).max(axis=1)
         overlaps.append(np.where(shared.any(axis=1), best, np.nan))
-        indices.append(adjusted_rand_score(ours, theirs))
+        indices.append(agreement(ours, theirs))
     by_class = pd.DataFrame(overlaps, columns=range(n_classes), dtype=float).mean()
     return float(pd.Series(indices, dtype=float).mean()), by_class.to_numpy()
+
+
+def agreement(ours: Array, theirs: Array) -> float:
+    """The adjusted Rand index (Hubert and Arabie, 1985), from counts of pairs in one class."""
+    shared = _shared_rows(ours, theirs, ours.max() + 1)
+    both, in_ours, in_theirs, pairs = (
+        int(np.sum(sizes * (sizes - 1)))
+        for sizes in (shared, shared.sum(axis=1), shared.sum(axis=0), shared.sum())
+    )
+    if both == in_ours == in_theirs:
+        return 1.0
+    by_chance = in_ours * in_theirs
+    return 2 * (both * pairs - by_chance) / ((in_ours + in_theirs) * pairs - 2 * by_chance)
+
+
+def _shared_rows(ours: Array, theirs: Array, n_classes: int) -> Array:
+    shape = n_classes, theirs.max() + 1
+    cells = np.ravel_multi_index((ours, theirs), shape)
+    return np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
 
 
 def cut(tree: Array, n_classes: int) -> Array:
