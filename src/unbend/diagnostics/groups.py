@@ -101,7 +101,7 @@ def _repeated(
     samples: list[Array],
     rng: np.random.Generator,
 ) -> list[Rule]:
-    """Each fit has a generator of its own, so the order in which threads take them is no matter."""
+    """Each fit has a generator of its own, so the order of the threads changes nothing."""
     seeds, rules = rng.integers(2**63, size=len(samples)), {}
     with task("Grouping", len(samples)) as advance:
 

@@ -7,7 +7,7 @@ import numpy as np
 from unbend.core.compiler import Compiled, kernel
 from unbend.core.types import Array
 
-_RUN = 256  # sums that stay in the nearest cache while every feature is added to them
+_GROUP = 8  # queries that read a feature while it is in cache
 
 
 def double_rows(term: Compiled, columns: Array, queries: Array, width: int | None = None) -> Array:
@@ -22,24 +22,19 @@ def _adder(term: Compiled) -> Compiled:
     @kernel
     def add_terms(columns: Array, queries: Array, result: Array) -> None:
         n_in_fours = len(columns) // 4 * 4  # four features share each load and store of the sums
-        for start in range(0, result.shape[1], _RUN):
-            for query in range(len(queries)):
-                x, sums = queries[query], result[query, start : start + _RUN]
-                for f in range(0, n_in_fours, 4):
-                    a, b, xa, xb = columns[f, start:], columns[f + 1, start:], x[f], x[f + 1]
-                    c, d, xc, xd = (
-                        columns[f + 2, start:],
-                        columns[f + 3, start:],
-                        x[f + 2],
-                        x[f + 3],
-                    )
+        for first in range(0, len(queries), _GROUP):
+            group = range(first, min(first + _GROUP, len(queries)))
+            for f in range(0, n_in_fours, 4):
+                a, b, c, d = columns[f], columns[f + 1], columns[f + 2], columns[f + 3]
+                for query in group:
+                    x, sums = queries[query], result[query]
+                    p, q, r, s = x[f], x[f + 1], x[f + 2], x[f + 3]
                     for i in range(len(sums)):
-                        sums[i] += (
-                            term(a[i] - xa) + term(b[i] - xb) + term(c[i] - xc) + term(d[i] - xd)
-                        )
-                for f in range(n_in_fours, len(columns)):
-                    a, xa = columns[f, start:], x[f]
+                        sums[i] += term(a[i] - p) + term(b[i] - q) + term(c[i] - r) + term(d[i] - s)
+            for f in range(n_in_fours, len(columns)):
+                for query in group:
+                    a, p, sums = columns[f], queries[query, f], result[query]
                     for i in range(len(sums)):
-                        sums[i] += term(a[i] - xa)
+                        sums[i] += term(a[i] - p)
 
     return add_terms

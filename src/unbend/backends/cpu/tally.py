@@ -31,7 +31,7 @@ class Tally:
         """The bins that hold any value, in order, and how many each holds."""
         parts = self._by_thread.values()
         bins = np.flatnonzero(np.any([part != 0 for part in parts], axis=0))
-        return bins, np.sum([part[bins] for part in parts], axis=0, dtype=np.int64)
+        return bins, sum((part[bins] for part in parts), np.zeros(len(bins), np.int64))
 
     def nth_least(self, places: Array) -> Array:
         """Counting from 1. Beyond the last bin, it is infinite."""

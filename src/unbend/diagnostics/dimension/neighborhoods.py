@@ -72,7 +72,7 @@ def local_pca(cloud: Cloud) -> Dimension:
 
 
 def _products(patch: Array, sizes: list[int]) -> list[Array]:
-    """For each size, of the rows or of the columns, whichever are fewer: the spectrum is one."""
+    """For each size, of the rows or of the columns, whichever are fewer. Their spectra agree."""
     patch = patch - patch[0]
     patch /= np.abs(patch).max() or 1
     parts = (patch[:k] - patch[:k].mean(axis=0) for k in sizes)
