@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from unbend.methods.som import SOM as SOM
     from unbend.methods.tsne import TSNE as TSNE
     from unbend.methods.umap import UMAP as UMAP
+    from unbend.report.exploration import explore as explore
     from unbend.stages.dissimilarities.matrix import dissimilarity as dissimilarity
     from unbend.stages.neighbors.search import nearest_neighbors as nearest_neighbors
     from unbend.stages.similarities import from_similarity as from_similarity
@@ -54,6 +55,7 @@ _HOMES = {
     "compare": "diagnostics.comparison",
     "dissimilarity": "stages.dissimilarities.matrix",
     "explain": "diagnostics.explanation",
+    "explore": "report.exploration",
     "find_groups": "diagnostics.groups",
     "from_similarity": "stages.similarities",
     "intrinsic_dimension": "diagnostics.dimension.estimate",

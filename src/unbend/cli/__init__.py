@@ -8,6 +8,7 @@ import typer
 
 from unbend import __version__
 from unbend.cli.dimension import dimension_command
+from unbend.cli.explore import explore_command
 from unbend.cli.map import map_command
 from unbend.cli.project import project_command
 from unbend.cli.score import score_command
@@ -18,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command("explore")(explore_command)
 app.command("map")(map_command)
 app.command("project")(project_command)
 app.command("dimension")(dimension_command)
@@ -37,7 +39,7 @@ def _before_any_command(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Turn data into a map. Try: unbend map example:digits -o digits.csv --plot digits.png"""
+    """Turn data into a map. Try: unbend explore example:digits -o report.html"""
 
 
 def main() -> None:

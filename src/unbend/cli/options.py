@@ -83,6 +83,16 @@ Output = Annotated[
         "An .h5ad input can be written as .h5ad, with them in obsm.",
     ),
 ]
+ReportFile = Annotated[
+    Path | None,
+    _option(
+        "Output",
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Write the report here (default: INPUT's name, ending in .report.html).",
+    ),
+]
 Model = Annotated[
     Path | None,
     _option("Output", "--model", metavar="FILE", help="Save the model, for unbend project."),

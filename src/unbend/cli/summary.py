@@ -8,10 +8,10 @@ import pandas as pd
 from unbend.core.codes import are_codes
 from unbend.core.progress import showing_nothing, task
 from unbend.diagnostics.explanation import Explanation, explain
+from unbend.diagnostics.faithfulness import own_measure
 from unbend.diagnostics.scores import score
 from unbend.io.gaps import Observed
 from unbend.io.inputs import Input
-from unbend.methods.som_base import KohonenMap
 
 _QUICK_SAMPLE = 200
 _MOST_NAMED = 5
@@ -19,22 +19,7 @@ _MOST_NAMED = 5
 
 def faithfulness(estimator: Any, values: Any) -> str:
     """A method's own measure costs nothing. The others' neighbours are checked on a sample."""
-    if hasattr(estimator, "explained_variance_ratio_"):
-        return f"the map keeps {estimator.explained_variance_ratio_.sum():.1%} of the variance"
-    if hasattr(estimator, "goodness_of_fit_"):
-        return f"the axes hold {estimator.goodness_of_fit_[0]:.1%} of the eigenvalues' total size"
-    if hasattr(estimator, "normalized_stress_"):
-        return f"stress {estimator.normalized_stress_:.3f}, where 0 is perfect and 0.2 is poor"
-    if hasattr(estimator, "residual_variance_"):
-        residual = estimator.residual_variance_[estimator.n_components - 1]
-        return f"the map explains {1 - residual:.1%} of the distances along the data"
-    if isinstance(estimator, KohonenMap):
-        return (
-            f"on {' x '.join(map(str, estimator.shape_))} cells, a row is "
-            f"{estimator.quantization_error_:.3g} from its code on average, and the two best cells "
-            f"of {estimator.topographic_error_:.0%} of the rows do not touch"
-        )
-    return _neighbors_kept(estimator, values)
+    return own_measure(estimator) or _neighbors_kept(estimator, values)
 
 
 def _neighbors_kept(estimator: Any, values: Any) -> str:

@@ -29,9 +29,10 @@ def check_destinations(
     coordinates: Path | None = None,
     table: Path | None = None,
     model: Path | None = None,
+    report: Path | None = None,
 ) -> None:
     """Raise now what writing would raise after the slow work. The first input is the data."""
-    paths = [path for path in (coordinates, table, model, plot) if path]
+    paths = [path for path in (coordinates, table, model, plot, report) if path]
     for path, count in Counter(path.resolve() for path in paths).items():
         if count > 1:
             raise InputError(

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
+from typing import Any
 
 _editor: ContextVar[Callable[[str], str]] = ContextVar("editor", default=str)
+_held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
 
 class InputError(ValueError):
@@ -18,12 +20,23 @@ class InputError(ValueError):
         self.row = row  # the position of the row at fault, for a caller that knows its name
 
 
+class Ambiguous(InputError):
+    """Input with several readings. A caller that must go on can take the `likeliest` options."""
+
+    def __init__(self, message: str, **likeliest: Any) -> None:
+        super().__init__(message)
+        self.likeliest = likeliest
+
+
 class UnbendWarning(UserWarning):
     """Something that the library decided on the user's behalf."""
 
 
 def notify(message: str) -> None:
     """Issue an `UnbendWarning` that points at the user's own line."""
+    if (held := _held.get()) is not None:
+        held.append(_editor.get()(message))
+        return
     level = 1
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_globals.get("__name__", "").startswith(("unbend.", "sklearn.")):
@@ -40,3 +53,14 @@ def editing_notices(edit: Callable[[str], str]) -> Iterator[None]:
         yield
     finally:
         _editor.reset(token)
+
+
+@contextmanager
+def holding_notices() -> Iterator[list[str]]:
+    """Collect this thread's notices instead of issuing them."""
+    held: list[str] = []
+    token = _held.set(held)
+    try:
+        yield held
+    finally:
+        _held.reset(token)

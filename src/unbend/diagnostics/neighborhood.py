@@ -19,6 +19,12 @@ from unbend.stages.neighbors.spaces import make_space
 
 FLAT = 0.02  # in residual variance; noisy sheets that unroll well stay far below it
 _DETOUR, _LONG_WAY = 5, 0.15  # times the edge's length, and as a share of the longest path
+EVIDENCE_LABELS = {
+    "residual_variance": "Residual variance",
+    "pieces": "Pieces of the graph",
+    "mean_path": "Mean length of a path",
+    "short_circuits": "Short circuits",
+}
 
 
 @dataclass(frozen=True, eq=False)

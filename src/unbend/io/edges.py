@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import InputError, notify
+from unbend.core.errors import Ambiguous, InputError, notify
 from unbend.io.categories import mention_other_spellings
 from unbend.io.identifiers import sounds_like_identifier, tells_the_time
 from unbend.io.numbers import numbers_as_asked, numbers_if_numeric
@@ -131,8 +131,9 @@ def _edge_headings(table: Table, choices: Choices) -> list[str]:
         heading for heading in others if numbers_if_numeric(table, heading) is not None
     ]
     if len(weights) > 1:
-        raise InputError(
+        raise Ambiguous(
             f"Any of {listed(weights)} could be the edges' weight. "
-            f"Choose, as in --columns {','.join([*ends, weights[0]])}."
+            f"Choose, as in --columns {','.join([*ends, weights[0]])}.",
+            columns=[*ends, weights[0]],
         )
     return ends + weights

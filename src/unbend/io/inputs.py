@@ -41,6 +41,12 @@ class Input:
         table = self.joined if self.joined and heading in self.joined.cells else self.table
         return label_values(table, heading)[self.roles.features.index]
 
+    def with_labels(self, joined: Table, color: str | None) -> "Input":
+        """`joined` has a row for each of the input's, under headings of its own."""
+        labels = self.roles.labels.join(joined.cells)
+        roles = replace(self.roles, labels=labels, color=color or self.roles.color)
+        return replace(self, roles=roles, joined=joined)
+
     def locate(self, row: int) -> str:
         return f"node {self.network.nodes[row]!r}" if self.network else self.table.locate(row)
 
@@ -107,9 +113,7 @@ def interpret(
     joined = matched_labels(labels, data.roles, [] if data.network else list(table.cells))
     if color and is_color_joined:
         require_heading(color, [*joined.cells, *data.roles.labels], "--color")
-    added = data.roles.labels.join(joined.cells)
-    roles = replace(data.roles, labels=added, color=color or data.roles.color)
-    return replace(data, roles=roles, joined=joined)
+    return data.with_labels(joined, color)
 
 
 def _implied_kind(table: Table, metric: str | None) -> str | None:

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import InputError
+from unbend.core.errors import Ambiguous
 from unbend.core.tables import spread_sample
+from unbend.diagnostics.pairs import by_way_of_a_third
 from unbend.io.matrices import (
     names_its_columns_after_rows,
     square_matrix,
@@ -15,6 +16,7 @@ from unbend.io.wording import listed
 from unbend.stages.dissimilarities.splines import LEAST_KNOTS
 
 _MOST_ZEROS = 0.25  # of the pairs; more would say that most things are one and the same
+_MOST_SHORTCUTS = 0.1  # of the pairs, whose way a third row halves
 _FEWEST_POINTS = 20
 _ROUGHEST = 0.05  # the mean squared step, over the variance of its row; noise has 2
 
@@ -23,9 +25,10 @@ def kind_of_cells(roles: Roles) -> str:
     """A square whose rows and columns have the same names is a matrix; its diagonal says which."""
     if not is_a_matrix(roles):
         if unmatched := unmatched_names(roles):
-            raise InputError(
+            raise Ambiguous(
                 f"The rows and columns have the same names, except for {listed(unmatched)}. For a "
-                "matrix, remove those or give each both a row and a column. Or use --kind table."
+                "matrix, remove those or give each both a row and a column. Or use --kind table.",
+                kind="table",
             )
         return "curves" if _are_curves(roles) else "table"
     matrix = square_matrix(roles, "matrix")
@@ -34,9 +37,10 @@ def kind_of_cells(roles: Roles) -> str:
         return "similarities"
     if (doubt := _why_not_distances(matrix, diagonal)) is None:
         return "distances"
-    raise InputError(
+    raise Ambiguous(
         f"The rows and columns have the same names, but {doubt}. Say what the values are: "
-        "--kind similarities (larger is closer), --kind distances or --kind table."
+        "--kind similarities (larger is closer), --kind distances or --kind table.",
+        kind=_likeliest_kind(matrix, diagonal),
     )
 
 
@@ -80,3 +84,14 @@ def _why_not_distances(matrix: np.ndarray, diagonal: np.ndarray) -> str | None:
     if not np.allclose(matrix, matrix.T, rtol=1e-3, atol=0, equal_nan=True):
         return "the two directions differ, as in counts of links"
     return None
+
+
+def _likeliest_kind(matrix: np.ndarray, diagonal: np.ndarray) -> str:
+    """Distances may differ by direction, but the direct way is still mostly the shortest."""
+    if diagonal.any():
+        return "similarities" if diagonal.mean() > np.nanmean(matrix) else "table"
+    rows = spread_sample(len(matrix), 100)
+    sample = matrix[np.ix_(rows, rows)]
+    has_shortcuts = np.mean(sample > 2 * by_way_of_a_third(sample)) > _MOST_SHORTCUTS
+    is_sparse = np.mean(matrix == 0) - 1 / len(matrix) > _MOST_ZEROS
+    return "similarities" if is_sparse or has_shortcuts or (matrix < 0).any() else "distances"

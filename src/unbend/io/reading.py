@@ -51,6 +51,7 @@ def read(
     columns: str | Iterable[str] | None = None,
     exclude: str | Iterable[str] | None = None,
     labels: PathLike | None = None,
+    metric: str | None = None,
 ) -> Reading:
     """Read a file as the command line does, whose options these arguments are.
 
@@ -66,6 +67,8 @@ def read(
         The only features, and columns to leave out.
     labels : str or path, optional
         A file of more labels, joined by row name.
+    metric : str, optional
+        That of the map to come. Under "gower" and "hamming", text columns are features.
 
     Examples
     --------
@@ -77,7 +80,7 @@ def read(
     with speaking_python(notes):
         choices = Choices(id, color, as_headings(columns), as_headings(exclude))
         joined = read_table(labels) if labels else None
-        data = interpret(read_table(path), choices, kind, labels=joined)
+        data = interpret(read_table(path), choices, kind, metric, joined)
         frame = data.network.edges if data.network else _frame(data)
     named = [heading for heading in data.roles.labels if heading in frame]
     frame.attrs[LABELS_KEY] = [h for h in named if pd.api.types.is_numeric_dtype(frame[h])]

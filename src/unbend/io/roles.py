@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import InputError, notify
+from unbend.core.errors import Ambiguous, InputError, notify
 from unbend.io.categories import as_categories
 from unbend.io.identifiers import find_identifiers, find_marked_labels, names_each_row
 from unbend.io.numbers import StrayText, numbers_as_asked, numbers_if_numeric
@@ -151,10 +151,13 @@ def _row_name_heading(table: Table, identifiers: list[str], texts: list[str]) ->
 
 def _feature_frame(table: Table, numbers: dict[str, Any], texts: list[str]) -> pd.DataFrame:
     if not numbers:
-        raise InputError(
+        # Fewer columns of text are more likely a file that was misread.
+        likeliest = {"metric": "gower"} if len(texts) > 2 else {}
+        raise Ambiguous(
             f"No column of numbers is left to map (text columns: {listed(texts)}). A table needs "
             "numeric columns, separated in a text file by commas, semicolons, tabs or spaces. For "
-            "categories use --metric gower, and for links --kind edges."
+            "categories use --metric gower, and for links --kind edges.",
+            **likeliest,
         )
     chosen = select(table.cells, list(numbers))
     if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in chosen.dtypes):

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from unbend.core.errors import InputError, editing_notices
 
+SPELLED = {"transforms": "transform", "random_state": "seed"}  # parameters, as options
 _MOST_LISTED = 6
 _OPTION = re.compile(
     r"--(id|color|columns|exclude|labels|transform|scale|kind|metric|similarity)\b"
@@ -23,6 +25,17 @@ def listed(items: Iterable[object]) -> str:
     if len(names) <= _MOST_LISTED:
         return ", ".join(names) or "none"
     return f"{', '.join(names[:3])} and {len(names) - 3:,} more"
+
+
+def flags(options: dict[str, Any]) -> list[str]:
+    """Parameters as the words of a command."""
+    return [
+        word
+        for name, values in options.items()
+        if values is not None
+        for value in (values if isinstance(values, list) else [values])
+        for word in (f"--{SPELLED.get(name, name)}", str(value))
+    ]
 
 
 def in_python_terms(message: str) -> str:

@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from unbend.core.errors import InputError
-from unbend.plot.colors import BLUE, GREY, VERMILION
+from unbend.core.palette import BLUE, GREY, VERMILION
 from unbend.plot.frames import chart_axes
 
 _ROUNDING = 1e-7  # of the largest eigenvalue; smaller ones are zero, whatever their sign

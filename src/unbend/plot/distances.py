@@ -3,10 +3,9 @@
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
-from scipy.optimize import isotonic_regression
 
-from unbend.core.errors import InputError
-from unbend.plot.colors import VERMILION
+from unbend.core.palette import VERMILION
+from unbend.diagnostics.pairs import known_pairs, monotone_fit
 from unbend.plot.dots import Rows, draw_dots
 from unbend.plot.frames import chart_axes, new_axes
 
@@ -40,13 +39,12 @@ def shepard(
     """
     rows, matrix = Rows.of(Y), np.asarray(dissimilarities)
     rows.require_pairs(matrix.shape, "dissimilarities")
-    given, mapped = _known_pairs(matrix, rows.positions, max_pairs)
+    given, mapped = known_pairs(matrix, rows.positions, max_pairs)
     ax = chart_axes(ax or new_axes((4.5, 4.2)), "Dissimilarity", "Distance on the map")
     draw_dots(ax, np.column_stack([given, mapped]), None)
     if monotone:
-        order = np.lexsort([mapped, given])  # tied dissimilarities may differ on the map
-        fit = isotonic_regression(mapped[order]).x
-        ax.step(given[order], fit, where="post", color=VERMILION, lw=1.2, label="Monotone fit")
+        fit = monotone_fit(given, mapped)
+        ax.step(*fit, where="post", color=VERMILION, lw=1.2, label="Monotone fit")
     else:
         ax.plot([0, given.max()], [0, given.max()], color=VERMILION, lw=1.2, label="Equal")
     n_pairs = len(matrix) * (len(matrix) - 1) // 2
@@ -60,23 +58,3 @@ def shepard(
         alignment="left",
     )
     return ax
-
-
-def _known_pairs(matrix: np.ndarray, Y: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    first, second = _sample_pairs(len(Y), most)
-    there, back = matrix[first, second].astype(float), matrix[second, first].astype(float)
-    given = (np.fmin(there, back) + np.fmax(there, back)) / 2
-    mapped = np.linalg.norm(Y[first] - Y[second], axis=1)
-    is_known = np.isfinite(given) & np.isfinite(mapped)
-    if not is_known.any():
-        raise InputError("No pair has both a dissimilarity and a place on the map.")
-    return given[is_known], mapped[is_known]
-
-
-def _sample_pairs(n_rows: int, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """Different pairs, drawn by their number in the lower triangle so that none need be listed."""
-    n_pairs = n_rows * (n_rows - 1) // 2
-    numbers = np.random.default_rng(0).choice(n_pairs, min(n_pairs, most), replace=False)
-    starts = np.cumsum(np.arange(n_rows)) - np.arange(n_rows)
-    first = np.searchsorted(starts, numbers, side="right") - 1
-    return first, numbers - starts[first]

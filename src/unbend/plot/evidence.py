@@ -5,26 +5,11 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogFormatter, MaxNLocator, PercentFormatter
 
+from unbend.core.palette import BLUE, GREY, VERMILION
 from unbend.diagnostics.dimension.neighborhoods import PCA_SHARE
-from unbend.diagnostics.dimension.result import Dimension
-from unbend.diagnostics.neighborhood import FLAT, NeighborChoice
-from unbend.plot.colors import BLUE, GREY, VERMILION
+from unbend.diagnostics.dimension.result import CURVE_LABELS, Dimension
+from unbend.diagnostics.neighborhood import EVIDENCE_LABELS, FLAT, NeighborChoice
 from unbend.plot.frames import chart_axes, panels
-
-_WORDS = {
-    "correlation": ("Correlation", "Radius", "Mean number of rows within it"),
-    "box": ("Box counting", "Side of a box", "Boxes that hold a row"),
-    "covering": ("Ball covering", "Radius", "Balls that cover the rows"),
-    "twonn": ("Two nearest", "Second distance over first", "One row in this many exceeds it"),
-    "mle": ("Maximum likelihood", "Neighbours", "Dimension"),
-    "local_pca": ("Local PCA", "Number of axes", "Variance explained"),
-}
-_EVIDENCE = {
-    "residual_variance": "Residual variance",
-    "pieces": "Pieces of the graph",
-    "mean_path": "Mean length of a path",
-    "short_circuits": "Short circuits",
-}
 
 
 def dimension(found: Dimension, *, ax: Axes | None = None) -> Axes:
@@ -39,7 +24,7 @@ def dimension(found: Dimension, *, ax: Axes | None = None) -> Axes:
         for frame, estimate in zip(frames, found.estimates.values(), strict=True):
             dimension(estimate, ax=frame)
         return ax
-    title, x_label, y_label = _WORDS[found.method]
+    title, x_label, y_label = CURVE_LABELS[found.method]
     ax = chart_axes(ax, x_label, y_label)
     ax.set_title(f"{title}: {found.dimension:.3g}", fontsize=10)
     if found.method == "local_pca":
@@ -49,20 +34,16 @@ def dimension(found: Dimension, *, ax: Axes | None = None) -> Axes:
     ax.axvspan(*found.fit_range, color=BLUE, alpha=0.08, lw=0)
     ax.plot(scales, values, "o", color=BLUE, markersize=3)
     if found.method == "mle":
-        ax.plot(found.fit_range, [found.dimension] * 2, color=VERMILION)
+        ax.plot(*found.fitted_line(), color=VERMILION)
         ax.set_ylim(0, 1.2 * values.max())
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     else:
-        _draw_power_law(ax, found, scales, values)
+        _draw_power_law(ax, found)
     return ax
 
 
-def _draw_power_law(ax: Axes, found: Dimension, scales: np.ndarray, counts: np.ndarray) -> None:
-    ends = np.array(found.fit_range)
-    is_fitted = (scales >= ends[0]) & (scales <= ends[1])
-    slope = found.dimension if counts[-1] > counts[0] else -found.dimension
-    level = np.mean(np.log(counts[is_fitted]) - slope * np.log(scales[is_fitted]))
-    ax.loglog(ends, np.exp(level + slope * np.log(ends)), color=VERMILION)
+def _draw_power_law(ax: Axes, found: Dimension) -> None:
+    ax.loglog(*found.fitted_line(), color=VERMILION)
     ax.xaxis.set_major_formatter(_PlainLog())
     ax.xaxis.set_minor_formatter(_PlainLog(minor_thresholds=(1.5, 0.5)))
     ax.tick_params(which="minor", labelsize=8)
@@ -89,8 +70,8 @@ def _draw_shares(ax: Axes, found: Dimension) -> None:
 def neighbor_choice(choice: NeighborChoice, *, ax: Axes | None = None) -> Axes:
     """Draw the evidence of `choose_neighbors` against k, with a line at the chosen k."""
     verdict = "gives a flat map" if choice.is_flat else "is the best, but no k gives a flat map"
-    ax, frames = panels(ax, len(_EVIDENCE), (3.7, 2.6), f"k = {choice.n_neighbors} {verdict}")
-    for frame, (column, label) in zip(frames, _EVIDENCE.items(), strict=True):
+    ax, frames = panels(ax, len(EVIDENCE_LABELS), (3.7, 2.6), f"k = {choice.n_neighbors} {verdict}")
+    for frame, (column, label) in zip(frames, EVIDENCE_LABELS.items(), strict=True):
         values = choice.evidence[column]
         chart_axes(frame, "Neighbours", label).axvline(choice.n_neighbors, color=VERMILION, lw=1)
         frame.plot(values.index, values, "o-", color=BLUE, markersize=4, clip_on=False)

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from scipy.sparse.csgraph import dijkstra
 
 from unbend.core.errors import InputError
+from unbend.core.palette import GREY, VERMILION
 from unbend.core.types import Neighbors
-from unbend.plot.colors import GREY, VERMILION
 from unbend.plot.dots import MOST_AS_VECTORS, Rows, draw_dots, draw_key
 from unbend.plot.frames import new_axes
 from unbend.plot.maps import AXIS_LABELS, MAX_NAMES, draw_rows, map_axes, names_to_write

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
 
+from unbend.core.palette import BLUE, VERMILION
 from unbend.plot.arrows import MOST_ARROWS, scatter_with_marks
-from unbend.plot.colors import BLUE, VERMILION
 from unbend.plot.frames import chart_axes
 
 

@@ -9,7 +9,8 @@ from matplotlib.colors import to_hex
 from matplotlib.ticker import MaxNLocator
 from scipy.cluster.hierarchy import dendrogram
 
-from unbend.plot.colors import BLUE, GREY, MISSING, class_colors, tinted
+from unbend.core.palette import BLUE, GREY, MISSING
+from unbend.plot.colors import class_colors, tinted
 from unbend.plot.frames import chart_axes, new_axes, panels
 from unbend.plot.tiling import Tiling
 from unbend.stages.kohonen.ward import CellClasses

@@ -10,7 +10,8 @@ from matplotlib.legend import Legend
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from unbend.plot.colors import PAPER, Categories, class_colors, tinted
+from unbend.core.palette import PAPER
+from unbend.plot.colors import Categories, class_colors, tinted
 from unbend.plot.dots import Rows, draw_dots, draw_key
 from unbend.plot.frames import new_axes, on_paper
 from unbend.plot.maps import names_to_write

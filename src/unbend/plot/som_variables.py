@@ -7,9 +7,11 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_hex
 
 from unbend.core.errors import InputError
-from unbend.plot.colors import BLUE, GREY, MISSING, PAPER, Categories, class_colors
+from unbend.core.palette import BLUE, GREY, MISSING, PAPER
+from unbend.plot.colors import Categories, class_colors
 from unbend.plot.frames import panels
 from unbend.plot.som import cell_axes
 from unbend.plot.text import shorten
@@ -84,7 +86,7 @@ def _draw_bars(ax: Axes, tiling: Tiling, deviations: pd.DataFrame) -> None:
     )
     means = tiling.centres[:, None] + np.array([[-0.5, 0], [0.5, 0]]) * tiling.room
     ax.add_collection(LineCollection(list(means), colors=GREY, linewidths=0.4))
-    key = Categories(list(map(str, deviations)), colors, np.arange(n_bars), n_bars)
+    key = Categories(list(map(str, deviations)), [*map(to_hex, colors)], np.arange(n_bars), n_bars)
     key.draw_key(ax, "From left to right")
 
 

@@ -9,7 +9,7 @@ from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from numpy.typing import ArrayLike
 
 from unbend.core.errors import InputError
-from unbend.plot.colors import GREY
+from unbend.core.palette import GREY
 from unbend.plot.dots import Rows, draw_key
 from unbend.plot.frames import on_paper
 from unbend.plot.maps import AXIS_LABELS, draw_rows, map_axes

@@ -2,9 +2,19 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from unbend.core.errors import InputError
+
+CURVE_LABELS = {  # each estimator's title, and those of its curve's two axes
+    "correlation": ("Correlation", "Radius", "Mean number of rows within it"),
+    "box": ("Box counting", "Side of a box", "Boxes that hold a row"),
+    "covering": ("Ball covering", "Radius", "Balls that cover the rows"),
+    "twonn": ("Two nearest", "Second distance over first", "One row in this many exceeds it"),
+    "mle": ("Maximum likelihood", "Neighbours", "Dimension"),
+    "local_pca": ("Local PCA", "Number of axes", "Variance explained"),
+}
 
 
 class Unsuitable(InputError):
@@ -40,3 +50,14 @@ class Dimension:
     interval: tuple[float, float] | None = None
     estimates: dict[str, "Dimension"] = field(default_factory=dict, repr=False)
     notes: tuple[str, ...] = ()
+
+    def fitted_line(self) -> tuple[np.ndarray, np.ndarray]:
+        """The ends of the estimate as a line on the curve: level, or straight on log scales."""
+        ends = np.array(self.fit_range)
+        scales, counts = self.curve.to_numpy(float).T[:2]
+        if self.curve.columns[1] == "dimension":
+            return ends, np.full(2, self.dimension)
+        is_fitted = (scales >= ends[0]) & (scales <= ends[1])
+        slope = self.dimension if counts[-1] > counts[0] else -self.dimension
+        level = np.mean(np.log(counts[is_fitted]) - slope * np.log(scales[is_fitted]))
+        return ends, np.exp(level + slope * np.log(ends))

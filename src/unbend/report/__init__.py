@@ -1,0 +1,1 @@
+"""The interactive report: `explore` and `unbend explore`."""

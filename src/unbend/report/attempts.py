@@ -1,0 +1,42 @@
+"""The steps of a report, any of which may fail without harm to the rest."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from unbend.core.errors import holding_notices
+from unbend.core.progress import showing_nothing, task
+from unbend.io.gaps import Observed
+from unbend.io.inputs import Input
+
+T = TypeVar("T")
+
+
+@dataclass
+class Attempts:
+    """Both dictionaries are by the title of a step."""
+
+    data: Input
+    observed: Observed
+    notices: dict[str, list[str]] = field(default_factory=dict)
+    omitted: dict[str, str] = field(default_factory=dict)  # the reason
+
+    def run(self, title: str, work: Callable[[], T], unless: str | None = None) -> T | None:
+        """`unless` is a reason why the step does not suit the data, if there is one."""
+        if unless:
+            self.omitted[title] = unless
+            return None
+        try:
+            with (
+                task(title),
+                showing_nothing(),
+                holding_notices() as notices,
+                self.data.naming_rows(self.observed.rows),
+            ):
+                result = work()
+        except Exception as error:
+            kind = "" if isinstance(error, ValueError) else f" with {type(error).__name__}"
+            self.omitted[title] = f"It failed{kind}: {error}"
+            return None
+        self.notices[title] = list(dict.fromkeys(notices))
+        return result

@@ -1,0 +1,135 @@
+"""The shown rows' names, labels and variables, packed for the page's scripts."""
+
+import base64
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unbend.core.errors import holding_notices
+from unbend.core.palette import Key, key_or_numbers
+from unbend.core.types import Array
+from unbend.diagnostics.explanation import explain
+from unbend.io.coordinates import row_names
+from unbend.io.table import as_text, unused_heading
+from unbend.report.results import Results
+
+MAX_BYTES, MAX_VARIABLES = 11_000_000, 2000
+_WORTH_A_COLOR = 0.1  # the share of a map's spread that goes with a label
+
+Column = dict[str, Any]  # a name and a role, and any of `texts`, `numbers` and `key`
+
+
+def packed(values: Array) -> dict[str, str]:
+    """Exactly, in the narrowest typed array that holds them."""
+    values = np.asarray(values)
+    if values.size and np.isfinite(values).all() and (values == np.floor(values)).all():
+        for dtype in (np.uint8, np.int16, np.int32):
+            if np.iinfo(dtype).min <= values.min() and values.max() <= np.iinfo(dtype).max:
+                return _encoded(values.astype(dtype))
+    return _encoded(values.astype(np.float32 if values.dtype == np.float32 else np.float64))
+
+
+def _encoded(values: Array) -> dict[str, str]:
+    raw = values.astype(values.dtype.newbyteorder("<")).tobytes()
+    return {"type": values.dtype.name, "base64": base64.b64encode(raw).decode()}
+
+
+def names_column(results: Results) -> Column:
+    names = results.subject.of_shown(row_names(results.subject.data.roles))
+    return {"name": str(names.name), "texts": _texts(names)}
+
+
+def held_columns(results: Results) -> tuple[list[Column], list[str]]:
+    """As many as the page has room for, and the names of the others."""
+    subject, roles = results.subject, results.subject.data.roles
+    labels = [
+        _column(h, "label", values, typed=subject.of_shown(roles.labels[h]))
+        for h, values in subject.labels.items()
+        if h not in roles.features
+    ]
+    columns, room = [], MAX_BYTES
+    features = pd.DataFrame() if subject.data.is_pairwise else subject.of_shown(roles.features)
+    for column in sorted(labels, key=_size):
+        if (room := room - _size(column)) >= 0:
+            columns.append(column)
+        else:
+            room += _size(column)
+    for heading in _most_telling(features, results, room):
+        column = _variable(heading, features[heading])
+        if (room := room - _size(column)) >= 0:
+            columns.append(column)
+    order = {heading: place for place, heading in enumerate([*roles.labels, *features])}
+    held = {column["name"] for column in columns}
+    columns.sort(key=lambda column: order[column["name"]])
+    return columns, [heading for heading in order if heading not in held]
+
+
+def found_columns(results: Results, taken: list[str]) -> dict[str, Column]:
+    """The groups and the Kohonen classes, where there are any."""
+    groups = results.survey.groups if results.survey.n_groups > 1 else None
+    found = {"group": groups, "class": results.kohonen and results.kohonen.classes}
+    titles = {"group": "found group", "class": "Kohonen class"}
+    return {
+        what: _column(
+            unused_heading(titles[what], taken),
+            "found",
+            pd.Series(classes.row_labels[results.subject.shown], dtype="category"),
+        )
+        for what, classes in found.items()
+        if classes
+    }
+
+
+def first_color(results: Results, columns: list[Column]) -> str | None:
+    """The user's choice, or else the label that goes best with the map."""
+    subject = results.subject
+    labels = {c["name"]: c for c in columns if c["role"] == "label"}
+    if subject.data.roles.color in labels:
+        return subject.data.roles.color
+    colorings = {heading: key_or_numbers(subject.labels[heading]) for heading in labels}
+    variables = {
+        heading: pd.Categorical(found.codes) if isinstance(found, Key) else found
+        for heading, found in colorings.items()
+        if not isinstance(found, Key) or found.n_named < len(subject.shown) / 2
+    }
+    if not variables:
+        return None
+    Y = results.best_for_neighbors.model.embedding_[subject.shown]
+    fits = explain(Y, variables, n_permutations=0).table.r2
+    return str(fits.index[0]) if fits.iloc[0] >= _WORTH_A_COLOR else None
+
+
+def _most_telling(features: pd.DataFrame, results: Results, room: int) -> list[str]:
+    """All variables if they are sure to fit, or else those that go best with the maps, first."""
+    n_bytes = features.memory_usage(index=False).sum() * 4 / 3
+    if n_bytes <= room and features.shape[1] <= MAX_VARIABLES:
+        return list(features)
+    layouts = [made.model.embedding_[results.subject.shown] for made in results.maps.values()]
+    with holding_notices():
+        Y = np.hstack([layout / layout.std() for layout in layouts])
+        return list(explain(Y, features, n_permutations=0).table.index[:MAX_VARIABLES])
+
+
+def _variable(heading: str, values: pd.Series) -> Column:
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return _column(heading, "variable", values)
+    return {"name": heading, "role": "variable", "numbers": packed(values.to_numpy())}
+
+
+def _column(heading: str, role: str, values: pd.Series, typed: pd.Series | None = None) -> Column:
+    column: Column = {"name": heading, "role": role}
+    column["texts"] = _texts(values if typed is None else typed)
+    if not isinstance(found := key_or_numbers(values), Key):
+        return column | {"numbers": packed(found)}
+    key = {"names": found.names, "colors": found.colors, "codes": packed(found.codes)}
+    return column | {"key": key | {"nNamed": found.n_named, "needsNames": found.need_names_on_map}}
+
+
+def _texts(values: pd.Series) -> dict[str, Any]:
+    codes, distinct = pd.factorize(as_text(values))
+    return {"distinct": distinct.tolist(), "codes": packed(codes)}
+
+
+def _size(column: Column) -> int:
+    return len(ascii(column))

@@ -1,0 +1,146 @@
+"""`explore`: from data to a report."""
+
+import html
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from unbend.core.errors import notify
+from unbend.core.progress import task
+from unbend.core.running import running
+from unbend.core.types import Array
+from unbend.diagnostics.scores import NAMES
+from unbend.io.catalogue import read_table
+from unbend.io.formats import frame as frames
+from unbend.io.outputs import Outputs, check_writable
+from unbend.io.preparation.preparer import Names, Preparer
+from unbend.io.reading import Reading
+from unbend.io.roles import as_headings
+from unbend.io.wording import in_python_terms, speaking_python
+from unbend.report.given_labels import heading_in, with_given_labels
+from unbend.report.page import render
+from unbend.report.results import Results
+from unbend.report.subject import Request, Subject, interpret
+from unbend.report.summary import Summary
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """An interactive page, which a notebook shows inline.
+
+    Attributes
+    ----------
+    summary : str
+        The sentences at its top.
+    maps : dict of arrays
+        By the command line's name for the method. They have every row that has a value.
+    table : data frame
+        The five scores of each map, and the `seconds` that its fit took.
+    omitted : dict
+        Why each of the other methods, or any piece of evidence, is missing.
+    html : str
+    """
+
+    summary: str
+    maps: dict[str, Array]
+    table: pd.DataFrame
+    omitted: dict[str, str]
+    html: str
+
+    @classmethod
+    def of(cls, subject: Subject, notices: list[str]) -> "Report":
+        results = Results.of(subject)
+        with task("Writing the report"):
+            summary = Summary.of(results)
+            page = render(results, summary, notices)
+        rows = {
+            method: {name: getattr(made.scores, name) for name in NAMES} | {"seconds": made.seconds}
+            for method, made in results.maps.items()
+        }
+        maps = {method: made.model.embedding_ for method, made in results.maps.items()}
+        return cls(str(summary), maps, pd.DataFrame(rows).T, results.attempts.omitted, page)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page, whole or not at all."""
+        check_writable(Path(path), [])
+        outputs = Outputs()
+        try:
+            self.draft(outputs, Path(path))
+            outputs.publish()
+        finally:
+            outputs.discard()
+
+    def draft(self, outputs: Outputs, path: Path) -> None:
+        with outputs.open(path) as file:
+            file.write(self.html.encode(errors="backslashreplace"))
+
+    def __repr__(self) -> str:
+        return self.summary
+
+    def _repr_html_(self) -> str:
+        """In a frame of its own, so that neither its styles nor its scripts reach the notebook."""
+        return (
+            '<iframe title="unbend report" sandbox="allow-scripts allow-downloads" '
+            f'style="width: 100%; height: 900px; border: 0" srcdoc="{html.escape(self.html)}">'
+            "</iframe>"
+        )
+
+
+def explore(
+    X: Any,
+    labels: Any = None,
+    *,
+    transform: Names = None,
+    random_state: int = 0,
+    n_jobs: int | None = -1,
+    device: str = "cpu",
+    verbose: bool = False,
+    **options: Any,
+) -> Report:
+    """Find out what shape the data has, which map shows it best, and where that map misleads.
+
+    Parameters
+    ----------
+    X : data frame, array, the result of `read`, or what `read` takes
+        A table, a matrix of distances or similarities, a list of edges, or curves.
+    labels : array, series, data frame, dict or str, optional
+        To colour by; never features. A text names a column of `X`. An index is matched by name.
+    transform, id, color, columns, exclude, scale, metric, kind, similarity
+        As for `prepare`. What is not given is worked out, and the report says how.
+    random_state, n_jobs, device, verbose
+        As for the estimators.
+
+    Returns
+    -------
+    Report
+        `.save("report.html")` writes it, and a notebook shows it inline.
+
+    Examples
+    --------
+    >>> list(explore("example:trains").maps)
+    ['cmds', 'mds', 'nmds']
+    """
+    if isinstance(X, Reading):
+        X, options = X.frame, {"kind": X.kind} | options
+    if heading := heading_in(X, labels):
+        options, labels = options | {"color": heading}, None
+    options |= {name: as_headings(options.get(name)) or None for name in ("columns", "exclude")}
+    options |= {"transforms": as_headings(transform) or None}
+    options = {name: value for name, value in options.items() if value is not None}
+    Preparer(**options)._validate_params()
+
+    source = os.fspath(X) if isinstance(X, str | os.PathLike) else None
+    settings = {"random_state": random_state, "n_jobs": n_jobs, "device": device}
+    request, notices = Request(source, None, options, settings), list[str]()
+    with running(n_jobs, device, verbose):
+        with speaking_python(notices):
+            data, guess = interpret(request, read_table(source) if source else frames.read(X), None)
+            if labels is not None:
+                data = with_given_labels(data, X, labels)
+            subject = Subject.of(request, data, guess)
+        if guess:
+            notify(in_python_terms(guess.notice))
+        return Report.of(subject, notices)

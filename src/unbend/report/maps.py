@@ -1,0 +1,108 @@
+"""The maps that suit the data, fitted and scored."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unbend.core.errors import InputError, holding_notices
+from unbend.core.types import Array
+from unbend.diagnostics.scores import MAX_EXACT_ROWS, Scores, score
+from unbend.methods.catalogue import METHODS
+from unbend.report.attempts import Attempts
+from unbend.report.subject import Subject
+from unbend.report.survey import Survey, too_few
+
+_SCORED_SAMPLE, TRUST_BATCH = 500, 2500
+TRUST = ["trustworthiness", "continuity"]
+_MOST_ROWS = {"mds": 1000, "nmds": 500, "tsne": 200_000}
+_MOST_ROWS_OF_DISTANCES = {**_MOST_ROWS, "mds": 3000}
+_MOST_SHEET_DIMENSIONS = 6
+_USUAL_PERPLEXITY, _ROWS_PER_PERPLEXITY = 30, 5
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    method: str  # in the catalogue
+    params: dict[str, Any]  # those that are the report's own choice
+    model: Any
+    seconds: float
+
+    @property
+    def title(self) -> str:
+        return METHODS[self.method].title
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredMap(Fit):
+    scores: Scores
+    trust: pd.DataFrame  # of each shown row
+
+
+def fit(subject: Subject, method: str, params: dict[str, Any], X: pd.DataFrame) -> Fit:
+    """On its own search and from its own start, so that the recipe gives this very map."""
+    model = METHODS[method].make(**params)
+    model.set_params(**{k: v for k, v in subject.arguments.items() if k in model.get_params()})
+    began = time.perf_counter()
+    return Fit(method, params, model.fit(X), time.perf_counter() - began)
+
+
+def make_maps(subject: Subject, survey: Survey, attempts: Attempts) -> dict[str, ScoredMap]:
+    maps = {}
+    for method, params in _candidates(subject, survey).items():
+        work = partial(_scored_map, subject, method, params)
+        if made := attempts.run(METHODS[method].title, work, _unsuited(method, subject, survey)):
+            maps[method] = made
+    if not maps:
+        first = METHODS[next(iter(_candidates(subject, survey)))].title
+        raise InputError(f"No map could be made. {first}: {attempts.omitted[first]}")
+    return maps
+
+
+def _candidates(subject: Subject, survey: Survey) -> dict[str, dict[str, Any]]:
+    is_euclidean = subject.data.metric == "euclidean"
+    perplexity = (len(subject) - (survey.n_copies or 0)) // _ROWS_PER_PERPLEXITY
+    return {
+        **({"pca": {}, "mds": {}} if is_euclidean else {"cmds": {}, "mds": {}, "nmds": {}}),
+        "isomap": {"n_neighbors": survey.neighbors.n_neighbors} if survey.neighbors else {},
+        "umap": {},
+        "tsne": {"perplexity": max(perplexity, 1)} if perplexity < _USUAL_PERPLEXITY else {},
+    }
+
+
+def _unsuited(method: str, subject: Subject, survey: Survey) -> str | None:
+    limits = _MOST_ROWS_OF_DISTANCES if subject.data.is_pairwise else _MOST_ROWS
+    if len(subject) > limits.get(method, np.inf):
+        return f"It is slow beyond {limits[method]:,} rows; unbend map -m {method} runs it anyway."
+    if method not in ("isomap", "umap", "tsne"):
+        return None
+    if few := too_few(len(subject) - (survey.n_copies or 0)):
+        return few.replace(" rows", " distinct rows") if survey.n_copies else few
+    if method != "isomap" or survey.unrolls:
+        return None
+    if max(survey.n_groups, survey.n_pieces) > 1:
+        return "It unrolls one connected sheet, and these rows lie in separate groups."
+    if survey.dimension and (count := survey.dimension.dimension) > _MOST_SHEET_DIMENSIONS:
+        return f"It unrolls a thin sheet, and this data has about {count:.0f} dimensions."
+    return None
+
+
+def _scored_map(subject: Subject, method: str, params: dict[str, Any]) -> ScoredMap:
+    made = fit(subject, method, params, subject.values)
+    Y, is_exact = made.model.embedding_, len(subject) <= MAX_EXACT_ROWS
+    with holding_notices():  # they repeat those of the fit
+        sample_size = None if is_exact else _SCORED_SAMPLE
+        scores = score(subject.values, Y, sample_size=sample_size, **subject.arguments)
+        trust = scores.per_row[TRUST] if is_exact else _trust_in_batches(subject, Y)
+    return ScoredMap(**vars(made), scores=scores, trust=trust)
+
+
+def _trust_in_batches(subject: Subject, Y: Array) -> pd.DataFrame:
+    """Each shown row among a few thousand others, since all pairs would cost more than the map."""
+    shuffled = np.random.default_rng(0).permutation(subject.shown)
+    batches = np.array_split(shuffled, max(1, len(shuffled) // TRUST_BATCH))
+    found = (score(subject.among(rows), Y[rows], **subject.arguments).per_row for rows in batches)
+    return pd.concat(part[TRUST] for part in found).set_axis(shuffled).sort_index()

@@ -1,0 +1,117 @@
+"""The results as one HTML file, which needs no other."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from unbend import __version__
+from unbend.core.palette import BLUE, MISSING
+from unbend.core.types import Array
+from unbend.diagnostics.faithfulness import own_measure
+from unbend.io.wording import counted, listed
+from unbend.methods.catalogue import METHODS
+from unbend.report import charts, columns
+from unbend.report.kohonen import Kohonen
+from unbend.report.maps import TRUST, TRUST_BATCH, ScoredMap
+from unbend.report.recipes import Recipes
+from unbend.report.results import KEEP_DISTANCES, Results
+from unbend.report.summary import Summary
+
+_SCRIPTS = ("table", "contrast", "colors", "names", "map", "charts", "panel", "main")
+_MOST_EDGES = 5000
+
+
+def render(results: Results, summary: Summary, notices: list[str]) -> str:
+    subject = results.subject
+    held, left_out = columns.held_columns(results)
+    assets = files(__package__) / "assets"
+    environment = Environment(
+        loader=PackageLoader(__package__, "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"counted": counted, "listed": listed, "own_measure": own_measure}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    return environment.get_template("page.html").render(
+        **vars(results),
+        results=results,
+        name=Path(subject.request.source).name if subject.request.source else None,
+        summary=summary,
+        notices=notices,
+        left_out=left_out,
+        recipes=Recipes(subject),
+        charts=_charts(results),
+        payload=_payload(results, held),
+        methods=METHODS,
+        trust_batch=TRUST_BATCH,
+        version=__version__,
+        plotly=get_plotlyjs(),
+        script="\n".join((assets / f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
+    )
+
+
+def _charts(results: Results) -> dict[str, list[charts.Chart]]:
+    survey, spectrum = results.survey, results.spectrum
+    estimates = survey.dimension.estimates.values() if survey.dimension else []
+    distances = [charts.spectrum_chart(spectrum)] if spectrum else []
+    if survey.distances:
+        made = [results.maps[method] for method in KEEP_DISTANCES if method in results.maps]
+        distances += [charts.shepard_chart(one, *survey.distances) for one in made]
+    return {
+        "dimension": [charts.dimension_chart(found) for found in estimates],
+        "neighbors": charts.neighbor_charts(survey.neighbors) if survey.neighbors else [],
+        "distances": distances,
+    }
+
+
+def _payload(results: Results, held: list[columns.Column]) -> dict[str, Any]:
+    """What the scripts need."""
+    subject, names = results.subject, columns.names_column(results)
+    found = columns.found_columns(results, [column["name"] for column in [names, *held]])
+    color = columns.first_color(results, held)
+    if color is None and not results.survey.is_noise and "group" in found:
+        color = found["group"]["name"]
+    kohonen = results.kohonen and _kohonen(results.kohonen, subject.shown, found["class"]["name"])
+    return {
+        "names": names,
+        "isNamed": subject.data.roles.names is not None,
+        "columns": [*held, *found.values()],
+        "color": color,
+        "maps": [_map(made, subject.shown) for made in results.maps.values()],
+        "kohonen": kohonen,
+        "edges": _edges(results),
+        "palette": {"plain": BLUE, "missing": MISSING},
+    }
+
+
+def _map(made: ScoredMap, shown: Array) -> dict[str, Any]:
+    x, y = map(columns.packed, made.model.embedding_[shown].T)
+    trust = {name: columns.packed(made.trust[name].to_numpy(np.float32)) for name in TRUST}
+    return {"method": made.method, "title": made.title, "x": x, "y": y, "trust": trust}
+
+
+def _kohonen(made: Kohonen, shown: Array, classes: str) -> dict[str, Any]:
+    x, y = map(columns.packed, made.scattered()[shown].astype(np.float32).T)
+    cells: dict[str, Any] = {
+        "shape": made.model.shape_,
+        "borders": made.borders(),
+        "column": classes,
+    }
+    cells["classes"] = made.classes.cell_labels.reshape(made.model.shape_).T.tolist()
+    return {"method": "som", "x": x, "y": y, **cells}
+
+
+def _edges(results: Results) -> dict[str, str] | None:
+    """The two ends of each, in turn."""
+    network, shown = results.subject.data.network, results.subject.shown
+    if network is None or network.weights.nnz > 2 * _MOST_EDGES:
+        return None
+    links = scipy.sparse.triu(scipy.sparse.csr_array(network.weights)[shown][:, shown], 1)
+    return columns.packed(np.column_stack([links.row, links.col]).ravel())

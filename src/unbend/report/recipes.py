@@ -1,0 +1,81 @@
+"""The command and the Python call that make a map again."""
+
+import shlex
+from dataclasses import dataclass
+from typing import Any
+
+from unbend.io.wording import SPELLED, flags
+from unbend.methods.catalogue import METHODS
+from unbend.report.kohonen import Kohonen
+from unbend.report.maps import Fit
+from unbend.report.subject import Subject
+
+_STAND_IN = "data.csv"
+_OF_READ = ("kind", "id", "color", "columns", "exclude", "metric")
+_OF_PREPARE = ("transforms", "scale", "metric", "similarity")
+
+
+@dataclass(frozen=True)
+class Recipes:
+    subject: Subject
+
+    def command(self, made: Fit) -> str:
+        words = ["unbend", "map", self.subject.request.source or _STAND_IN, "-m", made.method]
+        for name, value in made.params.items():
+            text = ",".join(map(str, value)) if isinstance(value, tuple) else value
+            words += ["-p", f"{name}={text}"]
+        words += flags(self._options | self._seed | {"labels": self.subject.request.labels_file})
+        if isinstance(made, Kohonen):
+            words += ["--classes", str(made.classes.n_clusters)]
+        return shlex.join([*words, "-o", f"{made.method}.csv"])
+
+    def call(self, made: Fit) -> str:
+        """It follows the `preamble`."""
+        metric = self.subject.data.metric
+        params = METHODS[made.method].preset | made.params | self._seed
+        params |= {} if metric == "euclidean" else {"metric": metric}
+        estimator = _call(f"unbend.{type(made.model).__name__}", **params)
+        if not isinstance(made, Kohonen):
+            return f"Y = {estimator}.fit_transform(X)"
+        rows = "X" if self.subject.with_gaps is None else "with_gaps"
+        return f"som = {estimator}.fit({rows})\nclasses = som.cluster({made.classes.n_clusters})"
+
+    def preamble(self) -> str:
+        """Makes `X`, from the file or from `frame`, the data that `explore` was given."""
+        subject, options, lines = self.subject, self._options, ["import unbend"]
+        if subject.request.source:
+            reading = {name: options[name] for name in _OF_READ if name in options}
+            lines += [f"data = {_call('unbend.read', repr(subject.request.source), **reading)}"]
+            lines += ["frame = data.frame"]
+            options = {name: options[name] for name in _OF_PREPARE if name in options}
+        options = {SPELLED.get(name, name): value for name, value in options.items()}
+        if subject.data.kind != "table" or subject.guess or "kind" in self._options:
+            options["kind"] = options.get("kind", subject.data.kind)
+        if subject.data.kind == "curves":
+            options["metric"] = subject.data.metric
+        is_table_file = subject.request.source and not subject.data.is_pairwise
+        given = ["frame", "columns=data.features"] if is_table_file else ["frame"]
+        lines += [f"X = {_call('unbend.prepare', *given, **options)}.transform(frame)"]
+        if subject.with_gaps is not None or len(subject) < len(subject.data.roles.features):
+            unfilled = _call("unbend.prepare", *given, **options, fill_gaps=False)
+            lines += [f"with_gaps = {unfilled}.transform(frame)"]
+        if len(subject) < len(subject.data.roles.features):
+            lines += [
+                "seen = with_gaps.notna().any(axis=1)",
+                "X, with_gaps = X[seen], with_gaps[seen]",
+            ]
+        return "\n".join(lines)
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        guess = self.subject.guess
+        return self.subject.request.options | (guess.options if guess else {})
+
+    @property
+    def _seed(self) -> dict[str, Any]:
+        seed = self.subject.request.settings["random_state"]
+        return {"random_state": seed} if seed else {}
+
+
+def _call(function: str, *arguments: str, **named: Any) -> str:
+    return f"{function}({', '.join([*arguments, *(f'{k}={v!r}' for k, v in named.items())])})"

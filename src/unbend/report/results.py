@@ -1,0 +1,71 @@
+"""Everything that a report has computed."""
+
+from dataclasses import dataclass
+
+from unbend.core.running import running
+from unbend.report.attempts import Attempts
+from unbend.report.kohonen import Kohonen, make_kohonen
+from unbend.report.maps import ScoredMap, make_maps
+from unbend.report.spectrum import Spectrum
+from unbend.report.subject import Subject
+from unbend.report.survey import Survey, survey
+
+_AS_GOOD = 0.05  # in the share of neighbours kept
+KEEP_DISTANCES = ("pca", "cmds", "mds", "nmds")
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    subject: Subject
+    survey: Survey
+    maps: dict[str, ScoredMap]
+    spectrum: Spectrum | None
+    kohonen: Kohonen | None
+    attempts: Attempts
+
+    @classmethod
+    def of(cls, subject: Subject) -> "Results":
+        settings, attempts = subject.request.settings, Attempts(subject.data, subject.observed)
+        with running(settings["n_jobs"], settings["device"], verbose=False):
+            surveyed = survey(subject, attempts)
+            maps = make_maps(subject, surveyed, attempts)
+            spectrum = attempts.run("Spectrum", lambda: Spectrum.of(subject, maps))
+            kohonen = make_kohonen(subject, surveyed, attempts)
+        return cls(subject, surveyed, maps, spectrum, kohonen, attempts)
+
+    @property
+    def best_first(self) -> list[ScoredMap]:
+        best = [self.best_for_neighbors, self.best_for_distances]
+        ranked = [*([] if self.survey.is_noise else filter(None, best)), *self.maps.values()]
+        return list(dict.fromkeys(ranked))
+
+    @property
+    def linear(self) -> ScoredMap | None:
+        return self.maps.get("pca") or self.maps.get("cmds")
+
+    @property
+    def unrolled(self) -> ScoredMap | None:
+        """Isomap, if it lays flat what a straight projection folds."""
+        isomap, linear = self.maps.get("isomap"), self.linear
+        if not (isomap and linear and self.survey.unrolls):
+            return None
+        gain = isomap.scores.neighbor_recall - linear.scores.neighbor_recall
+        return isomap if gain > 2 * _AS_GOOD else None
+
+    @property
+    def best_for_distances(self) -> ScoredMap | None:
+        """Similarities were turned into distances by a rule, so only their order is sure."""
+        if self.unrolled:
+            return self.unrolled
+        made = [self.maps[method] for method in KEEP_DISTANCES if method in self.maps]
+        if self.subject.data.kind == "similarities":
+            return max(made, key=lambda one: round(one.scores.rank_correlation, 2), default=None)
+        return min(made, key=lambda one: round(one.scores.stress, 2), default=None)
+
+    @property
+    def best_for_neighbors(self) -> ScoredMap:
+        """One map is better than two, if it serves nearly as well."""
+        best = max(self.maps.values(), key=lambda one: one.scores.neighbor_recall)
+        other = self.best_for_distances
+        is_close = other and other.scores.neighbor_recall >= best.scores.neighbor_recall - _AS_GOOD
+        return other if other and (is_close or "tsne" not in self.maps) else best

@@ -1,0 +1,129 @@
+"""The rows that a report is about, and what was assumed to get them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unbend.core.errors import Ambiguous, holding_notices
+from unbend.core.tables import spread_sample
+from unbend.core.types import Array
+from unbend.core.validation import require_rows
+from unbend.io.gaps import Observed
+from unbend.io.inputs import Input
+from unbend.io.preparation.preparer import Preparer
+from unbend.io.table import Table
+from unbend.io.wording import flags
+from unbend.stages.dissimilarities.catalogue import make_dissimilarity, read_table, takes_gaps
+from unbend.stages.neighbors.distinct import DistinctRows
+from unbend.stages.neighbors.spaces import make_space
+from unbend.stages.rulers import Ruler
+
+MAX_SHOWN_ROWS, _MAX_PAIRED_ROWS = 20_000, 300
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user gave, and so what a command must repeat to get the same map."""
+
+    source: str | None  # None for rows that were in memory
+    labels_file: Path | None
+    options: dict[str, Any]  # of a `Preparer`
+    settings: dict[str, Any]  # of every estimator: the seed, threads and device
+
+
+@dataclass(frozen=True)
+class Guess:
+    options: dict[str, Any]
+    doubt: str
+
+    @property
+    def notice(self) -> str:
+        taken = " ".join(flags(self.options))
+        return f"The input is ambiguous, so the likeliest reading was taken: {taken}. {self.doubt}"
+
+
+def interpret(request: Request, table: Table, labels: Table | None) -> tuple[Input, Guess | None]:
+    """Where a command would ask what was meant, take the likeliest reading."""
+    try:
+        return Preparer(**request.options).interpret(table, labels), None
+    except Ambiguous as doubt:
+        guess = Guess(doubt.likeliest, str(doubt))
+        if not guess.options or request.options.keys() & guess.options:
+            raise
+    return Preparer(**request.options | guess.options).interpret(table, labels), guess
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    request: Request
+    data: Input
+    guess: Guess | None
+    observed: Observed
+    with_gaps: pd.DataFrame | None  # the rows before their gaps were filled, if any were
+    decisions: list[str]
+
+    @classmethod
+    def of(cls, request: Request, data: Input, guess: Guess | None) -> "Subject":
+        fills = not takes_gaps(data.metric)
+        preparer = Preparer(**request.options, fill_gaps=fills)
+        decisions, observed, with_gaps = preparer.learn(data), preparer.apply(data), None
+        require_rows(len(observed.values), 3, "A report")
+        if observed.counts is not None and data.metric == "euclidean":
+            with holding_notices():  # they were all issued above
+                preparer.set_params(fill_gaps=False).learn(data)
+                with_gaps = preparer.apply(data).values
+        return cls(request, data, guess, observed, with_gaps, decisions)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def values(self) -> pd.DataFrame:
+        """As the estimators take them."""
+        return self.observed.values
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Those that every diagnostic takes."""
+        return {"metric": self.data.metric, **self.request.settings}
+
+    @cached_property
+    def shown(self) -> Array:
+        """The rows that the page holds."""
+        return spread_sample(len(self), MAX_SHOWN_ROWS)
+
+    def among(self, rows: Array) -> pd.DataFrame:
+        return self.values.iloc[rows, rows] if self.data.is_pairwise else self.values.iloc[rows]
+
+    @cached_property
+    def labels(self) -> dict[str, pd.Series]:
+        """Of the shown rows, as numbers where they spell them."""
+        with holding_notices():  # about colours that the reader has not asked for yet
+            return {h: self.of_shown(self.data.label(h)) for h in self.data.roles.labels}
+
+    def of_shown(self, whole: Any) -> Any:
+        """The shown rows of a frame or series that has all of the input's."""
+        return self.observed.among(whole).iloc[self.shown]
+
+    @property
+    def n_gaps(self) -> int:
+        if self.data.is_pairwise:
+            return int(self.values.isna().to_numpy().sum())
+        return int(self.data.roles.features.isna().to_numpy().sum())
+
+    def count_copies(self) -> int:
+        measure = make_dissimilarity(self.data.metric)
+        return DistinctRows.of(read_table(self.values, measure), make_space(measure)).copies.count
+
+    def some_distances(self) -> tuple[Array, Array]:
+        """A few hundred of the rows, and the matrix among them."""
+        measure, rows = (
+            make_dissimilarity(self.data.metric),
+            spread_sample(len(self), _MAX_PAIRED_ROWS),
+        )
+        ruler, prepared = Ruler.fit(read_table(self.values, measure), measure)
+        return rows, np.asarray(ruler.at(rows).matrix(prepared[rows]))
