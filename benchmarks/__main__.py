@@ -30,12 +30,13 @@ def compare(job):
 
 
 def verdict_of(job, speedup, ours, peers):
-    verdict = f"**{speedup:.1f}x** {job.entries[1].name}"
+    verdict = f"**{speedup:.3g}x** {job.entries[1].name}"
     if not job.speedup:
         return verdict
     checks = {
         "speed": speedup >= job.speedup,
         **{name: ours[name] >= floor for name, floor in job.floors.items()},
+        **{name: ours[name] < limit for name, limit in job.limits.items()},
         **{name: ours[name] <= ratio * peers[name] for name, ratio in job.ceilings.items()},
     }
     return f"{verdict}; goal {job.speedup}x{judge(checks)}"

@@ -28,6 +28,7 @@ class Job:
     floors: dict[str, float] = field(default_factory=dict)
     score: Callable = quality.of_map
     ceilings: dict[str, float] = field(default_factory=dict)  # as multiples of the peer's score
+    limits: dict[str, float] = field(default_factory=dict)  # the most that a score may be
     process: str | None = None  # "first" or "later": time a whole process instead of a warm call
 
 
@@ -148,6 +149,15 @@ def codes(X):
     "codes(X)",
     repeats=1,
 )
+REPORT = Entry(
+    "unbend explore",
+    """import os, tempfile, unbend
+def megabytes_of_report(X):
+    with tempfile.TemporaryDirectory() as folder:
+        unbend.explore(X).save(f"{folder}/report.html")
+        return os.path.getsize(f"{folder}/report.html") / 1e6""",
+    "megabytes_of_report(X)",
+)
 KOHONEN = "SOM((20, 20), n_epochs=10"
 SOM_FITTED = f"""import unbend
 from benchmarks import data
@@ -183,6 +193,10 @@ JOBS = [
     Job("tsne-digits", "digits", [TSNE, RUST_TSNE, OPEN_TSNE], 3, {"recall": 0.58}),
     Job("process-first", "digits", [UMAP, UMAP_LEARN], 4, process="first"),
     Job("process-later", "digits", [UMAP, UMAP_LEARN], 2.5, process="later"),
+    Job(
+        "report-digits", "digits", [REPORT, UMAP_LEARN], 1, score=quality.of_report, process="later"
+    ),
+    Job("report-pca50", "pca50", [REPORT, TSNE], 0.5, score=quality.of_report, limits={"MB": 20}),
     placing("place-10000", "X", 3),
     placing("place-1", "X[:1]", 20),
     reading("read-csv", "named"),

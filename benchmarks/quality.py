@@ -81,6 +81,11 @@ def of_codes(dataset, codes):
     return {"quantisation": float(distances[:, 0].mean()), "topographic": float(apart.mean())}
 
 
+def of_report(dataset, result):
+    """A report gives its size, and the entry beside it a map."""
+    return of_map(dataset, result) if result.ndim else {"MB": float(result)}
+
+
 def as_given(dataset, number):
     return {"result": float(number)}
 

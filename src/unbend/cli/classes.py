@@ -13,9 +13,7 @@ from unbend.io.inputs import Input
 from unbend.io.table import unused_heading
 from unbend.io.wording import listed
 from unbend.methods.som_base import KohonenMap
-from unbend.stages.classes import Classes
-
-_STEADY, _SHAKY = 0.8, 0.6
+from unbend.stages.classes import SHAKY, STEADY, Classes
 
 
 def parse_classes(text: str | None, wants_profiles: bool) -> int | str | None:
@@ -38,11 +36,11 @@ def find_classes(run: Run, estimator: Any, observed: Observed, count: int | str)
     if classes.n_clusters == 1 and count == "auto":
         run.say("Classes: none, as no gap parts the rows (--classes N cuts them anyway).")
         return classes
-    verdict = "shaky" if classes.stability < _SHAKY else "fair"
+    verdict = "shaky" if classes.stability < SHAKY else "fair"
     run.say(
         f"Classes: {classes.n_clusters}, found {source} (--classes); rows in each: "
         f"{listed(classes.sizes)}; stability "
-        f"{classes.stability:.2f} ({'steady' if classes.stability >= _STEADY else verdict})."
+        f"{classes.stability:.2f} ({'steady' if classes.stability >= STEADY else verdict})."
     )
     return classes
 

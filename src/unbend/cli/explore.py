@@ -31,10 +31,9 @@ def explore_command(
     """Write a report: what shape the data has, which map shows it best, and where that misleads."""
     of_columns = ColumnOptions(kind, similarity, id, color, columns, exclude, transform, scale)
     given = of_columns.given() | ({"metric": metric} if metric else {})
-    n_jobs = -1 if jobs is None else jobs
     settings: dict[str, Any] = {
         "random_state": seed or 0,
-        "n_jobs": n_jobs,
+        "n_jobs": -1 if jobs is None else jobs,
         "device": device or "cpu",
     }
 

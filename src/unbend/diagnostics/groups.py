@@ -1,6 +1,5 @@
 """Groups in the data itself. A map can invent gaps, so none is consulted."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
 from numbers import Integral
@@ -11,7 +10,7 @@ import pandas as pd
 
 from unbend.backends.cpu.double_rows import double_rows
 from unbend.backends.cpu.k_means import KMeans
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, holding_notices
 from unbend.core.progress import showing_nothing, task
 from unbend.core.running import Seed, make_rng, running
 from unbend.core.tables import dense_rows, map_rows, spread_sample
@@ -91,7 +90,7 @@ def find_groups(
 
 def _as_points(X: Any, shape: tuple[int, int], scaling: ClassicalMDS) -> Array:
     n_axes = min(_MAX_AXES, shape[0] - 1, shape[1] if scaling.metric == "euclidean" else _MAX_AXES)
-    with warnings.catch_warnings(action="ignore"), showing_nothing():  # they speak of a map
+    with holding_notices(), showing_nothing():  # they speak of a map
         points = scaling.set_params(n_components=max(n_axes, 1)).fit(X).embedding_
     return points / np.abs(points).max().astype(np.float64)
 

@@ -15,6 +15,7 @@ from unbend.io.table import as_text, unused_heading
 from unbend.report.results import Results
 
 MAX_BYTES, MAX_VARIABLES = 11_000_000, 2000
+GROUP, CLASS, LINKS = "found group", "Kohonen class", "number of links"
 _WORTH_A_COLOR = 0.1  # the share of a map's spread that goes with a label
 
 Column = dict[str, Any]  # a name and a role, and any of `texts`, `numbers` and `key`
@@ -66,23 +67,20 @@ def held_columns(results: Results) -> tuple[list[Column], list[str]]:
 
 
 def found_columns(results: Results, taken: list[str]) -> dict[str, Column]:
-    """The groups and the Kohonen classes, where there are any."""
-    groups = results.survey.groups if results.survey.n_groups > 1 else None
-    found = {"group": groups, "class": results.kohonen and results.kohonen.classes}
-    titles = {"group": "found group", "class": "Kohonen class"}
-    return {
-        what: _column(
-            unused_heading(titles[what], taken),
-            "found",
-            pd.Series(classes.row_labels[results.subject.shown], dtype="category"),
-        )
-        for what, classes in found.items()
-        if classes
-    }
+    """The groups, the Kohonen classes and a node's number of links, where there are any."""
+    network, kohonen, found = results.subject.data.network, results.kohonen, {}
+    for title, classes in [(GROUP, results.groups), (CLASS, kohonen and kohonen.classes)]:
+        if classes:
+            labels = pd.Series(classes.row_labels[results.subject.shown], dtype="category")
+            found[title] = _column(unused_heading(title, taken), "found", labels)
+    if network:
+        degrees = pd.Series((network.weights != 0).sum(axis=1).flat).iloc[results.subject.shown]
+        found[LINKS] = _variable(unused_heading(LINKS, taken), degrees) | {"role": "found"}
+    return found
 
 
 def first_color(results: Results, columns: list[Column]) -> str | None:
-    """The user's choice, or else the label that goes best with the map."""
+    """The user's choice, or a label that goes with the map, of few categories if possible."""
     subject = results.subject
     labels = {c["name"]: c for c in columns if c["role"] == "label"}
     if subject.data.roles.color in labels:
@@ -97,7 +95,9 @@ def first_color(results: Results, columns: list[Column]) -> str | None:
         return None
     Y = results.best_for_neighbors.model.embedding_[subject.shown]
     fits = explain(Y, variables, n_permutations=0).table.r2
-    return str(fits.index[0]) if fits.iloc[0] >= _WORTH_A_COLOR else None
+    fitting = list(fits.index[fits >= _WORTH_A_COLOR])
+    legible = [h for h in fitting if isinstance(k := colorings[h], Key) and not k.need_names_on_map]
+    return next(iter(legible + fitting), None)
 
 
 def _most_telling(features: pd.DataFrame, results: Results, room: int) -> list[str]:

@@ -10,7 +10,7 @@ from unbend.methods.catalogue import METHODS
 from unbend.report.attempts import Attempts
 from unbend.report.maps import Fit, fit
 from unbend.report.subject import Subject
-from unbend.report.survey import Survey
+from unbend.stages.classes import Classes
 from unbend.stages.kohonen.ward import CellClasses
 
 _LEAST_ROWS, _MOST_ROWS_FOR_AUTO, _READABLE_SHAPE = 15, 600, (12, 10)
@@ -35,12 +35,12 @@ class Kohonen(Fit):
         return np.stack([middles - halves, middles + halves], axis=1).tolist()
 
 
-def make_kohonen(subject: Subject, survey: Survey, attempts: Attempts) -> Kohonen | None:
+def make_kohonen(subject: Subject, groups: Classes | None, attempts: Attempts) -> Kohonen | None:
     def work() -> Kohonen:
         params = {"shape": _READABLE_SHAPE} if len(subject) > _MOST_ROWS_FOR_AUTO else {}
         X = subject.values if subject.with_gaps is None else subject.with_gaps
         made = fit(subject, "som", params, X)
-        count = survey.n_groups if survey.n_groups > 1 else "auto"
+        count = groups.n_clusters if groups else "auto"
         return Kohonen(**vars(made), classes=made.model.cluster(count, n_seeds=0))
 
     if subject.data.is_pairwise:

@@ -81,9 +81,11 @@ def _unsuited(method: str, subject: Subject, survey: Survey) -> str | None:
         return None
     if few := too_few(len(subject) - (survey.n_copies or 0)):
         return few.replace(" rows", " distinct rows") if survey.n_copies else few
+    if method == "isomap" and subject.data.network:
+        return "A network's distances are paths already, so it would repeat classical MDS."
     if method != "isomap" or survey.unrolls:
         return None
-    if max(survey.n_groups, survey.n_pieces) > 1:
+    if survey.groups or survey.n_pieces > 1:
         return "It unrolls one connected sheet, and these rows lie in separate groups."
     if survey.dimension and (count := survey.dimension.dimension) > _MOST_SHEET_DIMENSIONS:
         return f"It unrolls a thin sheet, and this data has about {count:.0f} dimensions."

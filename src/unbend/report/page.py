@@ -22,7 +22,7 @@ from unbend.report.recipes import Recipes
 from unbend.report.results import KEEP_DISTANCES, Results
 from unbend.report.summary import Summary
 
-_SCRIPTS = ("table", "contrast", "colors", "names", "map", "charts", "panel", "main")
+_SCRIPTS = ("table", "contrast", "colors", "names", "map", "charts", "curves", "panel", "main")
 _MOST_EDGES = 5000
 
 
@@ -65,7 +65,7 @@ def _charts(results: Results) -> dict[str, list[charts.Chart]]:
         made = [results.maps[method] for method in KEEP_DISTANCES if method in results.maps]
         distances += [charts.shepard_chart(one, *survey.distances) for one in made]
     return {
-        "dimension": [charts.dimension_chart(found) for found in estimates],
+        "dimension": [charts.dimension_chart(found) for found in estimates if len(found.curve) > 1],
         "neighbors": charts.neighbor_charts(survey.neighbors) if survey.neighbors else [],
         "distances": distances,
     }
@@ -76,16 +76,16 @@ def _payload(results: Results, held: list[columns.Column]) -> dict[str, Any]:
     subject, names = results.subject, columns.names_column(results)
     found = columns.found_columns(results, [column["name"] for column in [names, *held]])
     color = columns.first_color(results, held)
-    if color is None and not results.survey.is_noise and "group" in found:
-        color = found["group"]["name"]
-    kohonen = results.kohonen and _kohonen(results.kohonen, subject.shown, found["class"]["name"])
+    if color is None and columns.GROUP in found:
+        color = found[columns.GROUP]["name"]
     return {
         "names": names,
         "isNamed": subject.data.roles.names is not None,
         "columns": [*held, *found.values()],
         "color": color,
         "maps": [_map(made, subject.shown) for made in results.maps.values()],
-        "kohonen": kohonen,
+        "kohonen": results.kohonen and _kohonen(results.kohonen, subject.shown),
+        "found": {title: column["name"] for title, column in found.items()},
         "edges": _edges(results),
         "palette": {"plain": BLUE, "missing": MISSING},
     }
@@ -97,15 +97,16 @@ def _map(made: ScoredMap, shown: Array) -> dict[str, Any]:
     return {"method": made.method, "title": made.title, "x": x, "y": y, "trust": trust}
 
 
-def _kohonen(made: Kohonen, shown: Array, classes: str) -> dict[str, Any]:
+def _kohonen(made: Kohonen, shown: Array) -> dict[str, Any]:
     x, y = map(columns.packed, made.scattered()[shown].astype(np.float32).T)
-    cells: dict[str, Any] = {
+    return {
+        "method": "som",
+        "x": x,
+        "y": y,
         "shape": made.model.shape_,
+        "classes": made.classes.cell_labels.reshape(made.model.shape_).T.tolist(),
         "borders": made.borders(),
-        "column": classes,
     }
-    cells["classes"] = made.classes.cell_labels.reshape(made.model.shape_).T.tolist()
-    return {"method": "som", "x": x, "y": y, **cells}
 
 
 def _edges(results: Results) -> dict[str, str] | None:

@@ -1,6 +1,6 @@
 """Everything that a report has computed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from unbend.core.running import running
 from unbend.report.attempts import Attempts
@@ -9,6 +9,7 @@ from unbend.report.maps import ScoredMap, make_maps
 from unbend.report.spectrum import Spectrum
 from unbend.report.subject import Subject
 from unbend.report.survey import Survey, survey
+from unbend.stages.classes import STEADY, Classes
 
 _AS_GOOD = 0.05  # in the share of neighbours kept
 KEEP_DISTANCES = ("pca", "cmds", "mds", "nmds")
@@ -20,8 +21,8 @@ class Results:
     survey: Survey
     maps: dict[str, ScoredMap]
     spectrum: Spectrum | None
-    kohonen: Kohonen | None
     attempts: Attempts
+    kohonen: Kohonen | None = None
 
     @classmethod
     def of(cls, subject: Subject) -> "Results":
@@ -30,8 +31,14 @@ class Results:
             surveyed = survey(subject, attempts)
             maps = make_maps(subject, surveyed, attempts)
             spectrum = attempts.run("Spectrum", lambda: Spectrum.of(subject, maps))
-            kohonen = make_kohonen(subject, surveyed, attempts)
-        return cls(subject, surveyed, maps, spectrum, kohonen, attempts)
+            results = cls(subject, surveyed, maps, spectrum, attempts)
+            return replace(results, kohonen=make_kohonen(subject, results.groups, attempts))
+
+    @property
+    def groups(self) -> Classes | None:
+        """The folds of a sheet can pass for gaps, though not steadily."""
+        groups = self.survey.groups
+        return None if groups and self.unrolled and groups.stability < STEADY else groups
 
     @property
     def best_first(self) -> list[ScoredMap]:

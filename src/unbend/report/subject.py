@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from unbend.core.errors import Ambiguous, holding_notices
+from unbend.core.palette import Key, key_or_numbers
 from unbend.core.tables import spread_sample
 from unbend.core.types import Array
 from unbend.core.validation import require_rows
@@ -104,6 +105,16 @@ class Subject:
         """Of the shown rows, as numbers where they spell them."""
         with holding_notices():  # about colours that the reader has not asked for yet
             return {h: self.of_shown(self.data.label(h)) for h in self.data.roles.labels}
+
+    @cached_property
+    def categories(self) -> dict[str, Array]:
+        """The codes of those labels that are categories."""
+        keys = {heading: key_or_numbers(label) for heading, label in self.labels.items()}
+        return {
+            heading: pd.factorize(self.labels[heading], use_na_sentinel=False)[0]
+            for heading, key in keys.items()
+            if isinstance(key, Key)
+        }
 
     def of_shown(self, whole: Any) -> Any:
         """The shown rows of a frame or series that has all of the input's."""

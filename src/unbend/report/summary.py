@@ -3,21 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
 
-from unbend.core.palette import Key, key_or_numbers
 from unbend.diagnostics.pairs import by_way_of_a_third
 from unbend.io.wording import counted
+from unbend.report.maps import ScoredMap
 from unbend.report.results import Results
 from unbend.report.spectrum import NEARLY_ALL
 from unbend.report.subject import Subject
-from unbend.report.survey import FEW_ROWS
-from unbend.stages.classes import Classes
+from unbend.report.survey import FEW_ROWS, GROUPS
+from unbend.stages.classes import STEADY, Classes, agreement
 
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _NOT_EUCLIDEAN = 0.01  # of the largest eigenvalue; rounded distances stay below it
-_STEADY, _MATCH, _PARTIAL_MATCH = 0.8, 0.9, 0.4
-_TRUSTED, _IN_ORDER = 0.95, 0.8
+_MATCH, _PARTIAL_MATCH = 0.9, 0.4
+_TRUSTED, _IN_ORDER, _LOW_STRESS = 0.95, 0.8, 0.1
 _ROWS_TO_SEE_A_CURVE, _SURELY_MORE = 100, 1.3
 
 
@@ -32,6 +31,7 @@ class Summary:
         findings = {
             "Shape": [shape, _groups(results), _not_euclidean(results)],
             "Dimension": [_dimension(results)],
+            "Labels": [_label(results)],
             "Which map": _advice(results),
             "What not to read": _warnings(results),
         }
@@ -57,8 +57,10 @@ def _shape(results: Results) -> tuple[str, str]:
             "The data looks like noise: the rows lie no differently when each column is shuffled "
             "by itself, so there is no structure to show beyond each column's own spread."
         )
-    if survey.n_groups > 1:
-        count = _in_words(survey.n_groups)
+    if groups := results.groups:
+        count = _in_words(groups.n_clusters)
+        if groups.stability < STEADY:
+            return "Several groups", f"Gaps part the rows into {count} groups or so."
         return f"{count.capitalize()} groups", f"Clear gaps part the rows into {count} groups."
     if results.unrolled:
         what = "curved line of dimension 1" if dimension < 1.5 else "curved sheet of dimension 2"
@@ -68,12 +70,20 @@ def _shape(results: Results) -> tuple[str, str]:
     axes = f"two straight axes hold {spectrum.held_by(2):.0%} of its spread"
     if spectrum.held_by(2) >= NEARLY_ALL:
         return "Nearly flat", f"The data is nearly flat: {axes}."
-    if spectrum.n_needed:
+    if (far := results.best_for_distances) and (stress := _own_stress(far)) <= _LOW_STRESS:
+        what = "the order of the distances" if far.method == "nmds" else "the distances"
+        text = f"{far.title} fits {what} into a plane with an error of {stress:.0%}"
+        return "Nearly flat", f"The data is nearly flat: {text}."
+    if spectrum.n_needed and len(results.subject) > FEW_ROWS:
         axes += f", and it takes {spectrum.n_needed} to hold {NEARLY_ALL:.0%}"
     if _is_curved(results):
         headline = f"Curved, in about {counted(round(dimension), 'dimension')}"
         return headline, f"The data is curved, with more axes than dimensions: {axes}."
     return "More than a plane can hold", f"The data does not lie in a plane: {axes}."
+
+
+def _own_stress(made: ScoredMap) -> float:
+    return getattr(made.model, "normalized_stress_", made.scores.stress)
 
 
 def _is_curved(results: Results) -> bool:
@@ -84,33 +94,38 @@ def _is_curved(results: Results) -> bool:
 
 
 def _groups(results: Results) -> str:
-    groups, n_pieces = results.survey.groups, results.survey.n_pieces
-    if groups is None or results.survey.is_noise:
+    groups, n_pieces = results.groups, results.survey.n_pieces
+    if results.survey.is_noise or GROUPS in results.attempts.omitted:
         return ""
-    if groups.n_clusters == 1 and n_pieces > 1:
+    if not groups and n_pieces > 1:
         return f"It lies in {_in_words(n_pieces)} pieces, with no neighbours in common."
-    if groups.n_clusters == 1:
+    if not groups:
         return "No clear gap parts it into groups."
     largest, smallest = f"{groups.sizes[0]:,}", f"{groups.sizes[-1]:,}"
     link = "and" if groups.n_clusters == 2 else "to"
     sizes = f"{largest} rows each" if largest == smallest else f"{smallest} {link} {largest} rows"
-    label, agreement = _closest_label(results.subject, groups)
+    label, likeness = _closest_label(results.subject, groups)
     text = f"They hold {sizes}"
-    if agreement >= _PARTIAL_MATCH:
-        text += f", and {'match' if agreement >= _MATCH else 'partly follow'} the label “{label}”"
-    if groups.stability < _STEADY:
-        return f"{text}. Their number is unsure, and groups that touch count as one."
-    return f"{text}." if agreement >= _MATCH else f"{text}. Groups that touch count as one."
+    if likeness >= _PARTIAL_MATCH:
+        text += f", and {'match' if likeness >= _MATCH else 'partly follow'} the label “{label}”"
+    caveat = " Groups that touch count as one, so a map may show more."
+    return f"{text}.{caveat if likeness < _MATCH else ''}"
 
 
 def _closest_label(subject: Subject, groups: Classes) -> tuple[str, float]:
     """And its adjusted Rand index."""
-    agreements = (
-        (heading, adjusted_rand_score(key.codes, groups.row_labels[subject.shown]))
-        for heading, label in subject.labels.items()
-        if isinstance(key := key_or_numbers(label), Key)
+    found = groups.row_labels[subject.shown]
+    indices = [(heading, agreement(codes, found)) for heading, codes in subject.categories.items()]
+    return max(indices, key=lambda pair: pair[1], default=("", 0))
+
+
+def _label(results: Results) -> str:
+    if (shared := results.survey.shared_label) is None:
+        return ""
+    return (
+        f"Of a row's nearest neighbours, {shared.share:.0%} have the same “{shared.heading}”, "
+        f"against {shared.by_chance:.0%} by chance."
     )
-    return max(agreements, key=lambda found: found[1], default=("", 0))
 
 
 def _not_euclidean(results: Results) -> str:
@@ -128,7 +143,11 @@ def _not_euclidean(results: Results) -> str:
 def _dimension(results: Results) -> str:
     found, subject = results.survey.dimension, results.subject
     if len(subject) <= FEW_ROWS:
-        return f"These {len(subject)} rows are too few to measure their dimension."
+        text = f"{len(subject)} rows are too few to measure a dimension, or to test for groups."
+        if results.spectrum and (needed := results.spectrum.n_needed):
+            axes = "one straight axis" if needed == 1 else f"{_in_words(needed)} straight axes"
+            return f"It takes {axes} to hold {NEARLY_ALL:.0%} of the spread, but {text}"
+        return text
     if found is None or found.interval is None:
         return ""
     digits = int(found.dimension < 10)
@@ -171,7 +190,7 @@ def _warnings(results: Results) -> list[str]:
     if layouts:
         sentences.append(
             f"On {layouts}, the distances between clusters and their sizes mean nothing"
-            + (", and a gap need not be in the data." if results.survey.n_groups == 1 else ".")
+            + (", and a gap need not be in the data." if not results.groups else ".")
         )
     if linear and (linear.scores.trustworthiness < _TRUSTED or results.unrolled):
         sentences.append(f"On {linear.title}, rows that touch may be far apart in the data.")

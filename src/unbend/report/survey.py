@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from unbend.core.running import make_rng
 from unbend.core.types import Array
 from unbend.diagnostics.dimension.estimate import intrinsic_dimension
@@ -12,9 +14,19 @@ from unbend.diagnostics.noise import looks_like_noise
 from unbend.report.attempts import Attempts
 from unbend.report.subject import Subject
 from unbend.stages.classes import Classes
+from unbend.stages.neighbors.search import nearest_neighbors
 
 FEW_ROWS = 30  # up to here, a row's 15 neighbours would be half of the rows
+_NEAREST = 5
+_STABLE_CLASS = 0.75  # Hennig's bound for a valid cluster
 DIMENSION, CHOICE_OF_K, GROUPS = "Intrinsic dimension", "Choice of k", "Search for groups"
+
+
+@dataclass(frozen=True)
+class SharedLabel:
+    heading: str
+    share: float  # of a row's nearest that have its value
+    by_chance: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +36,10 @@ class Survey:
     n_copies: int | None
     dimension: Dimension | None
     neighbors: NeighborChoice | None
-    groups: Classes | None
+    groups: Classes | None  # two or more, or else None
     is_noise: bool | None
+    shared_label: SharedLabel | None
     distances: tuple[Array, Array] | None  # some rows, and the matrix among them
-
-    @property
-    def n_groups(self) -> int:
-        return self.groups.n_clusters if self.groups else 1
 
     @property
     def n_pieces(self) -> int:
@@ -53,10 +62,35 @@ def survey(subject: Subject, attempts: Attempts) -> Survey:
     dimension = attempts.run(DIMENSION, lambda: intrinsic_dimension(X, **arguments), few)
     neighbors = attempts.run(CHOICE_OF_K, lambda: choose_neighbors(X, **arguments), few)
     groups = attempts.run(GROUPS, lambda: find_groups(X, **arguments), few)
-    is_noise = None
-    if groups and groups.n_clusters == 1 and not subject.data.is_pairwise and X.shape[1] > 1:
+    groups, is_noise = groups if groups and _holds_up(groups) else None, None
+    if not groups and not few and not subject.data.is_pairwise and X.shape[1] > 1:
         rng, metric = make_rng(arguments["random_state"]), subject.data.metric
         is_noise = attempts.run(
             "Test against noise", lambda: looks_like_noise(X, metric, rng, arguments["n_jobs"])
         )
-    return Survey(n_copies, dimension, neighbors, groups, is_noise, distances)
+    shared = None
+    if subject.categories and not few:
+        shared = attempts.run("Labels among neighbours", lambda: _most_shared_label(subject))
+    return Survey(n_copies, dimension, neighbors, groups, is_noise, shared, distances)
+
+
+def _most_shared_label(subject: Subject) -> SharedLabel | None:
+    """The one that the user colours by, or else the one that is furthest above chance."""
+    nearest = nearest_neighbors(subject.among(subject.shown), _NEAREST, **subject.arguments).indices
+    found = [
+        SharedLabel(heading, np.mean(codes[nearest] == codes[:, None]), chance)
+        for heading, codes in subject.categories.items()
+        if 0 < (chance := _chance_of_sharing(codes)) < 1
+    ]
+    color = subject.data.roles.color
+    return max(found, key=lambda s: (s.heading == color, s.share - s.by_chance), default=None)
+
+
+def _chance_of_sharing(codes: Array) -> float:
+    sizes = np.bincount(codes)
+    return float(sizes @ (sizes - 1) / (len(codes) * (len(codes) - 1)))
+
+
+def _holds_up(groups: Classes) -> bool:
+    """A bent continuum can be cut too, but each sample cuts it somewhere else."""
+    return bool((groups.class_stability[1:] >= _STABLE_CLASS).any())

@@ -10,6 +10,8 @@ from scipy.sparse.csgraph import connected_components
 
 from unbend.core.types import Array
 
+STEADY, SHAKY = 0.8, 0.6  # bounds on the stability
+
 
 @dataclass(frozen=True, eq=False)
 class Classes:

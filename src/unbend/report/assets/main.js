@@ -32,6 +32,10 @@ class Page {
     document.body.dataset.ready = "true";
   }
 
+  found(title) {
+    return this.columns.find((column) => column.name === this.data.found[title]);
+  }
+
   offerColors() {
     const { palette, color } = this.data, menu = byId("color"), colorings = [() => plainColoring(palette)];
     const option = (title, coloring, selected = false) => make("option", { value: colorings.push(coloring) - 1, selected }, title);

@@ -1,6 +1,6 @@
 // One map: Plotly draws the dots, and a layer above them holds the names and the pointer's ring.
 
-const MOST_SVG_DOTS = 1000, MOST_NAMED = 250, MOST_NAMED_IF_SELECTED = 40;
+const MOST_SVG_DOTS = 1000, MOST_NAMED = 250, MOST_NAMED_IF_SELECTED = 40, HUBS = 4;
 const hasWebGl = () => Boolean(document.createElement("canvas").getContext("webgl"));
 
 class MapView {
@@ -60,6 +60,11 @@ class MapView {
     plot.on("plotly_hover", ({ points }) => page.point(rowOf(points[0]), this));
     plot.on("plotly_unhover", () => page.point(null));
     plot.on("plotly_afterplot", () => this.writeNames());
+    this.figure.querySelector(".enlarge")?.addEventListener("click", ({ target }) => {
+      target.textContent = this.figure.classList.toggle("large") ? "Shrink" : "Enlarge";
+      Plotly.Plots.resize(plot);
+      this.figure.scrollIntoView({ block: "nearest" });
+    });
   }
 
   padded(values) {
@@ -118,7 +123,10 @@ class MapView {
     const named = (row) => ({ text: names[row], ...this.spot(this.x[row], this.y[row]) });
     const isFew = isNamed && nRows <= MOST_NAMED;
     if (selection) return isFew || selection.length <= (isNamed ? MOST_NAMED_IF_SELECTED : 5) ? selection.map(named) : [];
-    if (isFew) return order.map(named);
+    const links = this.page.found("number of links")?.numbers;
+    const byLinks = links ? order.toSorted((a, b) => links[b] - links[a]) : order;
+    const hubs = links ? byLinks.slice(0, HUBS).map((row) => ({ ...named(row), isCentred: true })) : [];
+    if (isFew || links) return [...hubs, ...(isFew ? byLinks.slice(hubs.length).map(named) : [])];
     if (!key?.needsNames) return [];
     return key.names.slice(0, key.nNamed).map((text, code) => this.centredName(text, rowsIn(key, code)));
   }
@@ -135,7 +143,7 @@ class MapView {
 /** The rows lie scattered in their cells, and thick lines part the classes. */
 class KohonenView extends MapView {
   get classes() {
-    return this.page.columns.find((column) => column.name === this.spec.column);
+    return this.page.found("Kohonen class");
   }
 
   padded(values) {

@@ -2,7 +2,7 @@
 
 const NAME_FONT = "11px system-ui, sans-serif", NAME_HEIGHT = 12, LONGEST_NAME = 24;
 const SIDES = [[1, 0], [-1, 0], [0, -1], [0, 1], [1, -1], [-1, 1], [1, 1], [-1, -1]];
-const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: NAME_FONT });
+const ruler = document.createElement("canvas").getContext("2d");
 
 /** Each of `wanted` has a `text` and a spot `x`, `y` in pixels. One that `isCentred` lies on it. */
 function placeNames(wanted, width, height) {
@@ -14,6 +14,7 @@ function placeNames(wanted, width, height) {
   return wanted.flatMap(({ text, x, y, isCentred }) => {
     const letters = [...text.replace(/\s+/g, " ")];
     const shown = letters.length > LONGEST_NAME ? `${letters.slice(0, LONGEST_NAME - 1).join("")}…` : letters.join("");
+    ruler.font = `${isCentred ? "bold " : ""}${NAME_FONT}`;
     const [across, up] = [ruler.measureText(shown).width / 2 + 1, NAME_HEIGHT / 2];
     const box = [...(isCentred ? [[0, 0]] : []), ...SIDES]
       .map(([right, down]) => [x + right * (across + 4), y + down * (up + 3)])
@@ -22,7 +23,7 @@ function placeNames(wanted, width, height) {
     if (!box) return [];
     taken.push(box);
     const name = make("span", { className: isCentred ? "name centred" : "name" }, shown);
-    Object.assign(name.style, { left: `${box[0] + 1}px`, top: `${box[1]}px`, font: NAME_FONT });
+    Object.assign(name.style, { left: `${box[0] + 1}px`, top: `${box[1]}px`, font: ruler.font });
     return [name];
   });
 }
