@@ -149,15 +149,21 @@ def codes(X):
     "codes(X)",
     repeats=1,
 )
-REPORT = Entry(
-    "unbend explore",
-    """import os, tempfile, unbend
-def megabytes_of_report(X):
+REPORTING = """import contextlib, numpy, os, sys, tempfile, unbend
+def call(X, report):
+    unbend.explore(X).save(report)
+def command(X, report):
+    from unbend.cli import main
+    numpy.save(f"{report}.npy", X)
+    sys.argv[1:] = ["explore", f"{report}.npy", "-o", report]
+    with contextlib.suppress(SystemExit):
+        main()
+def megabytes(write, X):
     with tempfile.TemporaryDirectory() as folder:
-        unbend.explore(X).save(f"{folder}/report.html")
-        return os.path.getsize(f"{folder}/report.html") / 1e6""",
-    "megabytes_of_report(X)",
-)
+        write(X, f"{folder}/report.html")
+        return os.path.getsize(f"{folder}/report.html") / 1e6"""
+REPORT_COMMAND = Entry("unbend explore", REPORTING, "megabytes(command, X)", repeats=5)
+REPORT_CALL = Entry("unbend.explore", REPORTING, "megabytes(call, X)")
 KOHONEN = "SOM((20, 20), n_epochs=10"
 SOM_FITTED = f"""import unbend
 from benchmarks import data
@@ -194,9 +200,21 @@ JOBS = [
     Job("process-first", "digits", [UMAP, UMAP_LEARN], 4, process="first"),
     Job("process-later", "digits", [UMAP, UMAP_LEARN], 2.5, process="later"),
     Job(
-        "report-digits", "digits", [REPORT, UMAP_LEARN], 1, score=quality.of_report, process="later"
+        "report-digits",
+        "digits",
+        [REPORT_COMMAND, UMAP_LEARN, REPORT_CALL],
+        1,
+        score=quality.of_report,
+        process="later",
     ),
-    Job("report-pca50", "pca50", [REPORT, TSNE], 0.5, score=quality.of_report, limits={"MB": 20}),
+    Job(
+        "report-pca50",
+        "pca50",
+        [REPORT_CALL, replace(TSNE, name="our t-SNE")],
+        0.5,
+        score=quality.of_report,
+        limits={"MB": 20},
+    ),
     placing("place-10000", "X", 3),
     placing("place-1", "X[:1]", 20),
     reading("read-csv", "named"),

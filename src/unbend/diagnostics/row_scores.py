@@ -41,11 +41,32 @@ def measure_rows(
     see: Callable[[Array, Array, Array], None],
 ) -> RowScores:
     """`see(rows, d, e)` gets each block too, to spare its caller a pass."""
+    n_rows, ranks = len(data), np.empty(len(queries))
+    ranked = spread_sample(n_rows, n_rows if n_rows <= _MAX_RANKED_WHOLE else _RANKED)
+    products = np.empty((len(queries), 3))
+
+    def measure_distances(block: slice, d: Array, e: Array) -> None:
+        rows = queries[block]
+        products[block] = row_products(d, e)
+        ranks[block] = _spearman(d[:, ranked], e[:, ranked], rows[:, None] == ranked)
+        see(rows, d, e)
+
+    neighbors = neighbor_scores(data, on_map, queries, k, is_single, measure_distances)
+    return RowScores(neighbors, products, ranks)
+
+
+def neighbor_scores(
+    data: Distances,
+    on_map: Distances,
+    queries: Array,
+    k: int,
+    is_single: bool,
+    also: Callable[[slice, Array, Array], None] = lambda *_: None,
+) -> dict[str, Array]:
+    """`also` gets each block of the queries, and their distances."""
     n_rows = len(data)
     slack = 1 + (_SINGLE_TIE if is_single or n_rows > MAX_DOUBLE_ROWS else _DOUBLE_TIE)
-    ranked = spread_sample(n_rows, n_rows if n_rows <= _MAX_RANKED_WHOLE else _RANKED)
-    intruding, expelled, kept, ranks = np.empty((4, len(queries)))
-    products = np.empty((len(queries), 3))
+    intruding, expelled, kept = np.empty((3, len(queries)))
 
     def work(block: slice) -> None:
         rows = queries[block]
@@ -55,18 +76,15 @@ def measure_rows(
         excess = excess_ranks(d, rows, shown, slack * d[each, true[:, -1]])
         intruding[block], kept[block] = excess.sum(axis=1), (excess == 0).sum(axis=1)
         expelled[block] = excess_ranks(e, rows, true, slack * e[each, shown[:, -1]]).sum(axis=1)
-        products[block] = row_products(d, e)
-        ranks[block] = _spearman(d[:, ranked], e[:, ranked], rows[:, None] == ranked)
-        see(rows, d, e)
+        also(block, d, e)
 
     data.scan("Scoring", queries, work)
     worst = k * (2 * n_rows - 3 * k - 1) / 2
-    neighbors = {
+    return {
         "trustworthiness": 1 - intruding / worst,
         "continuity": 1 - expelled / worst,
         "neighbor_recall": kept / k,
     }
-    return RowScores(neighbors, products, ranks)
 
 
 def _spearman(d: Array, e: Array, is_own: Array) -> Array:

@@ -23,6 +23,7 @@ from unbend.stages.geodesics import fill_unknown
 from unbend.stages.rulers import Ruler
 
 MAX_EXACT_ROWS, _USUAL_SAMPLE, _LEAST_SAMPLE = 10_000, 2000, 100
+BATCH_ROWS = 2500
 NAMES = ("trustworthiness", "continuity", "neighbor_recall", "stress", "rank_correlation")
 
 
@@ -125,6 +126,17 @@ def score(
         intervals={name: _interval(name, *estimates[name]) for name in NAMES},
         per_row=per_row,
     )
+
+
+def score_in_batches(X: Any, Y: Array, k: int, metric: Metric, rows: Array) -> pd.DataFrame:
+    """The neighbour scores of each of `rows` among some thousands of them, in linear time."""
+    measure, shuffled = make_dissimilarity(metric), np.random.default_rng(0).permutation(rows)
+    table, found = read_table(X, measure), []
+    for batch in map(np.sort, np.array_split(shuffled, max(1, len(rows) // BATCH_ROWS))):
+        data, on_map = _distances_among(table, measure, batch), Distances.of(Y[batch], Euclidean())
+        scores = row_scores.neighbor_scores(data, on_map, np.arange(len(batch)), k, is_single=True)
+        found.append(pd.DataFrame(scores, batch))
+    return pd.concat(found).loc[rows]
 
 
 def _estimate(

@@ -9,15 +9,13 @@ import numpy as np
 import pandas as pd
 
 from unbend.core.errors import InputError, holding_notices
-from unbend.core.types import Array
-from unbend.diagnostics.scores import MAX_EXACT_ROWS, Scores, score
+from unbend.diagnostics.scores import MAX_EXACT_ROWS, Scores, score, score_in_batches
 from unbend.methods.catalogue import METHODS
 from unbend.report.attempts import Attempts
 from unbend.report.subject import Subject
 from unbend.report.survey import Survey, too_few
 
-_SCORED_SAMPLE, TRUST_BATCH = 500, 2500
-TRUST = ["trustworthiness", "continuity"]
+_SCORED_SAMPLE = 500
 _MOST_ROWS = {"mds": 1000, "nmds": 500, "tsne": 200_000}
 _MOST_ROWS_OF_DISTANCES = {**_MOST_ROWS, "mds": 3000}
 _MOST_SHEET_DIMENSIONS = 6
@@ -98,13 +96,9 @@ def _scored_map(subject: Subject, method: str, params: dict[str, Any]) -> Scored
     with holding_notices():  # they repeat those of the fit
         sample_size = None if is_exact else _SCORED_SAMPLE
         scores = score(subject.values, Y, sample_size=sample_size, **subject.arguments)
-        trust = scores.per_row[TRUST] if is_exact else _trust_in_batches(subject, Y)
+        trust = scores.per_row
+        if not is_exact:
+            trust = score_in_batches(
+                subject.values, Y, scores.k, subject.data.metric, subject.shown
+            )
     return ScoredMap(**vars(made), scores=scores, trust=trust)
-
-
-def _trust_in_batches(subject: Subject, Y: Array) -> pd.DataFrame:
-    """Each shown row among a few thousand others, since all pairs would cost more than the map."""
-    shuffled = np.random.default_rng(0).permutation(subject.shown)
-    batches = np.array_split(shuffled, max(1, len(shuffled) // TRUST_BATCH))
-    found = (score(subject.among(rows), Y[rows], **subject.arguments).per_row for rows in batches)
-    return pd.concat(part[TRUST] for part in found).set_axis(shuffled).sort_index()

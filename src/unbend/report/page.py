@@ -13,16 +13,18 @@ from unbend import __version__
 from unbend.core.palette import BLUE, MISSING
 from unbend.core.types import Array
 from unbend.diagnostics.faithfulness import own_measure
+from unbend.diagnostics.scores import BATCH_ROWS
 from unbend.io.wording import counted, listed
 from unbend.methods.catalogue import METHODS
 from unbend.report import charts, columns
 from unbend.report.kohonen import Kohonen
-from unbend.report.maps import TRUST, TRUST_BATCH, ScoredMap
+from unbend.report.maps import ScoredMap
 from unbend.report.recipes import Recipes
 from unbend.report.results import KEEP_DISTANCES, Results
 from unbend.report.summary import Summary
 
 _SCRIPTS = ("table", "contrast", "colors", "names", "map", "charts", "curves", "panel", "main")
+_TRUST = ("trustworthiness", "continuity")
 _MOST_EDGES = 5000
 
 
@@ -50,7 +52,7 @@ def render(results: Results, summary: Summary, notices: list[str]) -> str:
         charts=_charts(results),
         payload=_payload(results, held),
         methods=METHODS,
-        trust_batch=TRUST_BATCH,
+        trust_batch=BATCH_ROWS,
         version=__version__,
         plotly=get_plotlyjs(),
         script="\n".join((assets / f"{name}.js").read_text("utf-8") for name in _SCRIPTS),
@@ -93,7 +95,7 @@ def _payload(results: Results, held: list[columns.Column]) -> dict[str, Any]:
 
 def _map(made: ScoredMap, shown: Array) -> dict[str, Any]:
     x, y = map(columns.packed, made.model.embedding_[shown].T)
-    trust = {name: columns.packed(made.trust[name].to_numpy(np.float32)) for name in TRUST}
+    trust = {name: columns.packed(made.trust[name].to_numpy(np.float32)) for name in _TRUST}
     return {"method": made.method, "title": made.title, "x": x, "y": y, "trust": trust}
 
 

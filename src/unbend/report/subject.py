@@ -97,7 +97,10 @@ class Subject:
         """The rows that the page holds."""
         return spread_sample(len(self), MAX_SHOWN_ROWS)
 
-    def among(self, rows: Array) -> pd.DataFrame:
+    @cached_property
+    def shown_values(self) -> pd.DataFrame:
+        if len(rows := self.shown) == len(self):
+            return self.values
         return self.values.iloc[rows, rows] if self.data.is_pairwise else self.values.iloc[rows]
 
     @cached_property

@@ -59,7 +59,9 @@ def survey(subject: Subject, attempts: Attempts) -> Survey:
     X, arguments, few = subject.values, subject.arguments, too_few(len(subject))
     n_copies = attempts.run("Count of duplicates", subject.count_copies)
     distances = attempts.run("Shepard diagram", subject.some_distances)
-    dimension = attempts.run(DIMENSION, lambda: intrinsic_dimension(X, **arguments), few)
+    dimension = attempts.run(
+        DIMENSION, lambda: intrinsic_dimension(subject.shown_values, **arguments), few
+    )
     neighbors = attempts.run(CHOICE_OF_K, lambda: choose_neighbors(X, **arguments), few)
     groups = attempts.run(GROUPS, lambda: find_groups(X, **arguments), few)
     groups, is_noise = groups if groups and _holds_up(groups) else None, None
@@ -76,7 +78,7 @@ def survey(subject: Subject, attempts: Attempts) -> Survey:
 
 def _most_shared_label(subject: Subject) -> SharedLabel | None:
     """The one that the user colours by, or else the one that is furthest above chance."""
-    nearest = nearest_neighbors(subject.among(subject.shown), _NEAREST, **subject.arguments).indices
+    nearest = nearest_neighbors(subject.shown_values, _NEAREST, **subject.arguments).indices
     found = [
         SharedLabel(heading, np.mean(codes[nearest] == codes[:, None]), chance)
         for heading, codes in subject.categories.items()
