@@ -7,6 +7,7 @@ BENCH := .venv-bench/bin
 demo: .venv/ready
 	mkdir -p build
 	$(BIN)/unbend map example:digits -o build/digits.csv --plot build/digits.png
+	$(BIN)/unbend explore example:digits -o build/digits.html
 
 test: .venv/ready .venv-anndata/ready
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal

@@ -96,9 +96,7 @@ def _scored_map(subject: Subject, method: str, params: dict[str, Any]) -> Scored
     with holding_notices():  # they repeat those of the fit
         sample_size = None if is_exact else _SCORED_SAMPLE
         scores = score(subject.values, Y, sample_size=sample_size, **subject.arguments)
-        trust = scores.per_row
+        trust, metric = scores.per_row, subject.data.metric
         if not is_exact:
-            trust = score_in_batches(
-                subject.values, Y, scores.k, subject.data.metric, subject.shown
-            )
+            trust = score_in_batches(subject.values, Y, scores.k, metric, subject.shown)
     return ScoredMap(**vars(made), scores=scores, trust=trust)
