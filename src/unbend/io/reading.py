@@ -82,7 +82,7 @@ def read(
         joined = read_table(labels) if labels else None
         data = interpret(read_table(path), choices, kind, metric, joined)
         frame = data.network.edges if data.network else _frame(data)
-    named = [heading for heading in data.roles.labels if heading in frame]
+    named = [h for h in data.roles.labels if h in frame and h not in data.roles.features]
     frame.attrs[LABELS_KEY] = [h for h in named if pd.api.types.is_numeric_dtype(frame[h])]
     features = [heading for heading in frame if heading not in named]
     return Reading(frame, data.kind, [in_python_terms(data.summary()), *notes], features, named)
@@ -93,7 +93,7 @@ def _frame(data: Input) -> pd.DataFrame:
     if data.is_pairwise:
         matrix = square_matrix(roles, data.kind)
         features = pd.DataFrame(matrix, features.index, columns_in_row_order(roles), copy=False)
-    labels = [_label(data, heading) for heading in roles.labels]
+    labels = [_label(data, heading) for heading in roles.labels if heading not in features]
     frame = pd.concat([features, *labels], axis="columns") if labels else features.copy(deep=False)
     if not data.is_pairwise:
         places = {heading: place for place, heading in enumerate(data.table.cells)}

@@ -56,7 +56,7 @@ class MapView {
     // Plotly also reports the selections that we make. Only the reader's have an outline.
     plot.on("plotly_selected", (event) => (event?.lassoPoints || event?.range) && choose(event.points));
     plot.on("plotly_click", (event) => choose(event.points));
-    plot.on("plotly_doubleclick", () => plot.layout.dragmode === "lasso" && page.select([]));
+    plot.on("plotly_deselect", () => this.isClearingOutline || page.select([]));
     plot.on("plotly_hover", ({ points }) => page.point(rowOf(points[0]), this));
     plot.on("plotly_unhover", () => page.point(null));
     plot.on("plotly_afterplot", () => this.writeNames());
@@ -90,13 +90,14 @@ class MapView {
     return Plotly.restyle(this.plot, { "marker.color": [this.colors()] }, this.dots).then(() => this.writeNames());
   }
 
-  showSelection() {
+  async showSelection() {
+    // Left in place, an outline would select its own rows again at every redraw.
+    this.isClearingOutline = true;
+    if (this.plot.layout.selections?.length) await Plotly.relayout(this.plot, { selections: [] });
+    this.isClearingOutline = false;
     const { selection, places } = this.page;
-    const selectedpoints = [selection && selection.map((row) => places[row])];
-    const outlined = this.plot.layout.selections?.length;
-    return Promise.resolve(outlined && Plotly.relayout(this.plot, { selections: [] }))
-      .then(() => Plotly.restyle(this.plot, { selectedpoints }, this.dots))
-      .then(() => this.writeNames());
+    await Plotly.restyle(this.plot, { selectedpoints: [selection && selection.map((row) => places[row])] }, this.dots);
+    this.writeNames();
   }
 
   showPointer(row) {
