@@ -51,7 +51,7 @@ def test_what_was_assumed_is_listed():
     [reading] = texts(explore(frame).html, 'section id="reading"')
     for fact in "12 rows", "a, b, c", "kind (not", "Standard", "1 missing value", "1 row, each at":
         assert fact in reading
-    assert "with the column's mean" in reading
+    assert reading.count("with the column's mean") == 1
 
 
 def test_a_method_that_fails_is_named_and_the_rest_is_written(monkeypatch, blobs):
@@ -95,6 +95,19 @@ def test_labels_are_matched_by_name_and_are_never_features():
         assert (report.maps["pca"] == plain).all()
         assert payload(report.html)["color"] == "size"
         assert label_of(report, "size") == [str(size) for size in frame["size"]]
+
+
+def test_a_series_follows_its_index_into_a_shuffled_or_filtered_frame():
+    labels = pd.Series(NAMES, name="letter")
+    report = explore(pd.DataFrame(ROWS).iloc[[7, 2, 9, 0, 4]], labels)
+    assert label_of(report, "letter") == list("hcjae")
+
+
+def test_text_that_is_mapped_is_no_label():
+    frame = pd.DataFrame(RNG.choice(list("xyz"), (40, 4)), columns=list("abcd"))
+    report = explore(frame)
+    assert "was taken: --metric gower." in markup(report.html)
+    assert "<dt>Labels" not in markup(report.html)
 
 
 def test_labels_skip_the_rows_that_have_no_value():

@@ -8,7 +8,6 @@ import pytest
 from sklearn.datasets import make_s_curve
 
 from unbend import explore
-from unbend.diagnostics.noise import looks_like_noise
 
 
 def headline(report):
@@ -35,7 +34,7 @@ def test_the_train_times_are_not_euclidean():
     report = explore("example:trains")
     assert "not Euclidean" in headline(report)
     assert "for 4 pairs the way through a third is shorter" in report.summary
-    assert "more than 30 rows" in report.omitted["UMAP"]
+    assert "More than 30 rows" in report.omitted["UMAP"]
 
 
 def test_distances_between_points_are_euclidean():
@@ -59,6 +58,11 @@ def shapes():
         "A curved line of dimension 1.": np.column_stack([np.cos(turns), np.sin(turns), turns / 9]),
         "A curved sheet of dimension 2.": make_s_curve(1001, noise=0.05, random_state=0)[0],
         "Curved, in about 2 dimensions.": ball / np.linalg.norm(ball, axis=1, keepdims=True),
+        "Nearly a straight line.": turns[:200, None] * [1, 2, 3],
+        "Dominated by outliers.": np.vstack([ball[:200], [999, 999, 999]]),
+        "Two groups.": np.vstack([ball[:300], ball[300:308] + 50]),
+        "30 groups.": np.repeat(10 * rng.normal(size=(30, 10)), 12, 0) + rng.normal(size=(360, 10)),
+        "No structure to show.": rng.integers(2, size=(400, 4)),
         "Nearly flat.": rng.random((300, 2)) @ rng.normal(size=(2, 9)),
         "More than a plane can hold.": rng.normal(size=(300, 6)) @ rng.normal(size=(6, 40)),
     }
@@ -84,12 +88,7 @@ def test_a_label_is_compared_with_chance():
     assert 40 < int(re.search(pattern, explore(X, rng.permutation(sides)).summary)[1]) < 60
 
 
-def test_the_test_against_noise_errs_rarely_either_way():
-    rng, verdicts = np.random.default_rng(0), []
-    for _ in range(20):
-        X = rng.normal(size=(150, 8))
-        tied, ring = X + 0.7 * rng.normal(size=(150, 1)), X[:, :2] / np.hypot(*X.T[:2])[:, None]
-        verdicts.append(
-            [looks_like_noise(pd.DataFrame(t), "euclidean", rng) for t in (X, tied, ring)]
-        )
-    assert np.sum(verdicts, axis=0).tolist() in ([20, 0, 0], [19, 0, 0])
+def test_a_far_row_is_named():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), [f"r{i}" for i in range(60)])
+    X.iloc[17, 1] = -999
+    assert "Row “r17” lies so far out" in explore(X, scale="none").summary

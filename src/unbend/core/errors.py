@@ -23,9 +23,9 @@ class InputError(ValueError):
 class Ambiguous(InputError):
     """Input with several readings. A caller that must go on can take the `likeliest` options."""
 
-    def __init__(self, message: str, **likeliest: Any) -> None:
-        super().__init__(message)
-        self.likeliest = likeliest
+    def __init__(self, doubt: str, remedy: str = "", **likeliest: Any) -> None:
+        super().__init__(f"{doubt} {remedy}".strip())
+        self.doubt, self.likeliest = doubt, likeliest
 
 
 class UnbendWarning(UserWarning):
@@ -35,7 +35,7 @@ class UnbendWarning(UserWarning):
 def notify(message: str) -> None:
     """Issue an `UnbendWarning` that points at the user's own line."""
     if (held := _held.get()) is not None:
-        held.append(_editor.get()(message))
+        held.append(message)
         return
     level = 1
     frame: FrameType | None = sys._getframe()

@@ -132,7 +132,7 @@ def _edge_headings(table: Table, choices: Choices) -> list[str]:
     ]
     if len(weights) > 1:
         raise Ambiguous(
-            f"Any of {listed(weights)} could be the edges' weight. "
+            f"Any of {listed(weights)} could be the edges' weight.",
             f"Choose, as in --columns {','.join([*ends, weights[0]])}.",
             columns=[*ends, weights[0]],
         )

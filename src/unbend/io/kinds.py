@@ -26,8 +26,9 @@ def kind_of_cells(roles: Roles) -> str:
     if not is_a_matrix(roles):
         if unmatched := unmatched_names(roles):
             raise Ambiguous(
-                f"The rows and columns have the same names, except for {listed(unmatched)}. For a "
-                "matrix, remove those or give each both a row and a column. Or use --kind table.",
+                f"The rows and columns have the same names, except for {listed(unmatched)}.",
+                "For a matrix, remove those or give each both a row and a column. Or use --kind "
+                "table.",
                 kind="table",
             )
         return "curves" if _are_curves(roles) else "table"
@@ -38,8 +39,9 @@ def kind_of_cells(roles: Roles) -> str:
     if (doubt := _why_not_distances(matrix, diagonal)) is None:
         return "distances"
     raise Ambiguous(
-        f"The rows and columns have the same names, but {doubt}. Say what the values are: "
-        "--kind similarities (larger is closer), --kind distances or --kind table.",
+        f"The rows and columns have the same names, but {doubt}.",
+        "Say what the values are: --kind similarities (larger is closer), --kind distances or "
+        "--kind table.",
         kind=_likeliest_kind(matrix, diagonal),
     )
 

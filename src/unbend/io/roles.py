@@ -151,12 +151,12 @@ def _row_name_heading(table: Table, identifiers: list[str], texts: list[str]) ->
 
 def _feature_frame(table: Table, numbers: dict[str, Any], texts: list[str]) -> pd.DataFrame:
     if not numbers:
-        # Fewer columns of text are more likely a file that was misread.
-        likeliest = {"metric": "gower"} if len(texts) > 2 else {}
+        # One column of text is more likely a file that was misread.
+        likeliest = [{}, {}, {"kind": "edges"}, {"metric": "gower"}][min(len(texts), 3)]
         raise Ambiguous(
-            f"No column of numbers is left to map (text columns: {listed(texts)}). A table needs "
-            "numeric columns, separated in a text file by commas, semicolons, tabs or spaces. For "
-            "categories use --metric gower, and for links --kind edges.",
+            f"No column of numbers is left to map (text columns: {listed(texts)}).",
+            "A table needs numeric columns, separated in a text file by commas, semicolons, tabs "
+            "or spaces. For categories use --metric gower, and for links --kind edges.",
             **likeliest,
         )
     chosen = select(table.cells, list(numbers))

@@ -8,6 +8,7 @@ from typing import Any
 from unbend.core.errors import InputError, editing_notices
 
 SPELLED = {"transforms": "transform", "random_state": "seed"}  # parameters, as options
+_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _MOST_LISTED = 6
 _OPTION = re.compile(
     r"--(id|color|columns|exclude|labels|transform|scale|kind|metric|similarity)\b"
@@ -17,6 +18,10 @@ _OPTION = re.compile(
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def in_words(count: int) -> str:
+    return _NUMBERS[count] if count < len(_NUMBERS) else f"{count:,}"
 
 
 def listed(items: Iterable[object]) -> str:

@@ -25,7 +25,7 @@ def dimension_chart(found: Dimension) -> Chart:
     if found.curve.columns[1] == "dimension":
         axes = _axis("Neighbours"), _axis("Dimension", range=[0, 1.2 * values.max()])
     else:
-        axes = _axis(x_label, type="log"), _axis(y_label, type="log")
+        axes = _log_axis(x_label, scales), _log_axis(y_label, values)
     return _chart(f"{title}: {found.dimension:.3g}", traces, *axes)
 
 
@@ -73,6 +73,12 @@ def _chart(title: str, traces: list[dict[str, Any]], x_axis: Any, y_axis: Any) -
 
 def _axis(title: str, **style: Any) -> dict[str, Any]:
     return {"title": {"text": title}, **style}
+
+
+def _log_axis(title: str, values: Array) -> dict[str, Any]:
+    decades = np.log10(values.max() / values.min())
+    ticks = {} if decades < 1 else {"dtick": "D2" if decades < 2 else int(np.ceil(decades / 5))}
+    return _axis(title, type="log", minorloglabels="complete", **ticks)
 
 
 def _trace(x: ArrayLike, y: ArrayLike, mode: str, color: str = BLUE, **line: Any) -> dict[str, Any]:

@@ -47,7 +47,6 @@ def held_columns(results: Results) -> tuple[list[Column], list[str]]:
     labels = [
         _column(h, "label", values, typed=subject.of_shown(roles.labels[h]))
         for h, values in subject.labels.items()
-        if h not in roles.features
     ]
     columns, room = [], MAX_BYTES
     features = pd.DataFrame() if subject.data.is_pairwise else subject.of_shown(roles.features)
@@ -60,7 +59,7 @@ def held_columns(results: Results) -> tuple[list[Column], list[str]]:
         column = _variable(heading, features[heading])
         if (room := room - _size(column)) >= 0:
             columns.append(column)
-    order = {heading: place for place, heading in enumerate([*roles.labels, *features])}
+    order = {heading: place for place, heading in enumerate([*subject.labels, *features])}
     held = {column["name"] for column in columns}
     columns.sort(key=lambda column: order[column["name"]])
     return columns, [heading for heading in order if heading not in held]
@@ -69,10 +68,12 @@ def held_columns(results: Results) -> tuple[list[Column], list[str]]:
 def found_columns(results: Results, taken: list[str]) -> dict[str, Column]:
     """The groups, the Kohonen classes and a node's number of links, where there are any."""
     network, kohonen, found = results.subject.data.network, results.kohonen, {}
-    for title, classes in [(GROUP, results.groups), (CLASS, kohonen and kohonen.classes)]:
-        if classes:
-            labels = pd.Series(classes.row_labels[results.subject.shown], dtype="category")
-            found[title] = _column(unused_heading(title, taken), "found", labels)
+    classes = {GROUP: results.groups.labels} if results.groups else {}
+    if kohonen:
+        classes[CLASS] = kohonen.classes.row_labels[results.subject.shown]
+    for title, labels in classes.items():
+        values = pd.Series(pd.Categorical.from_codes(labels, range(labels.max() + 1)))
+        found[title] = _column(unused_heading(title, taken), "found", values)
     if network:
         degrees = pd.Series((network.weights != 0).sum(axis=1).flat).iloc[results.subject.shown]
         found[LINKS] = _variable(unused_heading(LINKS, taken), degrees) | {"role": "found"}

@@ -15,13 +15,19 @@ def heading_in(X: Any, labels: Any) -> str | None:
     """The column of `X` that `labels` names, or is. As a feature, it would leak into the maps."""
     if isinstance(labels, str):
         return labels
-    is_column = isinstance(X, pd.DataFrame) and isinstance(labels, pd.Series) and labels.name in X
-    return str(labels.name) if is_column and labels.equals(X[labels.name]) else None
+    if isinstance(X, pd.DataFrame) and isinstance(labels, pd.Series) and labels.name in X:
+        own = labels.reindex(X.index) if labels.index.is_unique else labels
+        return str(labels.name) if own.equals(X[labels.name]) else None
+    return None
 
 
 def with_given_labels(data: Input, X: Any, labels: Any) -> Input:
     frame = _as_frame(labels)
-    if not isinstance(frame.index, pd.RangeIndex):
+    is_indexed = isinstance(labels, pd.Series | pd.DataFrame)
+    holds_rows = (
+        isinstance(X, pd.DataFrame) and not data.network and X.index.isin(frame.index).all()
+    )
+    if is_indexed and (holds_rows or not isinstance(frame.index, pd.RangeIndex)):
         frame = _in_row_order(frame, data, X)
     if len(frame) != (n_rows := len(data.network.nodes if data.network else data.table.cells)):
         raise InputError(

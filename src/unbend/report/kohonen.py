@@ -8,12 +8,13 @@ import numpy as np
 from unbend.core.types import Array
 from unbend.methods.catalogue import METHODS
 from unbend.report.attempts import Attempts
+from unbend.report.groups import Groups
 from unbend.report.maps import Fit, fit
 from unbend.report.subject import Subject
-from unbend.stages.classes import Classes
 from unbend.stages.kohonen.ward import CellClasses
 
 _LEAST_ROWS, _MOST_ROWS_FOR_AUTO, _READABLE_SHAPE = 15, 600, (12, 10)
+_MOST_CLASSES = 12
 _ROOM = 0.36  # from the middle of a cell to its farthest dot
 
 
@@ -35,12 +36,12 @@ class Kohonen(Fit):
         return np.stack([middles - halves, middles + halves], axis=1).tolist()
 
 
-def make_kohonen(subject: Subject, groups: Classes | None, attempts: Attempts) -> Kohonen | None:
+def make_kohonen(subject: Subject, groups: Groups | None, attempts: Attempts) -> Kohonen | None:
     def work() -> Kohonen:
         params = {"shape": _READABLE_SHAPE} if len(subject) > _MOST_ROWS_FOR_AUTO else {}
         X = subject.values if subject.with_gaps is None else subject.with_gaps
         made = fit(subject, "som", params, X)
-        count = groups.n_clusters if groups else "auto"
+        count = groups.count if groups and groups.count <= _MOST_CLASSES else "auto"
         return Kohonen(**vars(made), classes=made.model.cluster(count, n_seeds=0))
 
     if subject.data.is_pairwise:

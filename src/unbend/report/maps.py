@@ -75,10 +75,13 @@ def _unsuited(method: str, subject: Subject, survey: Survey) -> str | None:
     limits = _MOST_ROWS_OF_DISTANCES if subject.data.is_pairwise else _MOST_ROWS
     if len(subject) > limits.get(method, np.inf):
         return f"It is slow beyond {limits[method]:,} rows; unbend map -m {method} runs it anyway."
+    if method == "pca" and subject.values.shape[1] < 2:
+        return "Two axes need two variables."
     if method not in ("isomap", "umap", "tsne"):
         return None
-    if few := too_few(len(subject) - (survey.n_copies or 0)):
-        return few.replace(" rows", " distinct rows") if survey.n_copies else few
+    n_distinct = len(subject) - (survey.n_copies or 0)
+    if few := too_few(n_distinct, "distinct rows" if survey.n_copies else "rows"):
+        return few
     if method == "isomap" and subject.data.network:
         return "A network's distances are paths already, so it would repeat classical MDS."
     if method != "isomap" or survey.unrolls:

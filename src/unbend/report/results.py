@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 
 from unbend.core.running import running
 from unbend.report.attempts import Attempts
+from unbend.report.groups import Groups
 from unbend.report.kohonen import Kohonen, make_kohonen
 from unbend.report.maps import ScoredMap, make_maps
-from unbend.report.spectrum import Spectrum
+from unbend.report.spectrum import NEARLY_ALL, Spectrum
 from unbend.report.subject import Subject
 from unbend.report.survey import Survey, survey
-from unbend.stages.classes import STEADY, Classes
 
 _AS_GOOD = 0.05  # in the share of neighbours kept
+_BENT = 0.1  # the stress between paths along the data and straight lines
 KEEP_DISTANCES = ("pca", "cmds", "mds", "nmds")
 
 
@@ -35,10 +36,10 @@ class Results:
             return replace(results, kohonen=make_kohonen(subject, results.groups, attempts))
 
     @property
-    def groups(self) -> Classes | None:
-        """The folds of a sheet can pass for gaps, though not steadily."""
+    def groups(self) -> Groups | None:
+        """The folds of a sheet can pass for gaps, though not surely."""
         groups = self.survey.groups
-        return None if groups and self.unrolled and groups.stability < STEADY else groups
+        return None if groups and self.unrolled and not groups.is_sure else groups
 
     @property
     def best_first(self) -> list[ScoredMap]:
@@ -52,12 +53,14 @@ class Results:
 
     @property
     def unrolled(self) -> ScoredMap | None:
-        """Isomap, if it lays flat what a straight projection folds."""
+        """Isomap, if it lays flat what a straight projection folds, or straightens what is bent."""
         isomap, linear = self.maps.get("isomap"), self.linear
         if not (isomap and linear and self.survey.unrolls):
             return None
         gain = isomap.scores.neighbor_recall - linear.scores.neighbor_recall
-        return isomap if gain > 2 * _AS_GOOD else None
+        is_in_a_plane = self.spectrum and self.spectrum.held_by(2) >= NEARLY_ALL
+        is_bent = isomap.scores.stress > _BENT and not is_in_a_plane
+        return isomap if gain > 2 * _AS_GOOD or is_bent else None
 
     @property
     def best_for_distances(self) -> ScoredMap | None:
@@ -67,7 +70,7 @@ class Results:
         made = [self.maps[method] for method in KEEP_DISTANCES if method in self.maps]
         if self.subject.data.kind == "similarities":
             return max(made, key=lambda one: round(one.scores.rank_correlation, 2), default=None)
-        return min(made, key=lambda one: round(one.scores.stress, 2), default=None)
+        return min(made, key=_misfit, default=None)
 
     @property
     def best_for_neighbors(self) -> ScoredMap:
@@ -76,3 +79,7 @@ class Results:
         other = self.best_for_distances
         is_close = other and other.scores.neighbor_recall >= best.scores.neighbor_recall - _AS_GOOD
         return other if other and (is_close or "tsne" not in self.maps) else best
+
+
+def _misfit(made: ScoredMap) -> tuple[float, float]:
+    return round(made.scores.stress, 2), -round(made.scores.rank_correlation, 2)

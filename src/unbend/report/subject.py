@@ -44,15 +44,15 @@ class Guess:
     @property
     def notice(self) -> str:
         taken = " ".join(flags(self.options))
-        return f"The input is ambiguous, so the likeliest reading was taken: {taken}. {self.doubt}"
+        return f"{self.doubt} So the likeliest reading was taken: {taken}."
 
 
 def interpret(request: Request, table: Table, labels: Table | None) -> tuple[Input, Guess | None]:
     """Where a command would ask what was meant, take the likeliest reading."""
     try:
         return Preparer(**request.options).interpret(table, labels), None
-    except Ambiguous as doubt:
-        guess = Guess(doubt.likeliest, str(doubt))
+    except Ambiguous as error:
+        guess = Guess(error.likeliest, error.doubt)
         if not guess.options or request.options.keys() & guess.options:
             raise
     return Preparer(**request.options | guess.options).interpret(table, labels), guess
@@ -106,8 +106,13 @@ class Subject:
     @cached_property
     def labels(self) -> dict[str, pd.Series]:
         """Of the shown rows, as numbers where they spell them."""
+        roles = self.data.roles
         with holding_notices():  # about colours that the reader has not asked for yet
-            return {h: self.of_shown(self.data.label(h)) for h in self.data.roles.labels}
+            return {
+                h: self.of_shown(self.data.label(h))
+                for h in roles.labels
+                if h not in roles.features
+            }
 
     @cached_property
     def categories(self) -> dict[str, Array]:

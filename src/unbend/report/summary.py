@@ -5,19 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from unbend.diagnostics.pairs import by_way_of_a_third
-from unbend.io.wording import counted
-from unbend.report.maps import ScoredMap
+from unbend.io.wording import counted, in_words
+from unbend.report.groups import Groups
 from unbend.report.results import Results
+from unbend.report.shape import LOW_STRESS, Shape, about_far_rows, shape_of
 from unbend.report.spectrum import NEARLY_ALL
 from unbend.report.subject import Subject
 from unbend.report.survey import FEW_ROWS, GROUPS
-from unbend.stages.classes import STEADY, Classes, agreement
+from unbend.stages.classes import agreement
 
-_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _NOT_EUCLIDEAN = 0.01  # of the largest eigenvalue; rounded distances stay below it
 _MATCH, _PARTIAL_MATCH = 0.9, 0.4
-_TRUSTED, _IN_ORDER, _LOW_STRESS = 0.95, 0.8, 0.1
-_ROWS_TO_SEE_A_CURVE, _SURELY_MORE = 100, 1.3
+_TRUSTED, _IN_ORDER = 0.95, 0.8
 
 
 @dataclass(frozen=True)
@@ -27,16 +26,17 @@ class Summary:
 
     @classmethod
     def of(cls, results: Results) -> "Summary":
-        headline, shape = _shape(results)
+        shape, not_euclidean = shape_of(results), _not_euclidean(results)
         findings = {
-            "Shape": [shape, _groups(results), _not_euclidean(results)],
-            "Dimension": [_dimension(results)],
+            "Shape": [shape.sentence, _groups(results), about_far_rows(results), not_euclidean],
+            "Dimension": [_dimension(results, shape)],
             "Labels": [_label(results)],
             "Which map": _advice(results),
             "What not to read": _warnings(results),
         }
         texts = {topic: " ".join(filter(None, parts)) for topic, parts in findings.items()}
-        if _not_euclidean(results) and results.subject.data.is_pairwise:
+        headline = shape.headline
+        if not_euclidean and results.subject.data.is_pairwise:
             headline += ", with distances that are not Euclidean"
         return cls(headline, {topic: text for topic, text in texts.items() if text})
 
@@ -44,78 +44,31 @@ class Summary:
         return "\n".join([f"{self.headline}.", *self.findings.values()])
 
 
-def _in_words(count: int) -> str:
-    return _NUMBERS[count] if count < len(_NUMBERS) else f"{count:,}"
-
-
-def _shape(results: Results) -> tuple[str, str]:
-    """A headline, and the sentence behind it."""
-    survey, spectrum = results.survey, results.spectrum
-    dimension = survey.dimension.dimension if survey.dimension else np.nan
-    if survey.is_noise:
-        return "No structure to show", (
-            "The data looks like noise: the rows lie no differently when each column is shuffled "
-            "by itself, so there is no structure to show beyond each column's own spread."
-        )
-    if groups := results.groups:
-        count = _in_words(groups.n_clusters)
-        if groups.stability < STEADY:
-            return "Several groups", f"Gaps part the rows into {count} groups or so."
-        return f"{count.capitalize()} groups", f"Clear gaps part the rows into {count} groups."
-    if results.unrolled:
-        what = "curved line of dimension 1" if dimension < 1.5 else "curved sheet of dimension 2"
-        return f"A {what}", f"The data is a {what}, which Isomap unrolls."
-    if spectrum is None:
-        return "Shape unknown", ""
-    axes = f"two straight axes hold {spectrum.held_by(2):.0%} of its spread"
-    if spectrum.held_by(2) >= NEARLY_ALL:
-        return "Nearly flat", f"The data is nearly flat: {axes}."
-    if (far := results.best_for_distances) and (stress := _own_stress(far)) <= _LOW_STRESS:
-        what = "the order of the distances" if far.method == "nmds" else "the distances"
-        text = f"{far.title} fits {what} into a plane with an error of {stress:.0%}"
-        return "Nearly flat", f"The data is nearly flat: {text}."
-    if spectrum.n_needed and len(results.subject) > FEW_ROWS:
-        axes += f", and it takes {spectrum.n_needed} to hold {NEARLY_ALL:.0%}"
-    if _is_curved(results):
-        headline = f"Curved, in about {counted(round(dimension), 'dimension')}"
-        return headline, f"The data is curved, with more axes than dimensions: {axes}."
-    return "More than a plane can hold", f"The data does not lie in a plane: {axes}."
-
-
-def _own_stress(made: ScoredMap) -> float:
-    return getattr(made.model, "normalized_stress_", made.scores.stress)
-
-
-def _is_curved(results: Results) -> bool:
-    found, spectrum = results.survey.dimension, results.spectrum
-    if not (found and found.interval and spectrum) or len(results.subject) < _ROWS_TO_SEE_A_CURVE:
-        return False
-    return (spectrum.n_needed or 0) > _SURELY_MORE * found.interval[1]
-
-
 def _groups(results: Results) -> str:
-    groups, n_pieces = results.groups, results.survey.n_pieces
-    if results.survey.is_noise or GROUPS in results.attempts.omitted:
+    groups, subject, n_pieces = results.groups, results.subject, results.survey.n_pieces
+    if results.survey.is_noise or (not groups and GROUPS in results.attempts.omitted):
         return ""
     if not groups and n_pieces > 1:
-        return f"It lies in {_in_words(n_pieces)} pieces, with no neighbours in common."
+        return f"It lies in {in_words(n_pieces)} pieces, with no neighbours in common."
     if not groups:
         return "No clear gap parts it into groups."
-    largest, smallest = f"{groups.sizes[0]:,}", f"{groups.sizes[-1]:,}"
-    link = "and" if groups.n_clusters == 2 else "to"
-    sizes = f"{largest} rows each" if largest == smallest else f"{smallest} {link} {largest} rows"
-    label, likeness = _closest_label(results.subject, groups)
-    text = f"They hold {sizes}"
+    is_whole = len(subject.shown) == len(subject)
+    smallest, largest = (
+        f"{size:,}" if is_whole else f"{100 * size / len(groups.labels):.2g}%"
+        for size in (groups.sizes.min(), groups.sizes.max())
+    )
+    sizes = largest if largest == smallest else f"{smallest} to {largest}"
+    text = f"They hold {sizes} {'rows' if is_whole else 'of the rows'} each"
+    label, likeness = _closest_label(subject, groups)
     if likeness >= _PARTIAL_MATCH:
         text += f", and {'match' if likeness >= _MATCH else 'partly follow'} the label “{label}”"
     caveat = " Groups that touch count as one, so a map may show more."
     return f"{text}.{caveat if likeness < _MATCH else ''}"
 
 
-def _closest_label(subject: Subject, groups: Classes) -> tuple[str, float]:
+def _closest_label(subject: Subject, groups: Groups) -> tuple[str, float]:
     """And its adjusted Rand index."""
-    found = groups.row_labels[subject.shown]
-    indices = [(heading, agreement(codes, found)) for heading, codes in subject.categories.items()]
+    indices = [(h, agreement(codes, groups.labels + 1)) for h, codes in subject.categories.items()]
     return max(indices, key=lambda pair: pair[1], default=("", 0))
 
 
@@ -140,16 +93,20 @@ def _not_euclidean(results: Results) -> str:
     return f"{text}."
 
 
-def _dimension(results: Results) -> str:
+def _dimension(results: Results, shape: Shape) -> str:
     found, subject = results.survey.dimension, results.subject
     if len(subject) <= FEW_ROWS:
-        text = f"{len(subject)} rows are too few to measure a dimension, or to test for groups."
+        text = f"{len(subject)} rows are too few to measure an intrinsic dimension."
         if results.spectrum and (needed := results.spectrum.n_needed):
-            axes = "one straight axis" if needed == 1 else f"{_in_words(needed)} straight axes"
+            axes = "one straight axis" if needed == 1 else f"{in_words(needed)} straight axes"
             return f"It takes {axes} to hold {NEARLY_ALL:.0%} of the spread, but {text}"
         return text
     if found is None or found.interval is None:
         return ""
+    if results.groups and results.groups.sizes.max() <= FEW_ROWS:
+        return "The groups are too small to measure a dimension within them."
+    if found.dimension > len(subject) / 2:
+        return f"The rows vary in more dimensions than {len(subject):,} of them can measure."
     digits = int(found.dimension < 10)
     value, low, high = (f"{number:.{digits}f}" for number in (found.dimension, *found.interval))
     text = f"The rows vary in {'roughly' if found.notes else 'about'} {value} dimensions"
@@ -158,14 +115,14 @@ def _dimension(results: Results) -> str:
         text += f", within {counted(subject.values.shape[1], 'column')}"
     if found.interval[0] < 2.5 or results.survey.is_noise:
         return f"{text}."
-    if results.unrolled or (results.spectrum and results.spectrum.held_by(2) >= NEARLY_ALL):
+    if shape.fits_a_plane:
         return f"{text}. Beyond the first two, that is fine detail."
     return f"{text}, so every flat map leaves something out."
 
 
 def _advice(results: Results) -> list[str]:
     if results.survey.is_noise:
-        return ["None of the maps is worth reading."]
+        return ["None has a shape to reveal."]
     near, far = results.best_for_neighbors, results.best_for_distances
     kept = f"keeps {near.scores.neighbor_recall:.0%} of a row's {near.scores.k} nearest"
     if results.unrolled:
@@ -174,12 +131,12 @@ def _advice(results: Results) -> list[str]:
     for_neighbors = f"To see which rows are alike, use {near.title}, which {kept}."
     if far is None:
         return [for_neighbors]
-    order = f"keeps their order at {far.scores.rank_correlation:.2f} out of 1"
-    if far.scores.rank_correlation < _IN_ORDER:
-        return [for_neighbors, f"No map keeps distances well: the best, {far.title}, {order}."]
+    order = f"correlate with the true ones at {far.scores.rank_correlation:.2f}"
+    if far.scores.rank_correlation < _IN_ORDER and far.scores.stress > LOW_STRESS:
+        return [for_neighbors, f"No map keeps distances well: those of {far.title} {order}."]
     if near is far:
-        return [f"Use {far.title}, both for which rows are alike and for distances: it {order}."]
-    return [for_neighbors, f"To compare distances, use {far.title}, which {order}."]
+        return [f"Use {far.title} for everything: it {kept}, and its distances {order}."]
+    return [for_neighbors, f"To compare distances, use {far.title}, where they {order}."]
 
 
 def _warnings(results: Results) -> list[str]:

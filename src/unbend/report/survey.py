@@ -1,6 +1,7 @@
 """What can be learnt of the data without a map. It decides which maps suit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -8,18 +9,16 @@ from unbend.core.running import make_rng
 from unbend.core.types import Array
 from unbend.diagnostics.dimension.estimate import intrinsic_dimension
 from unbend.diagnostics.dimension.result import Dimension
-from unbend.diagnostics.groups import find_groups
 from unbend.diagnostics.neighborhood import NeighborChoice, choose_neighbors
 from unbend.diagnostics.noise import looks_like_noise
 from unbend.report.attempts import Attempts
+from unbend.report.groups import Groups, by_valleys, by_wide_gaps
 from unbend.report.subject import Subject
-from unbend.stages.classes import Classes
 from unbend.stages.neighbors.search import nearest_neighbors
 
 FEW_ROWS = 30  # up to here, a row's 15 neighbours would be half of the rows
 _NEAREST = 5
-_STABLE_CLASS = 0.75  # Hennig's bound for a valid cluster
-DIMENSION, CHOICE_OF_K, GROUPS = "Intrinsic dimension", "Choice of k", "Search for groups"
+GROUPS = "Search for groups that touch"
 
 
 @dataclass(frozen=True)
@@ -29,17 +28,21 @@ class SharedLabel:
     by_chance: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Survey:
-    """None is for what could not be found out."""
+    """None is for what was not found."""
 
     n_copies: int | None
+    distances: tuple[Array, Array] | None  # some rows, and the matrix among them
     dimension: Dimension | None
     neighbors: NeighborChoice | None
-    groups: Classes | None  # two or more, or else None
-    is_noise: bool | None
-    shared_label: SharedLabel | None
-    distances: tuple[Array, Array] | None  # some rows, and the matrix among them
+    shared_label: SharedLabel | None = None
+    groups: Groups | None = None
+    is_noise: bool = False
+
+    @property
+    def is_a_line(self) -> bool:
+        return bool(self.dimension and self.dimension.dimension < 1.5)
 
     @property
     def n_pieces(self) -> int:
@@ -51,29 +54,39 @@ class Survey:
         return bool(self.neighbors and self.neighbors.is_flat and self.n_pieces == 1)
 
 
-def too_few(n_rows: int) -> str | None:
-    return f"It needs more than {FEW_ROWS} rows." if n_rows <= FEW_ROWS else None
+def too_few(n_rows: int, of_what: str = "rows") -> str | None:
+    return f"More than {FEW_ROWS} {of_what} are needed." if n_rows <= FEW_ROWS else None
 
 
 def survey(subject: Subject, attempts: Attempts) -> Survey:
-    X, arguments, few = subject.values, subject.arguments, too_few(len(subject))
-    n_copies = attempts.run("Count of duplicates", subject.count_copies)
-    distances = attempts.run("Shepard diagram", subject.some_distances)
-    dimension = attempts.run(
-        DIMENSION, lambda: intrinsic_dimension(subject.shown_values, **arguments), few
+    X, arguments, few = subject.shown_values, subject.arguments, too_few(len(subject))
+    found = Survey(
+        n_copies=attempts.run("Count of duplicates", subject.count_copies),
+        distances=attempts.run("Shepard diagram", subject.some_distances),
+        dimension=attempts.run(
+            "Intrinsic dimension", lambda: intrinsic_dimension(X, **arguments), few
+        ),
+        neighbors=attempts.run(
+            "Choice of k", lambda: choose_neighbors(subject.values, **arguments), few
+        ),
     )
-    neighbors = attempts.run(CHOICE_OF_K, lambda: choose_neighbors(X, **arguments), few)
-    groups = attempts.run(GROUPS, lambda: find_groups(X, **arguments), few)
-    groups, is_noise = groups if groups and _holds_up(groups) else None, None
-    if not groups and not few and not subject.data.is_pairwise and X.shape[1] > 1:
-        rng, metric = make_rng(arguments["random_state"]), subject.data.metric
-        is_noise = attempts.run(
-            "Test against noise", lambda: looks_like_noise(X, metric, rng, arguments["n_jobs"])
-        )
-    shared = None
     if subject.categories and not few:
-        shared = attempts.run("Labels among neighbours", lambda: _most_shared_label(subject))
-    return Survey(n_copies, dimension, neighbors, groups, is_noise, shared, distances)
+        found.shared_label = attempts.run(
+            "Labels among neighbours", lambda: _most_shared_label(subject)
+        )
+
+    islands = attempts.run("Search for wide gaps", lambda: by_wide_gaps(subject))
+    # Along a line, any chance gap between two rows is a valley.
+    valleys = None if found.is_a_line else attempts.run(GROUPS, lambda: by_valleys(subject), few)
+    found.groups = max(filter(None, [islands, valleys]), key=lambda g: g.count, default=None)
+
+    is_a_grid = (found.n_copies or 0) > len(subject) / 2  # as of a few columns of 0 and 1
+    can_shuffle = not (few or subject.data.is_pairwise) and X.shape[1] > 1
+    if can_shuffle and (is_a_grid or not found.groups):
+        rng = make_rng(arguments["random_state"])
+        test = partial(looks_like_noise, X, subject.data.metric, rng, arguments["n_jobs"])
+        found.is_noise = bool(attempts.run("Test against noise", test))
+    return replace(found, groups=None) if found.is_noise else found
 
 
 def _most_shared_label(subject: Subject) -> SharedLabel | None:
@@ -91,8 +104,3 @@ def _most_shared_label(subject: Subject) -> SharedLabel | None:
 def _chance_of_sharing(codes: Array) -> float:
     sizes = np.bincount(codes)
     return float(sizes @ (sizes - 1) / (len(codes) * (len(codes) - 1)))
-
-
-def _holds_up(groups: Classes) -> bool:
-    """A bent continuum can be cut too, but each sample cuts it somewhere else."""
-    return bool((groups.class_stability[1:] >= _STABLE_CLASS).any())

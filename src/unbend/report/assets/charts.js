@@ -2,15 +2,14 @@
 
 function drawChart(element, { traces, xaxis = {}, yaxis = {} }) {
   const axis = (own) => ({
-    gridcolor: "#eef0f3", zerolinecolor: "#c9ced6", linecolor: "#c9ced6", automargin: true, fixedrange: true,
-    ...(own.type === "log" && { minorloglabels: "complete", dtick: "D2" }),
+    gridcolor: "#eef0f3", zerolinecolor: "#c9ced6", linecolor: "#c9ced6", fixedrange: true,
     ...own,
     title: { text: "", ...own.title, standoff: 6, font: { size: 11 } },
   });
   return Plotly.react(element, traces.map((trace) => ({ hoverinfo: "x+y", ...trace })), {
     xaxis: axis(xaxis),
     yaxis: axis(yaxis),
-    margin: { l: 30, r: 10, t: 8, b: 30 },
+    margin: { l: yaxis.title ? 54 : 36, r: 10, t: 8, b: xaxis.title ? 38 : 20 },
     font: { family: "system-ui, sans-serif", size: 10, color: "#4a5462" },
     showlegend: false,
   }, { responsive: true, displayModeBar: false });

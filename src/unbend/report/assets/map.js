@@ -32,8 +32,8 @@ class MapView {
     const backdrop = this.backdrop(), hidden = { visible: false };
     this.dots = backdrop.length;
     await Plotly.newPlot(this.plot, [...backdrop, dots], {
-      xaxis: { ...hidden, range: this.padded(this.x) },
-      yaxis: { ...hidden, range: this.padded(this.y), scaleanchor: "x" },
+      xaxis: { ...hidden, range: this.range(this.x, this.page.maps[0].x) },
+      yaxis: { ...hidden, range: this.range(this.y, this.page.maps[0].y), scaleanchor: "x" },
       margin: { l: 0, r: 0, t: 0, b: 0 },
       showlegend: false,
       dragmode: "lasso",
@@ -67,10 +67,14 @@ class MapView {
     });
   }
 
-  padded(values) {
+  /** Mirrored, if the map then lies more like the `first`. The coordinates stay as they are. */
+  range(values, first) {
     const low = values.reduce((a, b) => Math.min(a, b)), high = values.reduce((a, b) => Math.max(a, b));
     const margin = (high - low) * (this.page.nRows <= MOST_NAMED ? 0.1 : 0.04);
-    return [low - margin, high + margin].map((end, i) => (margin ? end : end + (i - 0.5) * 1e-9));
+    const mean = values.reduce((a, b) => a + b) / values.length;
+    const agreement = values.reduce((sum, value, row) => sum + (value - mean) * first[row], 0);
+    const range = [low - (margin || 1e-9), high + (margin || 1e-9)];
+    return agreement < 0 ? range.reverse() : range;
   }
 
   backdrop() {
@@ -147,7 +151,7 @@ class KohonenView extends MapView {
     return this.page.found("Kohonen class");
   }
 
-  padded(values) {
+  range(values) {
     return [-0.6, this.spec.shape[values === this.x ? 0 : 1] - 0.4];
   }
 

@@ -38,7 +38,8 @@ function aboutSelection(page) {
     ...(found.length
       ? [make("h4", {}, "What sets them apart"), make("ol", { id: "contrasts" }, ...found.map(contrastItem))]
       : [make("p", { className: "quiet" }, otherwise)]),
-    ...(page.isNamed ? [make("h4", {}, "Rows"), make("ul", { className: "rows" }, ...rowButtons(page, rows))] : []),
+    make("h4", {}, "Rows"),
+    make("ul", { className: "rows" }, ...rowButtons(page, rows)),
   ];
 }
 
