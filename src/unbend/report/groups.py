@@ -1,4 +1,4 @@
-"""The groups that a report is prepared to claim."""
+"""Two searches for groups, and how far to believe what they find."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,8 @@ class Groups:
     """Two or more."""
 
     labels: Array  # of the shown rows; -1 for a row on its own
-    is_sure: bool  # of their number
+    is_sure: bool = True  # of their number
+    holds_up: bool = True  # whether other samples show any one of them again
 
     @property
     def sizes(self) -> Array:
@@ -33,11 +34,13 @@ class Groups:
 def by_wide_gaps(subject: Subject) -> Groups | None:
     rng = make_rng(subject.arguments["random_state"])
     labels = find_islands(subject.shown_values, subject.data.metric, rng)
-    return None if labels is None else Groups(labels, is_sure=True)
+    return None if labels is None else Groups(labels)
 
 
 def by_valleys(subject: Subject) -> Groups | None:
     """A bent continuum can be cut too, but each sample cuts it somewhere else."""
     found = find_groups(subject.shown_values, **subject.arguments)
-    holds_up = (found.class_stability[1:] >= _STABLE_CLASS).any()
-    return Groups(found.row_labels, found.stability >= STEADY) if holds_up else None
+    if found.n_clusters == 1:
+        return None
+    holds_up = bool((found.class_stability[1:] >= _STABLE_CLASS).any())
+    return Groups(found.row_labels, found.stability >= STEADY, holds_up)

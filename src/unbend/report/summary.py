@@ -50,6 +50,10 @@ def _groups(results: Results) -> str:
         return ""
     if not groups and n_pieces > 1:
         return f"It lies in {in_words(n_pieces)} pieces, with no neighbours in common."
+    if not groups and results.survey.thins_out and not results.unrolled:
+        return (
+            "It thins out in places, which may be groups, but each sample puts the gaps elsewhere."
+        )
     if not groups:
         return "No clear gap parts it into groups."
     is_whole = len(subject.shown) == len(subject)

@@ -38,6 +38,7 @@ class Survey:
     neighbors: NeighborChoice | None
     shared_label: SharedLabel | None = None
     groups: Groups | None = None
+    thins_out: bool = False
     is_noise: bool = False
 
     @property
@@ -78,7 +79,9 @@ def survey(subject: Subject, attempts: Attempts) -> Survey:
     islands = attempts.run("Search for wide gaps", lambda: by_wide_gaps(subject))
     # Along a line, any chance gap between two rows is a valley.
     valleys = None if found.is_a_line else attempts.run(GROUPS, lambda: by_valleys(subject), few)
-    found.groups = max(filter(None, [islands, valleys]), key=lambda g: g.count, default=None)
+    credible = [groups for groups in (islands, valleys) if groups and groups.holds_up]
+    found.groups = max(credible, key=lambda groups: groups.count, default=None)
+    found.thins_out = bool(valleys)
 
     is_a_grid = (found.n_copies or 0) > len(subject) / 2  # as of a few columns of 0 and 1
     can_shuffle = not (few or subject.data.is_pairwise) and X.shape[1] > 1

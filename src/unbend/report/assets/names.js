@@ -18,6 +18,7 @@ function placeNames(wanted, width, height) {
     const [across, up] = [ruler.measureText(shown).width / 2 + 1, NAME_HEIGHT / 2];
     const box = [...(isCentred ? [[0, 0]] : []), ...SIDES]
       .map(([right, down]) => [x + right * (across + 4), y + down * (up + 3)])
+      .map(([centre, y]) => [x > 0 && x < width ? Math.min(Math.max(centre, across), width - across) : centre, y])
       .map(([x, y]) => [x - across, y - up, x + across, y + up])
       .find(isFree);
     if (!box) return [];
