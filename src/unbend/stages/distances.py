@@ -85,7 +85,8 @@ class Measured(Distances):
 
 class _InDoubles(Distances):
     def __init__(self, space: NormSpace, X: Table) -> None:
-        require_memory(16 * X.shape[0] * X.shape[1], "Measuring distances", "Reduce by PCA first.")
+        need = 32 * X.shape[0] * X.shape[1]  # `among` copies the columns for each side
+        require_memory(need, "Measuring distances", "Reduce by PCA first.")
         self.space, self.columns, self.unit = space, space.norm.prepare(X).T.copy(), 1.0
         self.unit = _typical(self.from_rows(spread_sample(len(self), 8)))
 
