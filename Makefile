@@ -25,7 +25,7 @@ bench: .venv-bench/ready
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --editable '.[dask,dev]'
 	touch $@
 
 # anndata holds pandas back, so the files are tested both without it and with it.
@@ -37,5 +37,5 @@ bench: .venv-bench/ready
 # The peers live in an environment of their own.
 .venv-bench/ready: pyproject.toml benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-bench
-	$(BENCH)/pip install --quiet --editable . --requirement benchmarks/requirements.txt
+	$(BENCH)/pip install --quiet --editable '.[dask]' --requirement benchmarks/requirements.txt
 	touch $@

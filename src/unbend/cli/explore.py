@@ -60,7 +60,8 @@ def explore_command(
             for line in [*([guess.notice] if guess else []), *subject.decisions]:
                 run.say(line)
             report = Report.of(subject, notices)
-            report.draft(run.outputs, path)
+            with run.outputs.open(path) as file:
+                report.write(file)
         run.say(f"\n{report.summary}\n")
         writing.publish_drafts(run)
 

@@ -1,6 +1,7 @@
 """`unbend map`: a file in, coordinates and a picture out."""
 
 from unbend.cli import options
+from unbend.cli.cluster import ClusterOptions
 from unbend.cli.estimators import MethodRequest, gather_params
 from unbend.cli.reading import ColumnOptions, read_tables
 from unbend.cli.running import Run, supervise
@@ -31,6 +32,9 @@ def map_command(
     seed: options.Seed = None,
     jobs: options.Jobs = None,
     device: options.Device = None,
+    cluster: options.Cluster = None,
+    worker_memory: options.WorkerMemory = None,
+    sample: options.Sample = None,
     quiet: options.Quiet = False,
 ) -> None:
     """Map a table, a matrix, a network or curves, so that similar rows lie close together."""
@@ -42,8 +46,27 @@ def map_command(
         "device": device,
     }
     of_columns = ColumnOptions(kind, similarity, id, color, columns, exclude, transform, scale)
+    of_cluster = ClusterOptions(cluster, jobs, worker_memory, sample)
+    in_memory_only = {
+        "plot": plot,
+        "labels": labels,
+        "reference": reference,
+        "explain": explain,
+        "classes": classes,
+        "profiles": profiles,
+    }
 
     def work(run: Run) -> None:
+        (in_parts if of_cluster.is_needed_for(source, **in_memory_only) else in_memory)(run)
+
+    def in_parts(run: Run) -> None:
+        from unbend.cli.in_parts import map_in_parts
+
+        request = MethodRequest(method, gather_params(params or [], shorthands))
+        request.check(kind)
+        map_in_parts(run, source, output, of_cluster, request, of_columns, model)
+
+    def in_memory(run: Run) -> None:
         # These are slow to import, so they wait until `--help` is past and Ctrl-C is handled.
         from unbend.cli import summary, writing
         from unbend.cli.classes import find_classes, parse_classes, profile_frame

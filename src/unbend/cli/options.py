@@ -217,3 +217,27 @@ Jobs = Annotated[
 Device = Annotated[
     str | None, _option("Method", "--device", metavar="NAME", help="Where to run (default: cpu).")
 ]
+
+Cluster = Annotated[
+    str | None,
+    _option(
+        "Cluster",
+        "--cluster",
+        metavar="local|ADDRESS",
+        help="Run on Dask. INPUT may then be a folder or a quoted glob of Parquet or CSV files, "
+        "and -o is a folder of Parquet. A stopped run goes on when it is started again.",
+    ),
+]
+WorkerMemory = Annotated[
+    str | None,
+    _option(
+        "Cluster",
+        "--worker-memory",
+        metavar="SIZE",
+        help="The limit of each local worker, as in 2GB. --jobs is their number.",
+    ),
+]
+Sample = Annotated[
+    int | None,
+    _option("Cluster", "--sample", metavar="N", help="Rows to fit, where a method fits a sample."),
+]

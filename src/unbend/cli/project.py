@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from unbend.cli import options
+from unbend.cli.cluster import ClusterOptions
 from unbend.cli.reading import read_tables
 from unbend.cli.running import Run, supervise
 from unbend.core.progress import task
@@ -22,13 +23,25 @@ def project_command(
     labels: options.Labels = None,
     jobs: options.Jobs = None,
     device: options.Device = None,
+    cluster: options.Cluster = None,
+    worker_memory: options.WorkerMemory = None,
     quiet: options.Quiet = False,
 ) -> None:
     """Place new rows on a map that --model saved, and say how novel each is."""
 
+    of_cluster = ClusterOptions(cluster, jobs, worker_memory)
+
     def work(run: Run) -> None:
+        if of_cluster.is_needed_for(source, plot=plot, labels=labels):
+            from unbend.cli.in_parts import project_in_parts
+            from unbend.core.running import check_resources
+
+            check_resources(jobs, device or "cpu")
+            project_in_parts(run, source, output, of_cluster, model, id, color)
+            return
+
         from unbend.cli import writing
-        from unbend.io.coordinates import row_names
+        from unbend.io.coordinates import place_rows, row_names
         from unbend.io.models.files import load, split_model
 
         writing.check_destinations([source, model, labels], plot=plot, coordinates=output)
@@ -40,13 +53,8 @@ def project_command(
             run.say(data.summary())
             writing.check_room(output, data)
             observed = preparer.apply(data, is_new=True)
-            rows = observed.values
-            if not hasattr(estimator, "feature_names_in_"):
-                rows = rows.to_numpy()
-            with task("Placing"), data.naming_rows(observed.rows):
-                placed = estimator.transform(rows)
-                extras = {"cell": estimator.predict(rows)} if hasattr(estimator, "grid_") else {}
-                extras["novelty"] = estimator.novelty(rows).round(1)
+            with task("Placing"):
+                placed, extras = place_rows(estimator, data, observed, with_novelty=True)
             if plot:
                 from unbend.cli.drawing import draw_projection
 

@@ -60,7 +60,7 @@ def _key(labels: pd.Series) -> Key:
     if isinstance(labels.dtype, pd.CategoricalDtype):
         named.sort(key=labels.cat.categories.get_loc)
     else:
-        named.sort(key=_natural_order)
+        named.sort(key=natural_order)
     names, colors = [str(label) for label in named], palette(len(named))
     values = labels.astype(object)
     codes = pd.Index(named, dtype=object).get_indexer(values)
@@ -76,7 +76,7 @@ def _key(labels: pd.Series) -> Key:
     return Key(names, colors, codes, n_named=len(named))
 
 
-def _natural_order(label: object) -> list[str | int]:
+def natural_order(label: object) -> list[str | int]:
     """Sorts "week 2" before "week 10"."""
     parts = re.split("([0-9]+)", str(label).casefold())
     return [int(part) if position % 2 else part for position, part in enumerate(parts)]

@@ -19,12 +19,16 @@ _MAX_THREADS = 256
 _n_threads: ContextVar[int] = ContextVar("n_threads", default=1)
 
 
+def count_threads(n_jobs: int | None) -> int:
+    """-1 is all cores, -2 all but one, and None is one."""
+    n_jobs = n_jobs or 1
+    return min(n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs), _MAX_THREADS)
+
+
 @contextmanager
 def using_threads(n_jobs: int | None) -> Iterator[None]:
-    """Run `for_blocks` on `n_jobs` threads; -1 is all cores, -2 all but one, None is one."""
-    n_jobs = n_jobs or 1
-    count = n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
-    token = _n_threads.set(min(count, _MAX_THREADS))
+    """Run `for_blocks` on `n_jobs` threads."""
+    token = _n_threads.set(count_threads(n_jobs))
     try:
         yield
     finally:

@@ -1,6 +1,7 @@
 """The table that a map is written as, and reading one back."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,32 @@ import pandas as pd
 from unbend.core.errors import InputError
 from unbend.io.catalogue import read_table
 from unbend.io.gaps import Observed, refuse_infinity
+from unbend.io.inputs import Input
 from unbend.io.roles import Choices, Roles, assign_roles
 from unbend.io.table import Table, as_text, unused_heading
 
 AXIS_HEADING = r"axis_\d+"
+
+
+def place_rows(
+    estimator: Any, data: Input, observed: Observed, with_novelty: bool
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """New rows' places, and the `extras` of `coordinate_frame`."""
+    rows = (
+        observed.values if hasattr(estimator, "feature_names_in_") else observed.values.to_numpy()
+    )
+    is_grid, extras = hasattr(estimator, "grid_"), {}
+    with data.naming_rows(observed.rows):
+        if is_grid:
+            extras["cell"] = estimator.predict(rows) if len(rows) else np.empty(0, int)
+            placed = estimator.grid_.positions[extras["cell"]].astype(estimator.embedding_.dtype)
+        else:
+            placed = (
+                np.asarray(estimator.transform(rows)) if len(rows) else estimator.embedding_[:0]
+            )
+        if with_novelty:
+            extras["novelty"] = estimator.novelty(rows).round(1) if len(rows) else np.empty(0)
+    return placed, extras
 
 
 def coordinate_frame(

@@ -50,8 +50,10 @@ class Input:
     def locate(self, row: int) -> str:
         return f"node {self.network.nodes[row]!r}" if self.network else self.table.locate(row)
 
-    def summary(self) -> str:
-        roles, (n_rows, n_features) = self.roles, self.roles.features.shape
+    def summary(self, n_rows: int | None = None) -> str:
+        """`n_rows` is that of the whole, if this is its first part."""
+        roles, n_features = self.roles, self.roles.features.shape[1]
+        n_rows = n_rows or len(roles.features)
         naming = f"{'numbered' if roles.names is None else f'named by {roles.names.name}'} (--id)"
         labels = f"; labels: {listed(roles.labels)}" if len(roles.labels.columns) else ""
         if self.network:

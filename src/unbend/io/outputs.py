@@ -11,6 +11,8 @@ from typing import BinaryIO
 
 from unbend.core.errors import InputError
 
+_DRAFT = ".unbend-{}.part"
+
 
 def check_writable(path: Path, inputs: list[Path]) -> None:
     """Raise now what writing to `path` would raise after the slow work."""
@@ -56,9 +58,27 @@ class Outputs:
         with self._lock:
             if self._is_discarded:
                 raise InterruptedError("the command was stopped")
-            draft = path.resolve().with_name(f".unbend-{os.urandom(8).hex()}.part")
+            draft = path.resolve().with_name(_DRAFT.format(os.urandom(8).hex()))
             self._drafts[path] = draft
             return draft.open("xb")
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """One file, which appears whole or not at all."""
+    outputs = Outputs()
+    try:
+        with outputs.open(path) as file:
+            yield file
+        outputs.publish()
+    finally:
+        outputs.discard()
+
+
+def remove_drafts(folder: Path) -> None:
+    """Those of a process that was killed."""
+    for draft in folder.glob(_DRAFT.format("*")):
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager

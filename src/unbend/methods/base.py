@@ -3,20 +3,25 @@
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, notify
 from unbend.core.running import check_resources, make_rng, running
 from unbend.core.types import DISTANCES_MARK, Array, Table
 from unbend.core.validation import as_table, require_rows
+from unbend.distributed import is_dask
+from unbend.stages.dissimilarities.catalogue import make_dissimilarity
 from unbend.stages.dissimilarities.norms import Euclidean
 from unbend.stages.novelty import RowSample, Spacing, some_rows
 from unbend.stages.turns import Turn
+
+if TYPE_CHECKING:
+    from unbend.distributed.blocks import Blocks
 
 POSITIVE_INTEGER = Interval(Integral, 1, None, closed="left")
 
@@ -31,6 +36,8 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         "device": [str],
         "verbose": ["verbose"],
     }
+    _sample_size = 100_000  # the rows that are fitted, of a table in blocks
+    _placed_how = "on its map"
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Map the rows of `X` into `embedding_`. `y` is ignored."""
@@ -38,7 +45,19 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
 
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Array:
         """Fit, and return the map: an array of shape (n_samples, n_components)."""
-        return self.fit(X, y, **fit_params).embedding_.copy()
+        self.fit(X, y, **fit_params)
+        return self.transform(X) if is_dask(X) else self.embedding_.copy()
+
+    def fit_blocks(self, blocks: "Blocks") -> str:
+        """What `fit` does with a Dask collection. Returns a sentence on which rows were used."""
+        self._validate_params()
+        if getattr(self, "metric", None) == "precomputed":
+            raise InputError(
+                "A matrix of distances cannot be fitted in blocks. Give the rows and a metric."
+            )
+        require_rows(len(blocks), 2, type(self).__name__)
+        with self._running():
+            return self._fit_blocks(blocks)
 
     def fit_like(self, reference: "Embedder", X: Any, *, places: Any = None) -> Self:
         """Map the rows of `X` so that the picture can be laid beside that of `reference`.
@@ -73,8 +92,11 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         """Place rows on the fitted map.
 
         A row's position does not depend on its batch, and a fitted row gets its fitted position.
+        A Dask array or data frame gives a lazy one.
         """
         check_is_fitted(self, "embedding_")
+        if is_dask(X):
+            return self._lazily("transform", X)
         with self._running():
             X = self._read(X, reset=False)
             placed = self._place(X).astype(X.dtype, copy=False)
@@ -88,6 +110,8 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         99. Methods with no neighbour search compare with at most 5,000 of their fitted rows.
         """
         check_is_fitted(self, "embedding_")
+        if is_dask(X):
+            return self._lazily("novelty", X)
         with self._running():
             return self._novelty(self._read(X, reset=False))
 
@@ -105,6 +129,8 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         return tags
 
     def _fit(self, X: Any, **fit_params: Any) -> Self:
+        if is_dask(X):
+            return self._fit_dask(X, fit_params)
         self._validate_params()
         self.__dict__.pop("embedding_", None)  # a failed fit must not leave half of an older one
         self._turn: Turn | None = None
@@ -123,6 +149,36 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
             self._familiar = self._remember(X)
         self.embedding_ = embedding.astype(X.dtype, copy=False)
         return self
+
+    def _fit_dask(self, X: Any, fit_params: dict[str, Any]) -> Self:
+        from unbend.distributed.blocks import Blocks
+
+        if given := [name for name, value in fit_params.items() if value is not None]:
+            raise InputError(f"{given[0]}= needs the rows in memory. Leave it out.")
+        with self._running():
+            done = self.fit_blocks(blocks := Blocks.of(X))
+        if len(self.embedding_) < len(blocks):
+            notify(f"{done} embedding_ holds only a sample; transform gives every row's place.")
+        return self
+
+    def _fit_blocks(self, blocks: "Blocks") -> str:
+        from unbend.distributed.sampling import covering_sample, sample_size
+
+        params = self.get_params()
+        measure = make_dissimilarity(params.get("metric", "euclidean"), params.get("metric_params"))
+        size, rng = sample_size(self._sample_size), make_rng(self.random_state)
+        self._fit(covering_sample(blocks, size, measure or Euclidean(), rng))
+        if len(blocks) <= size:
+            return f"All {len(blocks):,} rows were fitted, as the sample had room for them."
+        return (
+            f"A sample of {len(self.embedding_):,} rows that covers all {len(blocks):,} was "
+            f"fitted, and the others are placed {self._placed_how}."
+        )
+
+    def _lazily(self, method: str, X: Any) -> Any:
+        from unbend.distributed.lazy import lazily
+
+        return lazily(self, method, X)
 
     def _fit_like(self, reference: "Embedder", X: Any, places: Array) -> Self:
         return self.fit(X)._turn_onto(places)
@@ -169,6 +225,10 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _place(self, X: Table) -> Array: ...
+
+
+def exact_over(blocks: "Blocks", title: str) -> str:
+    return f"{title} is exact over all {len(blocks):,} rows, by sums over blocks."
 
 
 def all_rows_equal(n_rows: int) -> InputError:

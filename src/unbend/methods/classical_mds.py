@@ -1,7 +1,7 @@
 """Classical multidimensional scaling, or principal coordinates analysis."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from sklearn.utils._param_validation import StrOptions
@@ -23,6 +23,9 @@ from unbend.stages.landmarks import LANDMARK_SETTINGS, choose_landmarks
 from unbend.stages.neighbors.copies import rows_at_zero_distance
 from unbend.stages.principal_axes import Axes, principal_axes, widen
 from unbend.stages.rulers import Ruler, keep_fitted_places
+
+if TYPE_CHECKING:
+    from unbend.distributed.blocks import Blocks
 
 _MAX_EXACT_ROWS, _LANDMARKS = 10_000, 1000
 _WORTH_A_NOTICE = 1e-4  # of the largest eigenvalue; rounded distances stay below it
@@ -93,6 +96,18 @@ class ClassicalMDS(MetricEmbedder):
         self.n_jobs = n_jobs
         self.device = device
         self.verbose = verbose
+
+    def _fit_blocks(self, blocks: "Blocks") -> str:
+        """At random: landmarks that favoured rare rows would turn the axes toward them."""
+        from unbend.distributed.sampling import sample_size
+
+        usual = sample_size(_MAX_EXACT_ROWS if self.metric == "euclidean" else _LANDMARKS)
+        self._fit(blocks.spread(self.n_landmarks if isinstance(self.n_landmarks, int) else usual))
+        for name in ("spectrum_", "eigenvalues_"):
+            setattr(self, name, getattr(self, name) * len(blocks) / len(self.embedding_))
+        return (
+            f"The {len(blocks):,} rows are placed from {len(self.embedding_):,} random landmarks."
+        )
 
     def _embed(self, X: Table, rng: np.random.Generator) -> Array:
         self._axes: Axes | None = None

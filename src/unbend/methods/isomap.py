@@ -81,6 +81,7 @@ class Isomap(NeighborEmbedder):
         "radius": [Interval(Real, 0, None, closed="neither"), None],
         "n_landmarks": LANDMARK_SETTINGS,
     }
+    _placed_how = "by their paths through it to its landmarks"
 
     def __init__(
         self,

@@ -74,6 +74,7 @@ class LocallyLinearEmbedding(NeighborEmbedder):
         "method": [StrOptions(set(MODELS))],
         "reg": [Interval(Real, 0, None, closed="neither")],
     }
+    _sample_size = 20_000
 
     def __init__(
         self,

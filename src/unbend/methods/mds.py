@@ -85,6 +85,7 @@ class MDS(MetricEmbedder):
         "init": [StrOptions({"classical_mds", "random"}), "array-like"],
         "max_iter": [POSITIVE_INTEGER],
     }
+    _sample_size = 3000
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
 """Principal component analysis."""
 
 from numbers import Real
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from sklearn.utils._param_validation import Interval
@@ -12,8 +12,13 @@ from unbend.core.running import Seed
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Table
 from unbend.core.validation import as_table, require_rows
-from unbend.methods.base import POSITIVE_INTEGER, Embedder, all_rows_equal
-from unbend.stages.principal_axes import Axes, principal_axes
+from unbend.methods.base import POSITIVE_INTEGER, Embedder, all_rows_equal, exact_over
+from unbend.stages.principal_axes import Axes, Moments, principal_axes
+
+if TYPE_CHECKING:
+    from unbend.distributed.blocks import Blocks
+
+_KEPT_ROWS = 5000  # of a table in blocks, for `novelty`
 
 
 class PCA(Embedder):
@@ -80,10 +85,19 @@ class PCA(Embedder):
         with serial_blas:
             return (X @ (self.components_ * self._scales[:, None]) + self.mean_).astype(X.dtype)
 
-    def _embed(self, X: Table, rng: np.random.Generator) -> Array:
-        axes, squares, total = principal_axes(X, self._axes_to_find(*X.shape), rng)
+    def _fit_blocks(self, blocks: "Blocks") -> str:
+        moments = blocks.total("Summing", _moments_of)
+        self._fit(blocks.spread(_KEPT_ROWS), moments=moments)
+        return exact_over(blocks, "PCA")
+
+    def _embed(self, X: Table, rng: np.random.Generator, moments: Moments | None = None) -> Array:
+        n_rows = moments.n_rows if moments else X.shape[0]
+        n_axes = self._axes_to_find(n_rows, X.shape[1])
+        axes, squares, total = (
+            moments.principal_axes(n_axes) if moments else principal_axes(X, n_axes, rng)
+        )
         if total == 0:
-            raise all_rows_equal(X.shape[0])
+            raise all_rows_equal(n_rows)
         if self.n_components is not None and self.n_components < 1:
             squares = squares[
                 : 1 + np.searchsorted(squares.cumsum(), self.n_components * total, "right")
@@ -92,7 +106,7 @@ class PCA(Embedder):
         self.n_components_ = len(squares)
         self.mean_, self.components_ = axes.mean, axes.directions[: len(squares)].copy()
         self.singular_values_ = np.sqrt(squares)
-        self.explained_variance_ = squares / (X.shape[0] - 1)
+        self.explained_variance_ = squares / (n_rows - 1)
         self.explained_variance_ratio_ = squares / total
         # An axis with no variance holds only rounding errors, which are not to be blown up.
         whitened = self.whiten & (self.explained_variance_ratio_ > 1e-14)
@@ -112,3 +126,7 @@ class PCA(Embedder):
                 f"n_features={n_features}. Ask for fewer axes."
             )
         return int(self.n_components)
+
+
+def _moments_of(rows: Any) -> Moments:
+    return Moments.of(as_table(rows))

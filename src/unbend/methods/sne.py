@@ -64,6 +64,7 @@ class SNE(LayoutEmbedder):
         "symmetric": ["boolean"],
         "max_iter": [POSITIVE_INTEGER],
     }
+    _sample_size = 5000
 
     def __init__(
         self,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from sklearn.utils._param_validation import StrOptions
@@ -10,7 +10,7 @@ from sklearn.utils._param_validation import StrOptions
 from unbend.core.errors import InputError
 from unbend.core.running import Seed
 from unbend.core.types import Array
-from unbend.methods.base import POSITIVE_INTEGER
+from unbend.methods.base import POSITIVE_INTEGER, exact_over
 from unbend.methods.som_base import KohonenMap
 from unbend.stages.dissimilarities.catalogue import Metric
 from unbend.stages.kohonen.grid import WRAPPED_AXES, Grid, make_grid
@@ -24,6 +24,9 @@ from unbend.stages.kohonen.training import (
     train_online,
     untangle,
 )
+
+if TYPE_CHECKING:
+    from unbend.distributed.blocks import Blocks
 
 _EPOCHS, _EPOCHS_FOR_MANY_ROWS, _MANY_ROWS = 50, 20, 20_000
 _STEPS_PER_CELL, _LEAST_GAUSSIAN_STEPS = 200, 50_000
@@ -151,19 +154,31 @@ class SOM(KohonenMap):
                 "Batch training has no learning_rate. Set algorithm='online' to use it."
             )
 
+    def _fit_blocks(self, blocks: "Blocks") -> str:
+        from unbend.distributed.kohonen import BlockLearner
+
+        if self.algorithm != "batch" or self.metric != "euclidean":
+            return super()._fit_blocks(blocks)
+        learner, start = BlockLearner.with_start(blocks)
+        self._fit(start, learner=learner)
+        self._record(learner.census(self.grid_), self.history_[:-1])
+        return exact_over(blocks, "The Kohonen map")
+
     def _train(self, learner: Learner, rng: np.random.Generator) -> tuple[Grid, Array]:
-        layout = learner.principal_layout()
+        starter = learner.starter() if self.algorithm == "batch" else learner
+        layout = starter.principal_layout()
         if isinstance(self.shape, str):
-            shape = suitable_shape(self.topology, len(learner.distinct_rows()), layout)
+            shape = suitable_shape(self.topology, learner.count_distinct(), layout)
         else:
             shape = checked_shape(self.shape, self.topology, self.lattice)
         grid = make_grid(shape, self.topology, self.lattice)
         if self.init == "rows" or (self.init, self.algorithm) == ("auto", "online"):
-            start_from_rows(learner, grid, rng)
+            start_from_rows(starter, grid, rng)
         else:
-            start_from_layout(learner, grid, layout)
+            start_from_layout(starter, grid, layout)
         if self.init == "auto" and self.algorithm == "batch" and WRAPPED_AXES[self.topology]:
-            untangle(learner, grid, rng)
+            untangle(starter, grid, rng)
+        learner.go_on_from(starter)
         return grid, self._run_epochs(learner, grid, rng)
 
     def _run_epochs(self, learner: Learner, grid: Grid, rng: np.random.Generator) -> Array:

@@ -9,18 +9,19 @@ import pandas as pd
 from scipy.spatial import KDTree
 from sklearn.utils.validation import check_is_fitted
 
-from unbend.backends.cpu.kohonen import add_to_cells
 from unbend.backends.cpu.products import dot_rows
 from unbend.core.errors import InputError, notify
 from unbend.core.progress import showing_nothing, steps
 from unbend.core.running import make_rng
-from unbend.core.tables import dense_rows, map_rows, rows_per_block, spread_sample
+from unbend.core.tables import dense_rows, map_rows, spread_sample
 from unbend.core.types import Array, Table
+from unbend.distributed import is_dask
 from unbend.methods.base import Embedder, all_rows_equal
 from unbend.methods.metric_base import MetricEmbedder
 from unbend.stages.classes import stability_of
 from unbend.stages.dissimilarities.norms import Euclidean
 from unbend.stages.geodesics import fill_unknown
+from unbend.stages.kohonen.census import Census
 from unbend.stages.kohonen.grid import Grid
 from unbend.stages.kohonen.learner import Codes, Learner, Matches
 from unbend.stages.kohonen.relational import RelationalCodes, RelationalLearner
@@ -38,15 +39,18 @@ class KohonenMap(MetricEmbedder):
 
     def predict(self, X: Any) -> Array:
         """Each row's cell: the one with the nearest code, or -1 for a row with no value."""
+        if is_dask(X):
+            check_is_fitted(self, "embedding_")
+            return self._lazily("predict", X)
         return self._match(X).winners.astype(np.intp)
 
     def fit_predict(self, X: Any, y: Any = None) -> Array:
         """Fit, and return each row's cell."""
-        return self.fit(X).labels_.copy()
+        return self.fit(X).predict(X) if is_dask(X) else self.fit(X).labels_.copy()
 
     def errors(self, X: Any) -> tuple[float, float]:
         """The quantisation and topographic errors of any rows, for the cost of one epoch."""
-        return self._errors(self._match(X))
+        return Census.of(self._match(X), self.grid_.adjacent).errors()
 
     def score(self, X: Any, y: Any = None) -> float:
         """Minus the quantisation error, so that more is better."""
@@ -116,10 +120,14 @@ class KohonenMap(MetricEmbedder):
         return self._fit(X, earlier=(grid, cells))
 
     def _embed(
-        self, X: Table, rng: np.random.Generator, earlier: tuple[Grid, Array] | None = None
+        self,
+        X: Table,
+        rng: np.random.Generator,
+        earlier: tuple[Grid, Array] | None = None,
+        learner: Any = None,
     ) -> Array:
-        learner = self._learner_for(X)
-        if len(learner.distinct_rows()) < 2:
+        learner = self._learner_for(X) if learner is None else learner
+        if learner.count_distinct() < 2:
             raise all_rows_equal(X.shape[0])
         if earlier is None:
             self.grid_, history = self._train(learner, rng)
@@ -138,11 +146,15 @@ class KohonenMap(MetricEmbedder):
         if isinstance(self._codes, RelationalCodes):
             self._sample_cells = learner.compete()[0]
         self.shape_ = self.grid_.shape
-        self.counts_ = np.bincount(placed, minlength=len(self.grid_))
-        self.quantization_error_, self.topographic_error_ = self._errors(matches)
-        self.history_ = np.append(history[1:], self.quantization_error_)
-        self._describe_cells(X)
+        self._record(
+            Census.of(matches, self.grid_.adjacent, X, self._describe_cells(X)), history[1:]
+        )
         return self._positions(matches)
+
+    def _record(self, census: Census, earlier_errors: Array) -> None:
+        self.counts_, self._totals = census.counts, census.totals
+        self.quantization_error_, self.topographic_error_ = census.errors()
+        self.history_ = np.append(earlier_errors, self.quantization_error_)
 
     def _learner_for(self, X: Table) -> Any:
         if self.metric == "euclidean":
@@ -183,8 +195,8 @@ class KohonenMap(MetricEmbedder):
         rows, cells = dense_rows(X, slice(None)), self._codes.match(X).winners
         return np.where(np.isnan(rows), self.codebook_[cells], rows)[cells >= 0], cells >= 0
 
-    def _describe_cells(self, X: Table) -> None:
-        """The codebook, and the sums from which any class's profile follows."""
+    def _describe_cells(self, X: Table) -> Array:
+        """Sets the codebook. Gives the columns that a class's profile has."""
         columns = np.arange(0 if self.metric == "precomputed" else X.shape[1])
         if isinstance(self._codes, VectorCodes):
             codebook = self._codes.in_original_units()
@@ -196,10 +208,7 @@ class KohonenMap(MetricEmbedder):
                 columns = np.delete(columns, self._measure.nominal_columns)
         self.codebook_ = codebook.astype(X.dtype)
         self._variables = self._names(X)[columns]
-        self._totals = np.zeros((2, len(self.grid_), len(columns)))
-        for start in range(0, X.shape[0] * bool(len(columns)), rows_per_block(X)):
-            block = slice(start, start + rows_per_block(X))
-            add_to_cells(dense_rows(X, block).take(columns, 1), self.labels_[block], *self._totals)
+        return columns
 
     def _names(self, X: Table) -> Array:
         return getattr(self, "feature_names_in_", np.arange(X.shape[1]))
@@ -225,12 +234,6 @@ class KohonenMap(MetricEmbedder):
 
     def _positions(self, matches: Matches) -> Array:
         return np.where(matches.winners[:, None] < 0, np.nan, self.grid_.positions[matches.winners])
-
-    def _errors(self, matches: Matches) -> tuple[float, float]:
-        if not (placed := matches.winners >= 0).any():
-            raise InputError("No row has a value. Give rows with numbers in them.")
-        adjacent = self.grid_.adjacent[matches.winners, matches.runners_up]
-        return float(matches.distances[placed].mean()), float((~adjacent[placed]).mean())
 
     @abstractmethod
     def _train(self, learner: Any, rng: np.random.Generator) -> tuple[Grid, Array]:

@@ -4,7 +4,7 @@ import html
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ from unbend.core.types import Array
 from unbend.diagnostics.scores import NAMES
 from unbend.io.catalogue import read_table
 from unbend.io.formats import frame as frames
-from unbend.io.outputs import Outputs, check_writable
+from unbend.io.outputs import check_writable, whole_file
 from unbend.io.preparation.preparer import Names, Preparer
 from unbend.io.reading import Reading
 from unbend.io.roles import as_headings
@@ -66,16 +66,11 @@ class Report:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page, whole or not at all."""
         check_writable(Path(path), [])
-        outputs = Outputs()
-        try:
-            self.draft(outputs, Path(path))
-            outputs.publish()
-        finally:
-            outputs.discard()
+        with whole_file(Path(path)) as file:
+            self.write(file)
 
-    def draft(self, outputs: Outputs, path: Path) -> None:
-        with outputs.open(path) as file:
-            file.write(self.html.encode(errors="backslashreplace"))
+    def write(self, file: BinaryIO) -> None:
+        file.write(self.html.encode(errors="backslashreplace"))
 
     def __repr__(self) -> str:
         return self.summary

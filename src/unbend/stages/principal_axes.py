@@ -37,6 +37,33 @@ class Axes:
         return map_rows(self.project, X, np.float64)
 
 
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """All that PCA needs of some rows. Those of two sets of rows add up to those of both."""
+
+    n_rows: int
+    mean: Array
+    scatter: Array  # the sums of products about the mean
+
+    @classmethod
+    def of(cls, X: Table) -> "Moments":
+        mean = _mean_and_squares(X)[0]
+        with serial_blas:
+            return cls(X.shape[0], mean, _scatter(X, mean))
+
+    def __add__(self, other: "Moments") -> "Moments":
+        """After Chan, Golub and LeVeque (1979): no offset costs any digits."""
+        n_rows, shift = self.n_rows + other.n_rows, other.mean - self.mean
+        between = np.outer(shift, shift) * (self.n_rows * other.n_rows / n_rows)
+        mean = self.mean + shift * (other.n_rows / n_rows)
+        return Moments(n_rows, mean, self.scatter + other.scatter + between)
+
+    def principal_axes(self, n_axes: int) -> tuple[Axes, Array, float]:
+        with serial_blas:
+            squares, directions = _largest_of(self.scatter, n_axes)
+        return Axes(self.mean, with_fixed_signs(directions)), squares, float(self.scatter.trace())
+
+
 def principal_axes(X: Table, n_axes: int, rng: np.random.Generator) -> tuple[Axes, Array, float]:
     """The axes, the sum of squares along each, and the total sum of squares. Exact, in float64."""
     n_rows, n_features = X.shape
@@ -47,7 +74,7 @@ def principal_axes(X: Table, n_axes: int, rng: np.random.Generator) -> tuple[Axe
     few = 10 * n_axes < min(X.shape) and min(X.shape) > 200
     with serial_blas:
         if n_features <= n_rows and not (few and n_features > _MAX_COVARIANCE_SIDE):
-            squares, directions = _by_covariance(X, mean, n_axes)
+            squares, directions = _largest_of(_scatter(X, mean), n_axes)
         elif few:
             squares, directions = _by_lanczos(X, mean, n_axes, total, rng)
         else:
@@ -120,7 +147,7 @@ def _sum_blocks(function: Callable[[Array], Array], X: Table, block_size: int) -
     return np.asarray(sum(partial_sums))
 
 
-def _by_covariance(X: Table, mean: Array, n_axes: int) -> tuple[Array, Array]:
+def _scatter(X: Table, mean: Array) -> Array:
     side = X.shape[1]
     require_memory(8 * side**2 * (_PARTIAL_SUMS + 4), "PCA", "Ask for fewer components.")
 
@@ -128,7 +155,11 @@ def _by_covariance(X: Table, mean: Array, n_axes: int) -> tuple[Array, Array]:
         rows -= mean
         return rows.T @ rows
 
-    matrix = _sum_blocks(scatter, X, max(2048, rows_per_block(X)))
+    return _sum_blocks(scatter, X, max(2048, rows_per_block(X)))
+
+
+def _largest_of(matrix: Array, n_axes: int) -> tuple[Array, Array]:
+    side = len(matrix)
     squares, vectors = scipy.linalg.eigh(matrix, subset_by_index=(side - n_axes, side - 1))
     return np.maximum(squares[::-1], 0), vectors.T[::-1]
 

@@ -1,7 +1,9 @@
 """Parquet, whose columns come with their types."""
 
 from collections.abc import Iterator
-from typing import BinaryIO
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -14,12 +16,49 @@ from unbend.io.sources import Source
 from unbend.io.table import Table, require_unique, unused_heading
 
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+_UNNAMED = ("__index_level_0__", "__null_dask_index__")
+_BUFFER = 2**16  # bytes for each column
 _BYTES = (pa.binary(), pa.large_binary())
 
 
 def read(source: Source) -> Table:
-    stored = _load(source)
-    index = dict(_pandas_index(stored))
+    with _opened(source) as stored:
+        source.require_memory(8 * sum(n_values for _, n_values in _group_sizes(stored)))
+        whole = stored.read()
+    return _as_table(whole, len(whole), 0)
+
+
+def spans_of_rows(source: Source, most_values: int) -> list[tuple[int, int]]:
+    """Runs of small row groups, and slices of large ones."""
+    with _opened(source) as stored:
+        sizes = _group_sizes(stored)
+    stops, held = [0], most_values
+    for n_rows, n_values in filter(all, sizes):
+        if held + n_values <= most_values:
+            stops[-1], held = stops[-1] + n_rows, held + n_values
+        else:
+            n_slices, held = min(-(-n_values // most_values), n_rows), n_values
+            stops += [stops[-1] + n_rows * (i + 1) // n_slices for i in range(n_slices)]
+    return list(pairwise(stops))
+
+
+def read_rows(source: Source, start: int, stop: int) -> Table:
+    """In little more memory than these rows take, however large their row group is."""
+    with _opened(source, buffer_size=_BUFFER, pre_buffer=False) as stored:
+        bounds = np.cumsum([0, *(n_rows for n_rows, _ in _group_sizes(stored))])
+        groups = np.flatnonzero((bounds[:-1] < stop) & (bounds[1:] > start)).tolist()
+        batches, position = [], bounds[groups[0]]
+        for batch in stored.iter_batches(stop - start, groups, use_threads=False):
+            if position + len(batch) > start:
+                batches.append(batch[max(start - position, 0) : stop - position])
+            if (position := position + len(batch)) >= stop:
+                break
+        rows = pa.Table.from_batches(batches).replace_schema_metadata(stored.schema_arrow.metadata)
+    return _as_table(rows, bounds[-1], start)
+
+
+def _as_table(stored: pa.Table, n_in_file: int, start: int) -> Table:
+    index = dict(_pandas_index(stored, n_in_file, start))
     columns = list(index.values())
     categorical = _pandas_categoricals(stored)
     for heading, column in zip(stored.column_names, stored.columns, strict=True):
@@ -41,18 +80,21 @@ def write(frame: pd.DataFrame, file: BinaryIO) -> None:
     pq.write_table(table, file)
 
 
-def _load(source: Source) -> pa.Table:
+@contextmanager
+def _opened(source: Source, **options: Any) -> Iterator[pq.ParquetFile]:
     with source.open() as file:
         try:
-            stored = pq.ParquetFile(file)
-            groups = map(stored.metadata.row_group, range(stored.metadata.num_row_groups))
-            n_values = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
-            source.require_memory(8 * n_values)
-            return stored.read()
+            yield pq.ParquetFile(file, **options)
         except (pa.ArrowException, OSError) as error:
             raise InputError(
                 f"{source} is not a complete Parquet file ({error}). Export it again."
             ) from error
+
+
+def _group_sizes(stored: pq.ParquetFile) -> list[tuple[int, int]]:
+    """Each row group's numbers of rows and of values."""
+    groups = map(stored.metadata.row_group, range(stored.metadata.num_row_groups))
+    return [(g.num_rows, sum(g.column(i).num_values for i in range(g.num_columns))) for g in groups]
 
 
 def _pandas_dtype(stored: pa.DataType) -> pd.ArrowDtype | None:
@@ -60,19 +102,21 @@ def _pandas_dtype(stored: pa.DataType) -> pd.ArrowDtype | None:
     return None if pa.types.is_dictionary(stored) else pd.ArrowDtype(stored)
 
 
-def _pandas_index(stored: pa.Table) -> Iterator[tuple[str, tuple[str, pa.Array]]]:
+def _pandas_index(
+    stored: pa.Table, n_in_file: int, start: int
+) -> Iterator[tuple[str, tuple[str, pa.Array]]]:
     """Each level of the index that pandas saved: its stored name, then its heading and values."""
     unnamed = unused_heading("row", stored.column_names)
     for level in (stored.schema.pandas_metadata or {}).get("index_columns", []):
         if isinstance(level, str):
-            yield level, (unnamed if level == "__index_level_0__" else level, stored[level])
+            yield level, (unnamed if level in _UNNAMED else level, stored[level])
             continue
         # A RangeIndex is saved as its bounds. The default one says nothing about the rows.
-        values = np.arange(level["start"], level["stop"], level["step"])
+        values = range(level["start"], level["stop"], level["step"])
         is_default = (level["name"], level["start"], level["step"]) == (None, 0, 1)
-        if len(values) == len(stored) and not is_default:
+        if len(values) == n_in_file and not is_default:
             heading = unused_heading(str(level["name"] or unnamed), stored.column_names)
-            yield heading, (heading, pa.array(values))
+            yield heading, (heading, pa.array(values[start : start + len(stored)], pa.int64()))
 
 
 def _pandas_categoricals(stored: pa.Table) -> set[str]:

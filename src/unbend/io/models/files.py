@@ -11,7 +11,7 @@ from unbend.core.errors import InputError
 from unbend.core.types import Array
 from unbend.io.models.archive import damaged, read_archive, write_archive
 from unbend.io.models.values import Encoder, decode
-from unbend.io.outputs import Outputs
+from unbend.io.outputs import whole_file
 from unbend.io.preparation.preparer import Preparer
 from unbend.methods.base import Embedder
 
@@ -30,13 +30,8 @@ def save(model: Embedder | Pipeline, path: str | os.PathLike[str]) -> None:
     The file appears whole or not at all. It holds fitted rows, so share it as you would the data.
     A model with a function among its parameters, such as a callable metric, is refused.
     """
-    outputs = Outputs()
-    try:
-        with outputs.open(Path(path)) as file:
-            write_model(model, file)
-        outputs.publish()
-    finally:
-        outputs.discard()
+    with whole_file(Path(path)) as file:
+        write_model(model, file)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -1,7 +1,9 @@
 """The recipe for a table or for curves: transforms, indicators, gaps and scaling."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from unbend.core.errors import InputError
@@ -16,6 +18,7 @@ from unbend.io.gaps import (
 )
 from unbend.io.inputs import Input
 from unbend.io.preparation.scaling import Standardizing, has_like_units
+from unbend.io.preparation.totals import ColumnTotals
 from unbend.io.preparation.transforms import Transforms
 from unbend.io.table import select
 from unbend.stages.dissimilarities.catalogue import METRICS
@@ -66,6 +69,34 @@ class FeatureRecipe:
     @property
     def scale(self) -> str:
         return "standard" if any(isinstance(s, Standardizing) for s in self.steps) else "none"
+
+    @property
+    def needs_totals(self) -> bool:
+        return any(isinstance(step, Filling | Standardizing) for step in self.steps)
+
+    def totals_of(self, data: Input) -> ColumnTotals | None:
+        """Of one block of rows, as they reach the steps that learn from means."""
+        values = select(data.roles.features, self.columns).dropna(how="all")
+        for step in self.steps:
+            values = values if isinstance(step, Filling | Standardizing) else step.apply(values)
+        scaled = np.ldexp(values.to_numpy(float), -self._exponents)
+        return ColumnTotals.of(scaled) if len(values) else None
+
+    def with_totals(self, totals: ColumnTotals) -> "FeatureRecipe":
+        """With the means and spreads of all blocks. A filled gap adds nothing to the squares."""
+        fills = any(isinstance(step, Filling) for step in self.steps)
+        spreads = np.sqrt(totals.squares / (totals.n_rows if fills else totals.counts))
+        exact: dict[type, Step] = {
+            Filling: Filling(np.ldexp(totals.means, self._exponents)),
+            Standardizing: Standardizing(
+                self._exponents, totals.means, np.where(spreads, spreads, 1)
+            ),
+        }
+        return replace(self, steps=[exact.get(type(step), step) for step in self.steps])
+
+    @property
+    def _exponents(self) -> Any:
+        return next((s.exponents for s in self.steps if isinstance(s, Standardizing)), 0)
 
     def apply(self, data: Input, keeps_empty_rows: bool) -> Observed:
         features = select(data.roles.features, self.columns)

@@ -1,7 +1,9 @@
 """`prepare`: the command line's reading of a table, as a scikit-learn transformer."""
 
-from collections.abc import Iterable
+import operator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import reduce
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -172,6 +174,12 @@ class Preparer(TransformerMixin, BaseEstimator):
         self.columns_, self.notes_ = FittedColumns.of(data, self.features_, excluded), notes
         self.signposts_: dict[str, list[float]] = {}
         return notes
+
+    def refine(self, each: Callable[[Callable[[Input], Any]], Iterable[Any]]) -> None:
+        """After `learn` from a few rows, take means and spreads from `each` block of all."""
+        if isinstance(self._recipe, FeatureRecipe) and self._recipe.needs_totals:
+            totals = reduce(operator.add, filter(None, each(self._recipe.totals_of)))
+            self._recipe = self._recipe.with_totals(totals)
 
     def apply(self, data: Input, is_new: bool = False) -> Observed:
         """The rows that can be mapped, as the estimator takes them."""

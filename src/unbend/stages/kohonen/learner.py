@@ -7,6 +7,7 @@ from unbend.core.types import Array, Table
 from unbend.stages.kohonen.schedules import Neighborhood
 
 START_AXES = 4  # a torus needs that many
+START_ROWS = 20_000  # from which batch training starts
 
 
 class Matches(NamedTuple):
@@ -46,6 +47,17 @@ class Learner(ABC):
     @abstractmethod
     def distinct_rows(self) -> Array: ...
 
+    def count_distinct(self) -> int:
+        return len(self.distinct_rows())
+
+    def starter(self) -> "Learner":
+        """One that can start the codes, on fewer rows if they are many. See `go_on_from`."""
+        return self
+
+    def go_on_from(self, starter: "Learner") -> None:
+        """Take over the codes of its `starter`."""
+        return
+
     @abstractmethod
     def principal_layout(self) -> Array:
         """The rows along their first `START_AXES` principal axes."""
@@ -64,6 +76,12 @@ class Learner(ABC):
 
         A row whose winner is -1 does not count, and a code with no weight stays as it is.
         """
+
+    def run_epoch(self, weights: Array) -> float:
+        """The batch rule on all rows. Gives the quantisation error before it."""
+        winners, distances = self.compete()
+        self.average(winners, weights)
+        return float(distances.mean())
 
     @abstractmethod
     def follow(self, rows: Array, neighborhood: Neighborhood, radii: Array, rates: Array) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 
 from unbend.backends.cpu.winners import nearest_codes
 from unbend.core.errors import InputError
-from unbend.core.progress import steps
+from unbend.core.progress import showing_nothing, steps
 from unbend.core.types import Array
 from unbend.formulas.metrics import squared
 from unbend.stages.kohonen.grid import Grid
@@ -69,18 +69,26 @@ def train_batch(
     one. With `shake`, a third of such rows sit out each epoch, then fewer, and at the end none.
     """
     errors = np.empty(len(radii))
+    is_shaken = len(learner) <= _FEW_PER_CELL * len(neighborhood.grid)
     for epoch in steps("Training", len(radii)):
-        winners, distances = learner.compete()
-        errors[epoch] = distances.mean()
-        if shake and len(learner) <= _FEW_PER_CELL * len(neighborhood.grid):
-            resting = np.interp((epoch + 1) / len(radii), [0.6, 0.9], [1 / 3, 0])
-            is_resting = shake.random(len(winners)) < resting
-            if (
-                len(np.unique(winners[~is_resting])) > 1
-            ):  # one cell's rows would make all codes equal
-                winners[is_resting] = -1
-        learner.average(winners, neighborhood.weights(radii[epoch]))
+        weights = neighborhood.weights(radii[epoch])
+        with showing_nothing():
+            if shake and is_shaken:
+                resting = np.interp((epoch + 1) / len(radii), [0.6, 0.9], [1 / 3, 0])
+                errors[epoch] = _epoch_without(
+                    shake.random(len(learner)) < resting, learner, weights
+                )
+            else:
+                errors[epoch] = learner.run_epoch(weights)
     return errors
+
+
+def _epoch_without(is_resting: Array, learner: Learner, weights: Array) -> float:
+    winners, distances = learner.compete()
+    if len(np.unique(winners[~is_resting])) > 1:  # one cell's rows would make all codes equal
+        winners[is_resting] = -1
+    learner.average(winners, weights)
+    return float(distances.mean())
 
 
 def train_online(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -14,7 +14,7 @@ from unbend.core.threads import for_blocks, serial_blas
 from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory
 from unbend.formulas.metrics import squared, squared_if_known
-from unbend.stages.kohonen.learner import START_AXES, Codes, Learner, Matches
+from unbend.stages.kohonen.learner import START_AXES, START_ROWS, Codes, Learner, Matches
 from unbend.stages.kohonen.schedules import Neighborhood
 from unbend.stages.neighbors.copies import equal_rows
 from unbend.stages.neighbors.units import Units
@@ -58,10 +58,10 @@ class VectorLearner(Learner):
         self.values = rows[:0]
 
     @classmethod
-    def of(cls, X: Table) -> Self:
+    def of(cls, X: Table, units: Units | None = None) -> Self:
         """Rows with no value at all are left out."""
         require_memory(X.shape[0] * (5 * X.shape[1] + 100), "A Kohonen map", "Fit on a sample.")
-        units = Units.of(Units.sample_of(X))
+        units = units or Units.of(Units.sample_of(X))
         rows = map_rows(units.apply, X, np.float32)
         is_empty = np.isnan(rows[:, 0])
         is_empty[is_empty] = np.isnan(rows[is_empty]).all(axis=1)
@@ -75,6 +75,15 @@ class VectorLearner(Learner):
 
     def distinct_rows(self) -> Array:
         return equal_rows(self.rows).distinct
+
+    def starter(self) -> "VectorLearner":
+        if len(self) <= START_ROWS:
+            return self
+        sample = self.sample(START_ROWS)
+        return sample if sample.count_distinct() > 1 else self
+
+    def go_on_from(self, starter: Any) -> None:
+        self.values = starter.values
 
     def principal_layout(self) -> Array:
         if self.term is not squared:
@@ -91,10 +100,18 @@ class VectorLearner(Learner):
         return cells, self._as_distances(raw, slice(None))
 
     def average(self, winners: Array, weights: Array) -> None:
-        sums, counts = np.zeros((2, *self.values.shape))
-        add_to_cells(self.rows, winners, sums, counts)
+        self._move_to(self.sums_by_cell(winners), weights)
+
+    def sums_by_cell(self, winners: Array) -> Array:
+        """Of the values, and under them the numbers of values."""
+        totals = np.zeros((2, *self.values.shape))
+        add_to_cells(self.rows, winners, *totals)
+        return totals
+
+    def _move_to(self, sums_by_cell: Array, weights: Array) -> None:
+        sums, counts = sums_by_cell
         with serial_blas:
-            totals = weights @ (counts[:, :1] if self.term is squared else counts)
+            totals = weights @ (counts[:, :1] if (counts == counts[:, :1]).all() else counts)
             np.divide(weights @ sums, totals, out=self.values, where=totals > 0)
 
     def follow(self, rows: Array, neighborhood: Neighborhood, radii: Array, rates: Array) -> Array:

@@ -18,9 +18,11 @@ class Units:
     centre: Array
     size: float
 
+    MOST_ROWS = 512  # from which they are found
+
     @staticmethod
     def sample_of(X: Table) -> Array:
-        rows = spread_sample(X.shape[0], min(512, 1 + 2**24 // X.shape[1]))
+        rows = spread_sample(X.shape[0], min(Units.MOST_ROWS, 1 + 2**24 // X.shape[1]))
         require_memory(24 * len(rows) * X.shape[1], "Centring", "Reduce the columns by PCA first.")
         return dense_rows(X, rows)
 

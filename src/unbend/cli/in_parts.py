@@ -1,0 +1,158 @@
+"""`map` and `project` for a table in many files, on a Dask cluster."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import dask
+import numpy as np
+from sklearn.utils import get_tags
+
+from unbend.cli import writing
+from unbend.cli.cluster import ClusterOptions
+from unbend.cli.estimators import MethodRequest
+from unbend.cli.reading import ColumnOptions
+from unbend.cli.running import Run
+from unbend.core.errors import InputError
+from unbend.diagnostics.faithfulness import own_measure
+from unbend.distributed.blocks import Blocks, naming
+from unbend.distributed.cluster import LOCAL, connected, least_memory
+from unbend.distributed.sampling import SIZE_SETTING, sample_size
+from unbend.io.inputs import Input
+from unbend.io.models.files import PreparedMap, load, split_model
+from unbend.io.parts.dataset import Dataset, Schema, first_table, prepared_rows
+from unbend.io.parts.folder import Begun, MapFolder
+from unbend.io.parts.pieces import cut_up, find_files
+from unbend.io.parts.placing import place_all
+from unbend.io.parts.survey import Counts, learn, survey
+from unbend.io.preparation.matching import FittedColumns
+from unbend.io.table import Table, split_headings
+from unbend.io.wording import counted
+from unbend.methods.catalogue import name_of
+from unbend.stages.novelty import NOVEL
+
+Reader = Callable[[Table], tuple[Input, FittedColumns]]
+
+
+def map_in_parts(
+    run: Run,
+    source: str,
+    output: Path | None,
+    cluster: ClusterOptions,
+    request: MethodRequest,
+    of_columns: ColumnOptions,
+    model: Path | None,
+) -> None:
+    request = replace(request, name=request.name or "umap")
+    params = {name: value for name, value in request.params.items() if name != "n_jobs"}
+    settings = {"method": request.name, **params, **of_columns.given(), "sample": cluster.sample}
+    folder, preparer = _folder(output, settings), of_columns.preparer(request.metric)
+    writing.check_destinations([source], plot=None, model=model)
+
+    def read(table: Table) -> tuple[Input, FittedColumns]:
+        data = preparer.interpret(table)
+        data = data if request.takes_metric else preparer.without_guessed_curves(data)
+        excluded = split_headings(of_columns.exclude or [], table.cells)
+        return data, FittedColumns.of(data, list(data.roles.features), excluded)
+
+    with dask.config.set({SIZE_SETTING: cluster.sample}):
+        sample_size(0)  # refuses a bad one now
+        with _opened(run, source, cluster, folder, read) as (dataset, first, digests):
+            if (begun := folder.begun(digests)) is None:
+                estimator = request.estimator_for(first, run)[1]
+                preparer.set_params(fill_gaps=not get_tags(estimator).input_tags.allow_nan)
+                begun = _fit(run, dataset, first, preparer, estimator)
+                folder.begin(digests, begun)
+            preparer, estimator = split_model(begun.model)
+            run.say(f"Method: {name_of(estimator)}. {begun.how}")
+            if model:
+                writing.draft_model(run, preparer, estimator, model)
+            _place(run, dataset, begun, folder, with_novelty=False)
+    writing.publish_drafts(run)
+    if verdict := own_measure(estimator):
+        run.say(f"Faithfulness, on the fitted rows: {verdict}.")
+
+
+def project_in_parts(
+    run: Run,
+    source: str,
+    output: Path | None,
+    cluster: ClusterOptions,
+    model: Path,
+    id: str | None,
+    color: str | None,
+) -> None:
+    loaded = load(model)
+    columns = split_model(loaded)[0].columns_
+    digest = hashlib.sha256(model.read_bytes()).hexdigest()
+    folder = _folder(output, {"the model": digest, "id": id, "color": color})
+
+    def read(table: Table) -> tuple[Input, FittedColumns]:
+        return columns.interpret(table, None, id, color), columns
+
+    with _opened(run, source, cluster, folder, read) as (dataset, first, digests):
+        if (begun := folder.begun(digests)) is None:
+            begun = Begun(_surveyed(run, dataset, first)[0], loaded, f"Placed on {model.name}.")
+            folder.begin(digests, begun)
+        n_novel = _place(run, dataset, begun, folder, with_novelty=True)
+    run.say(
+        f"Novelty: {n_novel:,} of {sum(begun.counts.n_observed):,} rows are above {NOVEL}, which "
+        f"about {100 - NOVEL}% would be by chance."
+    )
+
+
+def _folder(output: Path | None, settings: dict[str, Any]) -> MapFolder:
+    if output is None or output.suffix.lower() not in ("", ".parquet"):
+        raise InputError(
+            "A map in parts is a folder of Parquet files. Name it, as in -o map.parquet."
+        )
+    return MapFolder(output, settings)
+
+
+@contextmanager
+def _opened(
+    run: Run, source: str, cluster: ClusterOptions, folder: MapFolder, read: Reader
+) -> Iterator[tuple[Dataset, Input, dict[str, str]]]:
+    """The input, its first rows and its files' digests, for as long as the cluster runs."""
+    files = find_files(source)
+    folder.check(list(files.values()))
+    address = cluster.address or LOCAL
+    with connected(address, cluster.jobs, cluster.worker_memory) as client, run.progress():
+        workers = counted(len(client.nthreads()), "worker")
+        run.say(
+            f"Cluster: {address} (--cluster), with {workers}, for {counted(len(files), 'file')}."
+        )
+        pieces, digests = cut_up(files, least_memory(client))
+        origin, table = first_table(pieces)
+        with naming(origin):
+            first, columns = read(table)
+        yield Dataset(pieces, Schema.of(origin, table, first, columns)), first, digests
+
+
+def _surveyed(run: Run, dataset: Dataset, first: Input) -> tuple[Counts, Any]:
+    counts, telling = survey(dataset)
+    run.say(first.summary(sum(counts.n_rows)))
+    counts.mention()
+    return counts, telling
+
+
+def _fit(run: Run, dataset: Dataset, first: Input, preparer: Any, estimator: Any) -> Begun:
+    counts, telling = _surveyed(run, dataset, first)
+    for note in learn(preparer, dataset, telling):
+        run.say(note)
+    names, read = [p.name for p in dataset.pieces], partial(prepared_rows, dataset.schema, preparer)
+    how = estimator.fit_blocks(Blocks(dataset.pieces, names, read, np.array(counts.n_observed)))
+    return Begun(counts, PreparedMap([("prepare", preparer), ("map", estimator)]), how)
+
+
+def _place(run: Run, dataset: Dataset, begun: Begun, folder: MapFolder, with_novelty: bool) -> int:
+    """Returns the number of novel rows."""
+    written = place_all(dataset, begun, folder, with_novelty)
+    kept = f", {written.n_kept:,} of them from an earlier run" if written.n_kept else ""
+    rows = counted(sum(begun.counts.n_rows), "row")
+    run.say(f"Wrote {folder.path}: {rows} in {counted(written.n_parts, 'part')}{kept}.")
+    return written.n_novel

@@ -1,0 +1,57 @@
+"""A fitted model's answers for a Dask collection, as another one."""
+
+from copy import copy
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import validate_data
+
+from unbend.core.types import Array
+from unbend.distributed.blocks import in_whole_rows, n_rows_of
+from unbend.distributed.tasks import call, shipped
+
+
+def for_a_worker(model: Any) -> Any:
+    """Dask runs blocks side by side, so each takes one thread."""
+    return copy(model).set_params(n_jobs=1, verbose=False)
+
+
+def lazily(model: Any, method: str, X: Any) -> Any:
+    """`transform`, `novelty` or `predict`. A data frame keeps its index."""
+    X = in_whole_rows(X)
+    is_frame = hasattr(X, "columns")
+    validate_data(
+        model,
+        X._meta if is_frame else np.empty((0, X.shape[1])),
+        reset=False,
+        skip_check_array=True,
+    )
+    if method == "transform":
+        is_single = all(dtype == np.float32 for dtype in (X.dtypes if is_frame else [X.dtype]))
+        empty = np.empty((0, model.embedding_.shape[1]), np.float32 if is_single else float)
+    else:
+        empty = np.empty(0, np.intp if method == "predict" else float)
+    work = partial(_answer, for_a_worker(model), method, empty)
+    if is_frame:
+        names = list(model.get_feature_names_out()) if empty.ndim == 2 else method
+        work = partial(_with_index, work, names)
+        return X.map_partitions(_on_block, shipped(work), meta=work(X._meta))
+    shape = {"chunks": (X.chunks[0], empty.shape[1:])} if empty.ndim == 2 else {"drop_axis": 1}
+    return X.map_blocks(_on_block, shipped(work), dtype=empty.dtype, meta=empty, **shape)
+
+
+def _on_block(rows: Any, work: bytes) -> Any:
+    return call(work, rows)
+
+
+def _answer(model: Any, method: str, empty: Array, rows: Any) -> Array:
+    return np.asarray(getattr(model, method)(rows), empty.dtype) if n_rows_of(rows) else empty
+
+
+def _with_index(work: Any, names: Any, rows: pd.DataFrame) -> pd.DataFrame | pd.Series:
+    values = work(rows)
+    if values.ndim == 2:
+        return pd.DataFrame(values, rows.index, names)
+    return pd.Series(values, rows.index, name=names)

@@ -1,0 +1,52 @@
+"""A sample that covers a table in blocks, rare groups included."""
+
+from functools import partial
+from typing import Any
+
+import dask
+import numpy as np
+
+from unbend.core.errors import InputError
+from unbend.core.types import Array
+from unbend.distributed.blocks import Blocks, rows_of
+from unbend.stages.cover import PILOT_ROWS, Cover, quotas
+from unbend.stages.dissimilarities.base import Dissimilarity
+
+SIZE_SETTING = "unbend.sample-size"
+_LEAST_ROWS = 100
+
+
+def sample_size(usual: int) -> int:
+    size = dask.config.get(SIZE_SETTING, None)
+    if size is not None and not (isinstance(size, int) and size >= _LEAST_ROWS):
+        raise InputError(f"The fitted sample needs {_LEAST_ROWS} rows or more; got {size!r}.")
+    return size or usual
+
+
+def covering_sample(
+    blocks: Blocks, size: int, measure: Dissimilarity, rng: np.random.Generator
+) -> Any:
+    """Three passes: a pilot to find the regions, a census of them, and the draw."""
+    if len(blocks) <= size:
+        return blocks.spread(size)
+    cover = Cover.of(blocks.spread(min(size, PILOT_ROWS)), measure, rng)
+    nothing = np.zeros(cover.n_regions, int)
+    found = blocks.each("Finding rare groups", cover.census)
+    census = np.array([nothing if counts is None else counts for counts in found])
+    wanted = quotas(census.sum(axis=0), size)
+    shares = np.transpose([*map(partial(_shared_out, rng=rng), census.T, wanted)])
+    seeds = rng.integers(2**63, size=len(shares)).tolist()
+    return blocks.gather("Sampling", partial(_draw, cover), list(shares), seeds)
+
+
+def _shared_out(counts: Array, quota: int, rng: np.random.Generator) -> Array:
+    """How many of a region's drawn rows fall in each block."""
+    drawn = rng.choice(counts.sum(), quota, replace=False)
+    return np.bincount(np.searchsorted(counts.cumsum(), drawn, "right"), minlength=len(counts))
+
+
+def _draw(cover: Cover, rows: Any, shares: Array, seed: int) -> Any:
+    regions = cover.regions(rows)
+    order = np.lexsort([np.random.default_rng(seed).random(len(regions)), regions])
+    ranks = np.arange(len(order)) - np.searchsorted(regions[order], regions[order])
+    return rows_of(rows, np.sort(order[ranks < shares[regions[order]]]))

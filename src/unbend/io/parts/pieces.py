@@ -1,0 +1,79 @@
+"""The files of a folder or a glob, cut into pieces that a worker can hold."""
+
+import glob
+import hashlib
+import os
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from unbend.core.errors import InputError
+from unbend.core.palette import natural_order
+from unbend.distributed.tasks import in_order
+from unbend.io.catalogue import read_table
+from unbend.io.formats import parquet
+from unbend.io.sources import Source
+from unbend.io.table import Table
+
+_PARQUET, _TEXT = (".parquet", ".parq", ".pq"), (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".part")
+MOST_VALUES = 2**23
+_MEMORY_PER_BYTE = 8  # of text, beside the worker's own libraries
+
+
+@dataclass(frozen=True)
+class Piece:
+    path: Path
+    name: str  # within the input
+    rows: tuple[int, int] | None = None  # of a Parquet file; a text file is read whole
+
+    def read(self) -> Table:
+        if self.rows is None:
+            return read_table(self.path)
+        first = self.rows[0]
+        table = parquet.read_rows(Source(self.name, self.path), *self.rows)
+        return replace(table, locate=lambda row: f"row {first + row + 1}")
+
+
+def find_files(source: str) -> dict[str, Path]:
+    """By their names within the input, in order. Those that begin with _ or . are not data."""
+    if Path(source).is_dir():
+        root, paths = Path(source), list(Path(source).rglob("*"))
+    else:
+        found = [source] if Path(source).is_file() else glob.glob(source, recursive=True)  # noqa: PTH207
+        paths = [Path(name).absolute() for name in found]
+        root = Path(os.path.commonpath([path.parent for path in paths] or [Path()]))
+    files = {
+        str(path.relative_to(root)): path.resolve()
+        for path in paths
+        if path.name.lower().endswith(_PARQUET + _TEXT)
+        and path.is_file()
+        and not any(part.startswith(("_", ".")) for part in path.relative_to(root).parts)
+    }
+    if not files:
+        raise InputError(f"{source} has no Parquet or CSV file. Give a folder or a glob of them.")
+    return dict(sorted(files.items(), key=lambda file: natural_order(file[0])))
+
+
+def cut_up(files: dict[str, Path], memory: float) -> tuple[list[Piece], dict[str, str]]:
+    """The pieces, and a digest of each file. A worker has so much `memory`."""
+    work = partial(_describe, memory=memory, most_values=MOST_VALUES)
+    found = list(in_order("Checking the files", work, list(files), list(files.values())))
+    digests = {name: digest for name, (_, digest) in zip(files, found, strict=True)}
+    return [piece for pieces, _ in found for piece in pieces], digests
+
+
+def _describe(name: str, path: Path, memory: float, most_values: int) -> tuple[list[Piece], str]:
+    if not path.is_file():
+        raise InputError(f"A worker cannot see {path}. Put the input on a disk that all share.")
+    if name.lower().endswith(_PARQUET):
+        spans = parquet.spans_of_rows(Source(name, path), most_values)
+        pieces = [Piece(path, name, span) for span in spans]
+    elif _MEMORY_PER_BYTE * path.stat().st_size > memory:
+        raise InputError(
+            f"{name} is too large for a worker, which reads a text file whole. Split it into "
+            f"files of at most {memory / _MEMORY_PER_BYTE / 1e6:,.0f} MB, or save it as Parquet."
+        )
+    else:
+        pieces = [Piece(path, name)]
+    with path.open("rb") as file:
+        return pieces, hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,84 @@
+"""Placing every piece on a fitted map, and writing its part."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from unbend.distributed.blocks import naming
+from unbend.distributed.lazy import for_a_worker
+from unbend.distributed.tasks import in_order
+from unbend.io.coordinates import coordinate_frame, place_rows, row_names
+from unbend.io.formats import parquet
+from unbend.io.models.files import split_model
+from unbend.io.outputs import whole_file
+from unbend.io.parts.dataset import Dataset, Schema, observe
+from unbend.io.parts.folder import Begun, MapFolder
+from unbend.io.parts.pieces import Piece
+from unbend.io.preparation.preparer import Preparer
+from unbend.stages.novelty import NOVEL
+
+
+@dataclass(frozen=True)
+class Written:
+    n_parts: int
+    n_kept: int  # from an earlier run
+    n_novel: int
+
+
+def place_all(dataset: Dataset, begun: Begun, folder: MapFolder, with_novelty: bool) -> Written:
+    preparer, estimator = split_model(begun.model)
+    has_gaps, sizes = bool(begun.counts.n_gaps), np.array(begun.counts.n_rows)
+    placer = _Placer(dataset.schema, preparer, for_a_worker(estimator), has_gaps, with_novelty)
+    jobs = zip(dataset.pieces, folder.parts(len(sizes)), sizes.cumsum() - sizes, sizes, strict=True)
+    columns = zip(*(job for job in jobs if job[-1]), strict=True)
+    kept, novel = np.transpose(list(in_order("Placing", partial(_Placer.finish, placer), *columns)))
+    folder.finish()
+    return Written(len(kept), int(kept.sum()), int(novel.sum()))
+
+
+@dataclass(frozen=True)
+class _Placer:
+    schema: Schema
+    preparer: Preparer
+    estimator: Any
+    has_gaps: bool
+    with_novelty: bool
+
+    def finish(self, piece: Piece, path: Path, n_before: int, n_rows: int) -> tuple[bool, int]:
+        """Whether the part was there already, and how many of its rows are novel."""
+        if not (is_kept := _is_whole(path, n_rows)):
+            with naming(piece.name):
+                frame = self._coordinates(piece, n_before)
+            with whole_file(path) as file:
+                parquet.write(frame, file)
+        if not self.with_novelty:
+            return is_kept, 0
+        return is_kept, int(np.sum(pq.read_table(path, columns=["novelty"])[0].to_numpy() > NOVEL))
+
+    def _coordinates(self, piece: Piece, n_before: int) -> pd.DataFrame:
+        """Every part gets the same columns, of the same types."""
+        data = self.schema.interpret(piece)
+        assert data is not None
+        roles, observed = data.roles, observe(self.preparer, data)
+        placed, extras = place_rows(self.estimator, data, observed, self.with_novelty)
+        counts = roles.features.notna().sum(axis=1).to_numpy() if self.has_gaps else None
+        names = row_names(roles) + n_before if roles.names is None else roles.names
+        roles = replace(roles, names=names)
+        placed = placed.astype(self.estimator.embedding_.dtype)
+        frame = coordinate_frame(placed, extras, roles, replace(observed, counts=counts))
+        for heading, column in frame.select_dtypes("category").items():
+            frame[heading] = pd.arrays.ArrowExtensionArray(pa.array(column).dictionary_decode())
+        return frame
+
+
+def _is_whole(path: Path, n_rows: int) -> bool:
+    with suppress(pa.ArrowException, OSError):
+        return bool(pq.read_metadata(path).num_rows == n_rows)
+    return False

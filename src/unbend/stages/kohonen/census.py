@@ -1,0 +1,43 @@
+"""How rows fall on a trained Kohonen map, as sums that blocks of rows can add up."""
+
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import numpy as np
+
+from unbend.backends.cpu.kohonen import add_to_cells
+from unbend.core.errors import InputError
+from unbend.core.tables import dense_rows, rows_per_block
+from unbend.core.types import Array, Table
+from unbend.stages.kohonen.learner import Matches
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    counts: Array  # of rows in each cell
+    distance: float  # from the rows to their codes
+    n_torn: int  # rows whose two best cells do not touch
+    totals: Array  # each cell's sums of some columns, and its numbers of values in them
+
+    @classmethod
+    def of(cls, matches: Matches, adjacent: Array, X: Table = None, columns: Any = ()) -> "Census":
+        winners, is_placed = matches.winners, matches.winners >= 0
+        totals = np.zeros((2, len(adjacent), len(columns)))
+        for start in range(0, len(winners), rows_per_block(X)) if len(columns) else ():
+            block = slice(start, start + rows_per_block(X))
+            add_to_cells(dense_rows(X, block).take(columns, 1), winners[block], *totals)
+        return cls(
+            np.bincount(winners[is_placed], minlength=len(adjacent)),
+            float(matches.distances[is_placed].sum()),
+            int(np.sum(~adjacent[winners, matches.runners_up][is_placed])),
+            totals,
+        )
+
+    def __add__(self, other: "Census") -> "Census":
+        return Census(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    def errors(self) -> tuple[float, float]:
+        """Of quantisation, and topographic."""
+        if not (n_rows := int(self.counts.sum())):
+            raise InputError("No row has a value. Give rows with numbers in them.")
+        return self.distance / n_rows, float(self.n_torn / n_rows)
