@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCH := .venv-bench/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench bench-cluster
 
 demo: .venv/ready
 	mkdir -p build
@@ -22,6 +22,9 @@ lint: .venv/ready
 # Some of the jobs only: make bench JOBS="umap-pca50 mds*"
 bench: .venv-bench/ready
 	set -f; $(BENCH)/python -m benchmarks $(JOBS)
+
+bench-cluster: .venv/ready
+	$(BIN)/python -m benchmarks.cluster $(METHODS)
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv

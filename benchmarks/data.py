@@ -55,11 +55,15 @@ def digits():
     return rows.astype(np.float32), labels
 
 
-def curved_groups(n_rows=1_000_000, dimension=12):
-    """Ten overlapping Gaussian groups in 12 dimensions, bent into 50 by a random tanh layer."""
+def curved_groups(n_rows=1_000_000, dimension=12, part=0):
+    """Ten overlapping Gaussian groups in 12 dimensions, bent into 50 by a random tanh layer.
+
+    Each `part` from 1 on has other rows of the same groups.
+    """
     rng = np.random.default_rng(0)
-    labels = rng.integers(10, size=n_rows)
-    hidden = rng.standard_normal((n_rows, dimension)) + rng.standard_normal((10, dimension))[labels]
+    own = np.random.default_rng(part) if part else rng
+    labels = own.integers(10, size=n_rows)
+    hidden = own.standard_normal((n_rows, dimension)) + rng.standard_normal((10, dimension))[labels]
     bent = np.tanh(hidden @ rng.standard_normal((dimension, 100)) * 0.6 / dimension**0.5)
     return (bent @ rng.standard_normal((100, 50)) / 10).astype(np.float32), labels
 

@@ -55,13 +55,15 @@ def whole_process(entry, dataset, first):
         return Measurement(seconds, _gigabytes(status, "VmHWM"), result)
 
 
-def _python(arguments, variables=None):
+def environment():
     # These would hold back the peers' BLAS, or make every import compile its source again.
     unset = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
-    env = {name: value for name, value in os.environ.items() if name not in unset}
-    done = subprocess.run(
-        [sys.executable, *arguments], env=env | (variables or {}), capture_output=True, text=True
-    )
+    return {name: value for name, value in os.environ.items() if name not in unset}
+
+
+def _python(arguments, variables=None):
+    env = environment() | (variables or {})
+    done = subprocess.run([sys.executable, *arguments], env=env, capture_output=True, text=True)
     if done.returncode:
         raise SystemExit(done.stderr)
     return done.stdout

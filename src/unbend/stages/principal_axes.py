@@ -119,8 +119,10 @@ def widen(layout: Array, n_axes: int) -> Array:
 
 
 def with_fixed_signs(vectors: Array) -> Array:
-    """Flip each row so that its largest entry is positive."""
-    largest = np.take_along_axis(vectors, np.abs(vectors).argmax(axis=1)[:, None], axis=1)
+    """Flip each row so that its largest entry is positive. Of equals, rounding must not choose."""
+    sizes = np.abs(vectors)
+    first = (sizes >= (1 - 1e-9) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
+    largest = np.take_along_axis(vectors, first[:, None], axis=1)
     return np.ascontiguousarray(vectors * np.where(largest < 0, -1, 1))
 
 

@@ -42,9 +42,9 @@ class Schema:
 
     def interpret(self, piece: Piece) -> Input | None:
         """None if the piece has no rows."""
-        table = self._with_the_same_columns(piece.read()).as_typed([self.id, *self.labels])
-        if table.cells.empty:
+        if (line := piece.lone_line()) and all(name in line for name in self.columns.features):
             return None
+        table = self._with_the_same_columns(piece.read()).as_typed([self.id, *self.labels])
         data = self.columns.interpret(table, id=self.id)
         rows = data.roles.features.index
         names = table.cells[self.id].loc[rows] if self.id else None
@@ -85,8 +85,8 @@ def first_table(pieces: list[Piece]) -> tuple[str, Table]:
     """And the name of its file."""
     for piece in pieces:
         with naming(piece.name):
-            if not (table := piece.read()).cells.empty:
-                return piece.name, table
+            if piece.lone_line() is None:
+                return piece.name, piece.read()
     raise InputError("No file has any rows. Give a table with one row per item.")
 
 

@@ -12,11 +12,12 @@ from unbend.core.palette import natural_order
 from unbend.distributed.tasks import in_order
 from unbend.io.catalogue import read_table
 from unbend.io.formats import parquet
-from unbend.io.sources import Source
+from unbend.io.formats.text import Text
+from unbend.io.sources import Source, open_source
 from unbend.io.table import Table
 
 _PARQUET, _TEXT = (".parquet", ".parq", ".pq"), (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".part")
-MOST_VALUES = 2**23
+MOST_VALUES, _LONGEST_HEADER = 2**23, 2**20
 _MEMORY_PER_BYTE = 8  # of text, beside the worker's own libraries
 
 
@@ -32,6 +33,13 @@ class Piece:
         first = self.rows[0]
         table = parquet.read_rows(Source(self.name, self.path), *self.rows)
         return replace(table, locate=lambda row: f"row {first + row + 1}")
+
+    def lone_line(self) -> str | None:
+        """Of a text file that has no more, as the header of an empty part is."""
+        if self.rows or self.path.stat().st_size > _LONGEST_HEADER:
+            return None
+        lines = Text.of(open_source(str(self.path))).head()
+        return lines[0] if not "".join(lines[1:]).strip() else None
 
 
 def find_files(source: str) -> dict[str, Path]:
