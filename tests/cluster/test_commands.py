@@ -35,7 +35,7 @@ def plants(tmp_path, monkeypatch):
     frame.insert(0, "id", [f"{i:04}" for i in range(600)])
     frame["height"] += np.arange(600) / 100
     frame["soil"] = ["sand"] * 300 + ["7"] * 100 + ["clay", "sand"] * 100
-    frame.loc[450, "mass"], frame.loc[451, "age"], frame.iloc[333, 1:4] = np.nan, 0, np.nan
+    frame.loc[450, "mass"], frame.loc[451, "age"], frame.iloc[333, 1:] = np.nan, 0, np.nan
     frame.to_parquet("whole.parquet")
     for folder in "parquet", "csv":
         Path(folder).mkdir()
