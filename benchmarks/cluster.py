@@ -13,15 +13,17 @@ import numpy as np
 import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
+from matplotlib.figure import Figure
 
-from benchmarks import data
+from benchmarks import data, quality
 from benchmarks.__main__ import judge
 from benchmarks.measure import environment
+from unbend import plot
 
 FOLDER = data.FOLDER / "parts"
 N_FILES, ROWS_PER_FILE = 100, 200_000
 METHODS = {"pca": [], "som": ["-p", "shape=20,20", "-p", "n_epochs=10"], "umap": []}
-MAX_SLOWDOWN, MIN_SPEEDUP = 1.3, 1.6
+MAX_SLOWDOWN, MIN_SPEEDUP, MIN_ACCURACY = 1.3, 1.6, 0.755
 
 
 def make_files():
@@ -61,7 +63,27 @@ def run(method, files, n_workers):
     return seconds / len(ids)
 
 
+def fashion():
+    """UMAP's quality, from seven parts of pca50."""
+    rows, labels = data.load("pca50")
+    figure = Figure((12, 6), layout="constrained")
+    with tempfile.TemporaryDirectory() as folder:
+        for number, part in enumerate(np.array_split(rows, 7)):
+            table = pa.table({f"x{i}": column for i, column in enumerate(part.T)})
+            pq.write_table(table, f"{folder}/{number}.parquet")
+        for size, ax in zip((100_000, 20_000), figure.subplots(1, 2), strict=True):
+            words = ["map", f"{folder}/?.parquet", "--sample", str(size), "-o", f"{folder}/{size}"]
+            subprocess.run([sys.executable, "-m", "unbend", *words, "-q"], check=True)
+            Y = np.column_stack(pq.read_table(words[-1], columns=["axis_1", "axis_2"]).columns)
+            accuracy = quality.of_map("pca50", Y)["accuracy"]
+            verdict = judge({"accuracy": accuracy >= MIN_ACCURACY})
+            print(f"umap on pca50, --sample {size}: accuracy {accuracy:.3f}{verdict}")
+            plot.scatter(Y, color=labels, ax=ax, title=f"--sample {size}")
+    figure.savefig(data.FOLDER / "cluster-pca50.png", dpi=110)
+
+
 def main(methods):
+    fashion()
     make_files()
     print("| Method | Rows | Workers | Seconds | µs a row | Worker's GB | Command's GB |")
     print("|---|--:|--:|--:|--:|--:|--:|")

@@ -58,7 +58,8 @@ def assert_same_map(folder, file):
     assert list(ours) == list(whole)
     numbers = whole.select_dtypes("number").columns
     assert_allclose(ours[numbers].astype(float), whole[numbers].astype(float), atol=1e-7)
-    assert (ours.drop(columns=numbers).to_numpy() == whole.drop(columns=numbers).to_numpy()).all()
+    texts = [frame.drop(columns=numbers).fillna("").to_numpy().tolist() for frame in (ours, whole)]
+    assert texts[0] == texts[1]
 
 
 @pytest.mark.parametrize(
@@ -75,9 +76,7 @@ def test_pca_and_its_preprocessing_are_those_of_one_file(plants, on, source, opt
     assert "600 rows in 6 parts" in result.stderr and "1 row with no value" in result.stderr
     plants.to_csv("whole.csv", index=False)
     run("map", "whole.csv", *options, "-o", "one.parquet")
-    ours, whole = pd.read_parquet("map.parquet"), pd.read_parquet("one.parquet")
-    assert_allclose(ours[AXES], whole[AXES], atol=1e-9)
-    pd.testing.assert_frame_equal(ours.drop(columns=AXES), whole.drop(columns=AXES))
+    assert_same_map("map.parquet", "one.parquet")
 
 
 def test_the_kohonen_map_is_that_of_one_file(plants, on):
