@@ -109,6 +109,22 @@ def test_large_files_are_cut_and_rows_without_names_are_numbered_throughout(
     assert_same_map("map.parquet", "one.parquet")
 
 
+def test_parts_whose_types_differ_give_one_table(plants, on):
+    Path("hive").mkdir()
+    parts = [plants[:200].assign(soil=None, age=None), plants[200:400], plants[400:].assign(soil=3)]
+    for year, part in enumerate(parts, 2024):
+        Path(f"hive/year={year}").mkdir()
+        part.to_parquet(f"hive/year={year}/0.parquet", index=False)
+    Path("hive/notes.txt").write_text("none")
+    words = "map", "hive", "-m", "pca", "-o", "hive/map"
+    said = on(*words).stderr
+    assert "3 features" in said and "Passed over what is not named as Parquet or CSV: notes" in said
+    found = pd.read_parquet("hive/map")
+    assert found.year.tolist() == ["2024"] * 200 + ["2025"] * 200 + ["2026"] * 200
+    assert found.soil.fillna("")[[0, 200, 400]].tolist() == ["", "sand", "3"]
+    assert "3 of them from an earlier run" in on(*words).stderr
+
+
 def test_a_stopped_run_goes_on_only_with_the_same_data_and_settings(plants, on):
     words = "map", "parquet", "--sample", 200, "-o", "map.parquet"
     on(*words)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial import KDTree
+from sklearn.base import clone
 
 import unbend
 from unbend import PCA, SOM, UMAP, UnbendWarning
@@ -51,7 +52,10 @@ def test_transform_is_lazy_and_a_frame_keeps_its_index(client):
     frame = pd.DataFrame(groups(400)[0], [f"r{i:03}" for i in range(400)]).add_prefix("x")
     model = UMAP().fit(frame[::2])
     blocks = dd.from_pandas(frame, npartitions=3)
-    placed = model.transform(blocks).compute()
+    refitted = clone(model).fit(frame[::2])
+    lazy = refitted.transform(blocks)
+    refitted.fit(-frame)
+    placed = lazy.compute()
     assert list(placed) == ["axis_1", "axis_2"] and list(placed.index) == list(frame.index)
     assert (placed.to_numpy() == model.transform(frame)).all()
     assert (model.novelty(blocks).compute().to_numpy() == model.novelty(frame)).all()

@@ -17,7 +17,7 @@ from unbend.cli.cluster import ClusterOptions
 from unbend.cli.estimators import MethodRequest
 from unbend.cli.reading import ColumnOptions
 from unbend.cli.running import Run
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, holding_notices
 from unbend.diagnostics.faithfulness import own_measure
 from unbend.distributed.blocks import Blocks, naming
 from unbend.distributed.cluster import LOCAL, connected, least_memory
@@ -127,7 +127,8 @@ def _opened(
             f"Cluster: {address} (--cluster), with {workers}, for {counted(len(files), 'file')}."
         )
         pieces, digests = cut_up(files, least_memory(client))
-        origin, table = first_table(pieces)
+        with holding_notices():  # every piece's come with the survey
+            origin, table = first_table(pieces)
         with naming(origin):
             first, columns = read(table)
         yield Dataset(pieces, Schema.of(origin, table, first, columns)), first, digests

@@ -41,7 +41,8 @@ Source = Annotated[
     Argument(
         metavar="INPUT",
         help=f"A file ({', '.join(FORMATS)}), perhaps gzipped; FILE:PART for a sheet or an array; "
-        "- for standard input; or example:digits, example:ratings, example:regions, "
+        "- for standard input; a folder or a glob, where there is --cluster; or "
+        " example:digits, example:ratings, example:regions, "
         "example:swiss-roll or example:trains.",
     ),
 ]

@@ -84,7 +84,8 @@ def naming(block: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise InputError(f"In {block}: {error}") from error
+        message = " ".join(str(error).split())
+        raise InputError(message if block in message else f"In {block}: {message}") from error
 
 
 def in_whole_rows(X: Any) -> Any:

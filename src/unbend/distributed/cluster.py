@@ -17,6 +17,7 @@ _SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER = 5, 300
 _SETTINGS = {
     "distributed.admin.large-graph-warning-threshold": "1 GB",  # a model is sent on purpose
     "distributed.scheduler.allowed-failures": 5,
+    "distributed.worker.memory.pause": False,  # it holds no results to give up, and would hang
     # Dask's own also has malloc return each array to the system, which costs a third of the time.
     "distributed.nanny.pre-spawn-environ": {"OMP_NUM_THREADS": 1, "OPENBLAS_NUM_THREADS": 1},
 }

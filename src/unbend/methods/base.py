@@ -3,30 +3,27 @@
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
-from unbend.core.errors import InputError, notify
+from unbend.core.errors import InputError
 from unbend.core.running import check_resources, make_rng, running
 from unbend.core.types import DISTANCES_MARK, Array, Table
 from unbend.core.validation import as_table, require_rows
 from unbend.distributed import is_dask
-from unbend.stages.dissimilarities.catalogue import make_dissimilarity
+from unbend.methods.in_blocks import BlockFitting
 from unbend.stages.dissimilarities.norms import Euclidean
 from unbend.stages.novelty import RowSample, Spacing, some_rows
 from unbend.stages.turns import Turn
 
-if TYPE_CHECKING:
-    from unbend.distributed.blocks import Blocks
-
 POSITIVE_INTEGER = Interval(Integral, 1, None, closed="left")
 
 
-class Embedder(TransformerMixin, BaseEstimator, ABC):
+class Embedder(TransformerMixin, BlockFitting, ABC):
     """A subclass supplies `_embed` and `_place`, which get checked float tables."""
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -36,8 +33,6 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         "device": [str],
         "verbose": ["verbose"],
     }
-    _sample_size = 100_000  # the rows that are fitted, of a table in blocks
-    _placed_how = "on its map"
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Map the rows of `X` into `embedding_`. `y` is ignored."""
@@ -47,17 +42,6 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         """Fit, and return the map: an array of shape (n_samples, n_components)."""
         self.fit(X, y, **fit_params)
         return self.transform(X) if is_dask(X) else self.embedding_.copy()
-
-    def fit_blocks(self, blocks: "Blocks") -> str:
-        """What `fit` does with a Dask collection. Returns a sentence on which rows were used."""
-        self._validate_params()
-        if getattr(self, "metric", None) == "precomputed":
-            raise InputError(
-                "A matrix of distances cannot be fitted in blocks. Give the rows and a metric."
-            )
-        require_rows(len(blocks), 2, type(self).__name__)
-        with self._running():
-            return self._fit_blocks(blocks)
 
     def fit_like(self, reference: "Embedder", X: Any, *, places: Any = None) -> Self:
         """Map the rows of `X` so that the picture can be laid beside that of `reference`.
@@ -150,36 +134,6 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
         self.embedding_ = embedding.astype(X.dtype, copy=False)
         return self
 
-    def _fit_dask(self, X: Any, fit_params: dict[str, Any]) -> Self:
-        from unbend.distributed.blocks import Blocks
-
-        if given := [name for name, value in fit_params.items() if value is not None]:
-            raise InputError(f"{given[0]}= needs the rows in memory. Leave it out.")
-        with self._running():
-            done = self.fit_blocks(blocks := Blocks.of(X))
-        if len(self.embedding_) < len(blocks):
-            notify(f"{done} embedding_ holds only a sample; transform gives every row's place.")
-        return self
-
-    def _fit_blocks(self, blocks: "Blocks") -> str:
-        from unbend.distributed.sampling import covering_sample, sample_size
-
-        params = self.get_params()
-        measure = make_dissimilarity(params.get("metric", "euclidean"), params.get("metric_params"))
-        size, rng = sample_size(self._sample_size), make_rng(self.random_state)
-        self._fit(covering_sample(blocks, size, measure or Euclidean(), rng))
-        if len(blocks) <= size:
-            return f"All {len(blocks):,} rows were fitted, as the sample had room for them."
-        return (
-            f"A sample of {len(self.embedding_):,} rows that covers all {len(blocks):,} was "
-            f"fitted, and the others are placed {self._placed_how}."
-        )
-
-    def _lazily(self, method: str, X: Any) -> Any:
-        from unbend.distributed.lazy import lazily
-
-        return lazily(self, method, X)
-
     def _fit_like(self, reference: "Embedder", X: Any, places: Array) -> Self:
         return self.fit(X)._turn_onto(places)
 
@@ -225,10 +179,6 @@ class Embedder(TransformerMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _place(self, X: Table) -> Array: ...
-
-
-def exact_over(blocks: "Blocks", title: str) -> str:
-    return f"{title} is exact over all {len(blocks):,} rows, by sums over blocks."
 
 
 def all_rows_equal(n_rows: int) -> InputError:

@@ -12,7 +12,8 @@ from unbend.core.running import Seed
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Table
 from unbend.core.validation import as_table, require_rows
-from unbend.methods.base import POSITIVE_INTEGER, Embedder, all_rows_equal, exact_over
+from unbend.methods.base import POSITIVE_INTEGER, Embedder, all_rows_equal
+from unbend.methods.in_blocks import exact_over
 from unbend.stages.principal_axes import Axes, Moments, principal_axes
 
 if TYPE_CHECKING:

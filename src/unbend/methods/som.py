@@ -10,7 +10,8 @@ from sklearn.utils._param_validation import StrOptions
 from unbend.core.errors import InputError
 from unbend.core.running import Seed
 from unbend.core.types import Array
-from unbend.methods.base import POSITIVE_INTEGER, exact_over
+from unbend.methods.base import POSITIVE_INTEGER
+from unbend.methods.in_blocks import exact_over
 from unbend.methods.som_base import KohonenMap
 from unbend.stages.dissimilarities.catalogue import Metric
 from unbend.stages.kohonen.grid import WRAPPED_AXES, Grid, make_grid

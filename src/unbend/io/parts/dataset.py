@@ -1,13 +1,14 @@
 """Pieces that are all read as the first one was."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, holding_notices, notify
 from unbend.distributed.blocks import naming
 from unbend.distributed.tasks import in_order
 from unbend.io.gaps import Observed
@@ -15,8 +16,10 @@ from unbend.io.inputs import Input
 from unbend.io.parts.pieces import Piece
 from unbend.io.preparation.matching import FittedColumns
 from unbend.io.preparation.preparer import Preparer
-from unbend.io.table import Table
+from unbend.io.table import Table, is_blank
 from unbend.io.wording import listed
+
+_MOST_TRIED = 10
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class Schema:
         # pandas saves an index with every slice of a frame but the first.
         spare = [heading for heading in table.identifiers if heading not in self.headings]
         cells = table.cells.drop(columns=spare) if spare else table.cells
+        if spare and not self.id:
+            notify(f"Rows are numbered from 1, as {self.origin} has no index, though others do.")
         lacking = [heading for heading in self.headings if heading not in cells]
         others = [heading for heading in cells if heading not in self.headings]
         if lacking or others:
@@ -75,19 +80,29 @@ class Dataset:
     schema: Schema
 
     def each(
-        self, description: str, work: Callable[..., Any], *own: Sequence[Any]
-    ) -> Iterator[Any]:
-        """`work(data, ...)` for each piece, with its item of each of `own`. None if it is empty."""
-        return in_order(description, partial(_on_piece, self.schema, work), self.pieces, *own)
+        self, description: str, work: Callable[[Input], Any]
+    ) -> Iterator[tuple[Any, list[str]]]:
+        """`work(data)` for each piece, or None if it is empty; and the notices of reading it."""
+        return in_order(description, partial(_on_piece, self.schema, work), self.pieces)
 
 
 def first_table(pieces: list[Piece]) -> tuple[str, Table]:
-    """And the name of its file."""
-    for piece in pieces:
+    """And the name of its file. An empty column tells nothing of its role, so it may be a later."""
+    best, fewest = None, math.inf
+    for number, piece in enumerate(pieces):
+        if fewest == 0 or (best and number >= _MOST_TRIED):
+            break
         with naming(piece.name):
-            if piece.lone_line() is None:
-                return piece.name, piece.read()
-    raise InputError("No file has any rows. Give a table with one row per item.")
+            table = piece.read() if piece.lone_line() is None else None
+        if table and (n_empty := sum(_is_empty(c) for _, c in table.cells.items())) < fewest:
+            best, fewest = (piece.name, table), n_empty
+    if best is None:
+        raise InputError("No file has any rows. Give a table with one row per item.")
+    return best
+
+
+def _is_empty(column: pd.Series) -> bool:
+    return bool(column.isna().all() or (is_blank(column[:1]).all() and is_blank(column).all()))
 
 
 def observe(preparer: Preparer, data: Input) -> Observed:
@@ -103,7 +118,8 @@ def prepared_rows(schema: Schema, preparer: Preparer, piece: Piece) -> pd.DataFr
     return observe(preparer, data).values if data else pd.DataFrame()
 
 
-def _on_piece(schema: Schema, work: Callable[..., Any], piece: Piece, *own: Any) -> Any:
+def _on_piece(schema: Schema, work: Callable[[Input], Any], piece: Piece) -> tuple[Any, list[str]]:
     with naming(piece.name):
-        data = schema.interpret(piece)
-        return work(data, *own) if data else None
+        with holding_notices() as notices:
+            data = schema.interpret(piece)
+        return work(data) if data else None, notices

@@ -9,11 +9,12 @@ from typing import Any
 from unbend.core.errors import InputError
 from unbend.io.models.files import load, save
 from unbend.io.outputs import check_writable, remove_drafts, whole_file
+from unbend.io.parts.pieces import RECORD
 from unbend.io.parts.survey import Counts
 from unbend.io.wording import listed
 
 # Readers of Parquet pass over names that begin with an underscore.
-_RECORD, _MODEL, _DONE = "_unbend.json", "_model.unbend", "_SUCCESS"
+_MODEL, _DONE = "_model.unbend", "_SUCCESS"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class MapFolder:
             )
         if self.path.is_file():
             raise InputError(f"{self.path} is a file, and the map needs a folder. Choose another.")
-        check_writable(self.path / _RECORD if self.path.exists() else self.path, [])
+        check_writable(self.path / RECORD if self.path.exists() else self.path, [])
         if record := self._record():
             self._require_same(record["settings"], self._settings(), "other settings")
         elif self.path.exists() and any(
@@ -54,7 +55,7 @@ class MapFolder:
         self.path.mkdir(exist_ok=True)
         save(begun.model, self.path / _MODEL)
         record = {"settings": self._settings(), "how": begun.how, "counts": asdict(begun.counts)}
-        with whole_file(self.path / _RECORD) as file:
+        with whole_file(self.path / RECORD) as file:
             file.write(json.dumps(record | {"files": digests}).encode())
 
     def parts(self, count: int) -> list[Path]:
@@ -70,7 +71,7 @@ class MapFolder:
         return {name: repr(value) for name, value in settings.items()}
 
     def _record(self) -> dict[str, Any] | None:
-        if not (path := self.path / _RECORD).exists():
+        if not (path := self.path / RECORD).exists():
             return None
         try:
             return dict(json.loads(path.read_bytes()))

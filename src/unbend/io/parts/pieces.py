@@ -6,8 +6,12 @@ import os
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from urllib.parse import unquote
 
-from unbend.core.errors import InputError
+import pandas as pd
+import pyarrow as pa
+
+from unbend.core.errors import InputError, notify
 from unbend.core.palette import natural_order
 from unbend.distributed.tasks import in_order
 from unbend.io.catalogue import read_table
@@ -15,9 +19,12 @@ from unbend.io.formats import parquet
 from unbend.io.formats.text import Text
 from unbend.io.sources import Source, open_source
 from unbend.io.table import Table
+from unbend.io.wording import listed
 
 _PARQUET, _TEXT = (".parquet", ".parq", ".pq"), (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".part")
 MOST_VALUES, _LONGEST_HEADER = 2**23, 2**20
+RECORD = "_unbend.json"  # marks the folder of a map
+_KEY = pd.ArrowDtype(pa.string())
 _MEMORY_PER_BYTE = 8  # of text, beside the worker's own libraries
 
 
@@ -28,6 +35,16 @@ class Piece:
     rows: tuple[int, int] | None = None  # of a Parquet file; a text file is read whole
 
     def read(self) -> Table:
+        table = self._stored_rows()
+        folders = (name.partition("=") for name in Path(self.name).parent.parts)
+        keys = {k: unquote(v) for k, is_key, v in folders if is_key and k not in table.cells}
+        if not keys:
+            return table
+        # As in year=2024/part-0.parquet, which does not hold that column.
+        cells = pd.concat([table.cells, pd.DataFrame(keys, table.cells.index, dtype=_KEY)], axis=1)
+        return replace(table, cells=cells, labels=(*table.labels, *keys))
+
+    def _stored_rows(self) -> Table:
         if self.rows is None:
             return read_table(self.path)
         first = self.rows[0]
@@ -50,13 +67,18 @@ def find_files(source: str) -> dict[str, Path]:
         found = [source] if Path(source).is_file() else glob.glob(source, recursive=True)  # noqa: PTH207
         paths = [Path(name).absolute() for name in found]
         root = Path(os.path.commonpath([path.parent for path in paths] or [Path()]))
-    files = {
+    visible = {
         str(path.relative_to(root)): path.resolve()
         for path in paths
-        if path.name.lower().endswith(_PARQUET + _TEXT)
-        and path.is_file()
+        if path.is_file()
         and not any(part.startswith(("_", ".")) for part in path.relative_to(root).parts)
+        and (path.parent == root or not (path.parent / RECORD).exists())  # a map of this input
     }
+    files = {
+        name: path for name, path in visible.items() if name.lower().endswith(_PARQUET + _TEXT)
+    }
+    if files and (others := sorted(visible.keys() - files.keys())):
+        notify(f"Passed over what is not named as Parquet or CSV: {listed(others)}.")
     if not files:
         raise InputError(f"{source} has no Parquet or CSV file. Give a folder or a glob of them.")
     return dict(sorted(files.items(), key=lambda file: natural_order(file[0])))

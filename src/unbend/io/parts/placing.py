@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,7 @@ from unbend.io.outputs import whole_file
 from unbend.io.parts.dataset import Dataset, Schema, observe
 from unbend.io.parts.folder import Begun, MapFolder
 from unbend.io.parts.pieces import Piece
+from unbend.io.parts.survey import Counts, plain_values
 from unbend.io.preparation.preparer import Preparer
 from unbend.stages.novelty import NOVEL
 
@@ -34,13 +34,14 @@ class Written:
 
 def place_all(dataset: Dataset, begun: Begun, folder: MapFolder, with_novelty: bool) -> Written:
     preparer, estimator = split_model(begun.model)
-    has_gaps, sizes = bool(begun.counts.n_gaps), np.array(begun.counts.n_rows)
-    placer = _Placer(dataset.schema, preparer, for_a_worker(estimator), has_gaps, with_novelty)
+    placer = _Placer(dataset.schema, preparer, for_a_worker(estimator), begun.counts, with_novelty)
+    sizes = np.array(begun.counts.n_rows)
     jobs = zip(dataset.pieces, folder.parts(len(sizes)), sizes.cumsum() - sizes, sizes, strict=True)
-    columns = zip(*(job for job in jobs if job[-1]), strict=True)
-    kept, novel = np.transpose(list(in_order("Placing", partial(_Placer.finish, placer), *columns)))
+    pieces, paths, starts, n_rows = zip(*(job for job in jobs if job[-1]), strict=True)
+    n_kept = sum(map(_is_whole, paths, n_rows))
+    n_novel = sum(in_order("Placing", placer.finish, pieces, paths, starts, n_rows))
     folder.finish()
-    return Written(len(kept), int(kept.sum()), int(novel.sum()))
+    return Written(len(paths), n_kept, n_novel)
 
 
 @dataclass(frozen=True)
@@ -48,19 +49,19 @@ class _Placer:
     schema: Schema
     preparer: Preparer
     estimator: Any
-    has_gaps: bool
+    counts: Counts
     with_novelty: bool
 
-    def finish(self, piece: Piece, path: Path, n_before: int, n_rows: int) -> tuple[bool, int]:
-        """Whether the part was there already, and how many of its rows are novel."""
-        if not (is_kept := _is_whole(path, n_rows)):
+    def finish(self, piece: Piece, path: Path, n_before: int, n_rows: int) -> int:
+        """Write the part, unless it is there. Returns how many of its rows are novel."""
+        if not _is_whole(path, n_rows):
             with naming(piece.name):
                 frame = self._coordinates(piece, n_before)
             with whole_file(path) as file:
                 parquet.write(frame, file)
         if not self.with_novelty:
-            return is_kept, 0
-        return is_kept, int(np.sum(pq.read_table(path, columns=["novelty"])[0].to_numpy() > NOVEL))
+            return 0
+        return int(np.sum(pq.read_table(path, columns=["novelty"])[0].to_numpy() > NOVEL))
 
     def _coordinates(self, piece: Piece, n_before: int) -> pd.DataFrame:
         """Every part gets the same columns, of the same types."""
@@ -68,14 +69,15 @@ class _Placer:
         assert data is not None
         roles, observed = data.roles, observe(self.preparer, data)
         placed, extras = place_rows(self.estimator, data, observed, self.with_novelty)
-        counts = roles.features.notna().sum(axis=1).to_numpy() if self.has_gaps else None
+        counts = roles.features.notna().sum(axis=1).to_numpy() if self.counts.n_gaps else None
         names = row_names(roles) + n_before if roles.names is None else roles.names
-        roles = replace(roles, names=names)
+        carried = pd.concat([names, roles.labels], axis="columns")
+        for place, common in enumerate(self.counts.carried_types):
+            values = plain_values(carried.iloc[:, place]).cast(common)
+            carried.isetitem(place, pd.arrays.ArrowExtensionArray(values))
+        roles = replace(roles, names=carried.iloc[:, 0], labels=carried.iloc[:, 1:])
         placed = placed.astype(self.estimator.embedding_.dtype)
-        frame = coordinate_frame(placed, extras, roles, replace(observed, counts=counts))
-        for heading, column in frame.select_dtypes("category").items():
-            frame[heading] = pd.arrays.ArrowExtensionArray(pa.array(column).dictionary_decode())
-        return frame
+        return coordinate_frame(placed, extras, roles, replace(observed, counts=counts))
 
 
 def _is_whole(path: Path, n_rows: int) -> bool:

@@ -1,12 +1,14 @@
 """The first reading of every piece, and the preprocessing that is learnt from it."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from unbend.core.errors import notify
+from unbend.io.coordinates import row_names
 from unbend.io.gaps import refuse_infinity
 from unbend.io.inputs import Input
 from unbend.io.parts.dataset import Dataset
@@ -15,6 +17,7 @@ from unbend.io.roles import Roles
 from unbend.io.table import Table
 from unbend.io.wording import counted
 
+_MOST_NOTICES = 5
 _ROWS_PER_PIECE = 2**40  # so that one number says which piece, and which of its rows
 
 
@@ -23,6 +26,11 @@ class Counts:
     n_rows: list[int]  # in each piece
     n_observed: list[int]  # those that have a value
     n_gaps: int
+    carried: str  # the types that the names, then the labels, have in all parts: Arrow's, in hex
+
+    @property
+    def carried_types(self) -> list[pa.DataType]:
+        return list(pa.ipc.read_schema(pa.py_buffer(bytes.fromhex(self.carried))).types)
 
     def mention(self) -> None:
         if n_empty := sum(self.n_rows) - sum(self.n_observed):
@@ -33,17 +41,20 @@ class Counts:
 
 def survey(dataset: Dataset) -> tuple[Counts, pd.DataFrame]:
     """Also the telling rows: each column's least and greatest, and one of each category."""
-    counts, telling = [], pd.DataFrame()
-    for number, found in enumerate(dataset.each("Reading", _survey_piece)):
-        counts.append(found[0] if found else (0, 0, 0))
+    counts, telling, schemas, notices = [], pd.DataFrame(), list[pa.Schema](), dict[str, None]()
+    for number, (found, own_notices) in enumerate(dataset.each("Reading", _survey_piece)):
+        notices |= dict.fromkeys(own_notices)
+        counts.append(found.counts if found else (0, 0, 0))
         if found:
-            rows = found[1].set_axis(found[1].index + number * _ROWS_PER_PIECE)
+            rows = found.telling.set_axis(found.telling.index + number * _ROWS_PER_PIECE)
             categorical = dict.fromkeys(rows.select_dtypes("category"), "category")
-            telling = _telling(
-                pd.concat([telling, rows]).astype(categorical) if len(telling) else rows
-            )
+            telling = _telling(pd.concat([telling, rows]).astype(categorical) if schemas else rows)
+            schemas.append(found.carried)
+    for notice in list(notices)[:_MOST_NOTICES]:
+        notify(notice)
     n_rows, n_observed, n_gaps = map(list, zip(*counts, strict=True))
-    return Counts(n_rows, n_observed, sum(n_gaps)), telling
+    carried = pa.schema(map(_common_field, zip(*schemas, strict=True)))
+    return Counts(n_rows, n_observed, sum(n_gaps), carried.serialize().hex().decode()), telling
 
 
 def learn(preparer: Preparer, dataset: Dataset, telling: pd.DataFrame) -> list[str]:
@@ -61,15 +72,38 @@ def learn(preparer: Preparer, dataset: Dataset, telling: pd.DataFrame) -> list[s
     )
     categorical = [heading for heading in columns.categorical if heading in preparer.features_]
     preparer.columns_ = replace(columns, features=preparer.features_, categorical=categorical)
-    preparer.refine(partial(dataset.each, "Measuring the columns"))
+    preparer.refine(lambda work: (one for one, _ in dataset.each("Measuring the columns", work)))
     return notes
 
 
-def _survey_piece(data: Input) -> tuple[tuple[int, int, int], pd.DataFrame]:
+class _Surveyed(NamedTuple):
+    counts: tuple[int, int, int]
+    telling: pd.DataFrame
+    carried: pa.Schema
+
+
+def _survey_piece(data: Input) -> _Surveyed:
     features = data.roles.features
     refuse_infinity(features, data.locate)
     gaps = features.isna().to_numpy()
-    return (len(gaps), int((~gaps.all(axis=1)).sum()), int(gaps.sum())), _telling(features)
+    counts = len(gaps), int((~gaps.all(axis=1)).sum()), int(gaps.sum())
+    carried = pd.concat([row_names(data.roles), data.roles.labels], axis="columns")
+    fields = [(str(heading), plain_values(column).type) for heading, column in carried.items()]
+    return _Surveyed(counts, _telling(features), pa.schema(fields))
+
+
+def plain_values(column: pd.Series) -> pa.Array:
+    """Each part would number its categories in a way of its own."""
+    values = pa.array(column)
+    return values.cast(values.type.value_type) if pa.types.is_dictionary(values.type) else values
+
+
+def _common_field(fields: tuple[pa.Field, ...]) -> pa.Field:
+    schemas = [pa.schema([field]) for field in dict.fromkeys(fields)]
+    try:
+        return pa.unify_schemas(schemas, promote_options="permissive")[0]
+    except pa.ArrowTypeError:
+        return fields[0].with_type(pa.large_string())
 
 
 def _telling(features: pd.DataFrame) -> pd.DataFrame:
