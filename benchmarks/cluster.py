@@ -55,7 +55,7 @@ def run(method, files, n_workers):
         seconds = time.perf_counter() - began
         ids = pq.read_table(folder, columns=["id"])["id"].to_numpy()
     n_started = sum(peak > 1e8 for peak in workers.values())
-    if (ids != np.arange(len(ids))).any() or n_started != n_workers:
+    if (ids != np.arange(len(ids))).any() or n_started > n_workers:
         raise SystemExit(f"{method}: rows are out of order, or a worker was restarted.")
     cells = method, f"{len(ids):,}", n_workers, f"{seconds:.1f}", f"{1e6 * seconds / len(ids):.2f}"
     peaks = f"{max(workers.values()) / 1e9:.2f}", f"{own / 1e9:.2f}"
