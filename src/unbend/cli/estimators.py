@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from unbend.cli.running import Run
 from unbend.core.errors import InputError
-from unbend.methods.catalogue import METHODS
+from unbend.methods.catalogue import FEW_ROWS, METHODS, USUAL_METHOD
 
 if TYPE_CHECKING:
     from unbend.io.inputs import Input
 
-_USUAL_METHOD = "umap"
-_FEW_ROWS = 30  # up to here, UMAP's 15 neighbours of a row would be half of the rows
 _FEW_PAIRWISE_ROWS = 1000
 _WORDS = {"true": True, "false": False, "none": None}
 
@@ -95,7 +93,7 @@ class MethodRequest:
         suitable = [data.table.method] if data.table.method else []
         if data.is_pairwise and n_rows <= _FEW_PAIRWISE_ROWS:
             suitable.append("nmds" if data.kind == "similarities" else "mds")
-        elif n_rows <= _FEW_ROWS:
+        elif n_rows <= FEW_ROWS:
             suitable += ["pca", "mds"]
         name = self._first_fitting(*suitable, *METHODS)
         run.say(f"Method: {name}, which {METHODS[name].summary} (-m picks another).")
@@ -103,7 +101,7 @@ class MethodRequest:
 
     def _first_fitting(self, *names: str) -> str:
         fitting = (name for name in names if not self._unknown_to(METHODS[name].make()))
-        return next(fitting, _USUAL_METHOD)
+        return next(fitting, USUAL_METHOD)
 
     def _make(self, name: str) -> Any:
         if name not in METHODS:

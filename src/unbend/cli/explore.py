@@ -47,13 +47,8 @@ def explore_command(
         writing.check_destinations([source, labels], plot=None, report=path)
         UMAP(metric=metric or "euclidean", **settings)._validate_params()
         request, notices = Request(source, labels, given, settings), list[str]()
-
-        def keep(notice: str) -> str:
-            notices.append(notice)
-            return notice
-
         with run.progress():
-            with editing_notices(keep):
+            with editing_notices(kept=notices):
                 data, guess = interpret(request, *read_tables(source, labels))
                 run.say(data.summary())
                 subject = Subject.of(request, data, guess)

@@ -32,7 +32,7 @@ from unbend.io.parts.survey import Counts, learn, survey
 from unbend.io.preparation.matching import FittedColumns
 from unbend.io.table import Table, split_headings
 from unbend.io.wording import counted
-from unbend.methods.catalogue import name_of
+from unbend.methods.catalogue import USUAL_METHOD, name_of
 from unbend.stages.novelty import NOVEL
 
 Reader = Callable[[Table], tuple[Input, FittedColumns]]
@@ -47,7 +47,7 @@ def map_in_parts(
     of_columns: ColumnOptions,
     model: Path | None,
 ) -> None:
-    request = replace(request, name=request.name or "umap")
+    request = replace(request, name=request.name or USUAL_METHOD)
     params = {name: value for name, value in request.params.items() if name != "n_jobs"}
     settings = {"method": request.name, **params, **of_columns.given(), "sample": cluster.sample}
     folder, preparer = _folder(output, settings), of_columns.preparer(request.metric)

@@ -46,9 +46,18 @@ def notify(message: str) -> None:
 
 
 @contextmanager
-def editing_notices(edit: Callable[[str], str]) -> Iterator[None]:
-    """Pass this thread's notices through `edit`, which may also keep them."""
-    token = _editor.set(edit)
+def editing_notices(
+    edit: Callable[[str], str] = str, kept: list[str] | None = None
+) -> Iterator[None]:
+    """Pass this thread's notices through `edit`, and add a copy of each to `kept`."""
+
+    def edit_and_keep(message: str) -> str:
+        message = edit(message)
+        if kept is not None:
+            kept.append(message)
+        return message
+
+    token = _editor.set(edit_and_keep)
     try:
         yield
     finally:

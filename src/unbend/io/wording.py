@@ -51,14 +51,8 @@ def in_python_terms(message: str) -> str:
 @contextmanager
 def speaking_python(notes: list[str] | None = None) -> Iterator[None]:
     """Reword errors and notices for a caller that has no command line, and keep the notices."""
-
-    def edit(message: str) -> str:
-        if notes is not None:
-            notes.append(in_python_terms(message))
-        return in_python_terms(message)
-
     try:
-        with editing_notices(edit):
+        with editing_notices(in_python_terms, notes):
             yield
     except InputError as error:
         error.args = (in_python_terms(str(error)),)

@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
+USUAL_METHOD = "umap"
+FEW_ROWS = 30  # up to here, UMAP's 15 neighbours of a row would be half of the rows
+
 
 @dataclass(frozen=True)
 class Method:

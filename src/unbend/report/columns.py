@@ -13,6 +13,7 @@ from unbend.diagnostics.explanation import explain
 from unbend.io.coordinates import row_names
 from unbend.io.table import as_text, unused_heading
 from unbend.report.results import Results
+from unbend.report.subject import Subject
 
 MAX_BYTES, MAX_VARIABLES = 11_000_000, 2000
 GROUP, CLASS, LINKS = "found group", "Kohonen class", "number of links"
@@ -44,21 +45,17 @@ def names_column(results: Results) -> Column:
 def held_columns(results: Results) -> tuple[list[Column], list[str]]:
     """As many as the page has room for, and the names of the others."""
     subject, roles = results.subject, results.subject.data.roles
-    labels = [
-        _column(h, "label", values, typed=subject.of_shown(roles.labels[h]))
-        for h, values in subject.labels.items()
-    ]
     columns, room = [], MAX_BYTES
-    features = pd.DataFrame() if subject.data.is_pairwise else subject.of_shown(roles.features)
-    for column in sorted(labels, key=_size):
-        if (room := room - _size(column)) >= 0:
+    for column in sorted((_label(heading, subject) for heading in subject.labels), key=_size):
+        if (size := _size(column)) <= room:
             columns.append(column)
-        else:
-            room += _size(column)
+            room -= size
+    features = pd.DataFrame() if subject.data.is_pairwise else subject.of_shown(roles.features)
     for heading in _most_telling(features, results, room):
         column = _variable(heading, features[heading])
-        if (room := room - _size(column)) >= 0:
-            columns.append(column)
+        if (room := room - _size(column)) < 0:
+            break
+        columns.append(column)
     order = {heading: place for place, heading in enumerate([*subject.labels, *features])}
     held = {column["name"] for column in columns}
     columns.sort(key=lambda column: order[column["name"]])
@@ -73,7 +70,9 @@ def found_columns(results: Results, taken: list[str]) -> dict[str, Column]:
         classes[CLASS] = kohonen.classes.row_labels[results.subject.shown]
     for title, labels in classes.items():
         values = pd.Series(pd.Categorical.from_codes(labels, range(labels.max() + 1)))
-        found[title] = _column(unused_heading(title, taken), "found", values)
+        found[title] = _column(
+            unused_heading(title, taken), "found", values, key_or_numbers(values)
+        )
     if network:
         degrees = pd.Series((network.weights != 0).sum(axis=1).flat).iloc[results.subject.shown]
         found[LINKS] = _variable(unused_heading(LINKS, taken), degrees) | {"role": "found"}
@@ -86,7 +85,7 @@ def first_color(results: Results, columns: list[Column]) -> str | None:
     labels = {c["name"]: c for c in columns if c["role"] == "label"}
     if subject.data.roles.color in labels:
         return subject.data.roles.color
-    colorings = {heading: key_or_numbers(subject.labels[heading]) for heading in labels}
+    colorings = {heading: subject.colorings[heading] for heading in labels}
     variables = {
         heading: pd.Categorical(found.codes) if isinstance(found, Key) else found
         for heading, found in colorings.items()
@@ -114,14 +113,18 @@ def _most_telling(features: pd.DataFrame, results: Results, room: int) -> list[s
 
 def _variable(heading: str, values: pd.Series) -> Column:
     if isinstance(values.dtype, pd.CategoricalDtype):
-        return _column(heading, "variable", values)
+        return _column(heading, "variable", values, key_or_numbers(values))
     return {"name": heading, "role": "variable", "numbers": packed(values.to_numpy())}
 
 
-def _column(heading: str, role: str, values: pd.Series, typed: pd.Series | None = None) -> Column:
-    column: Column = {"name": heading, "role": role}
-    column["texts"] = _texts(values if typed is None else typed)
-    if not isinstance(found := key_or_numbers(values), Key):
+def _label(heading: str, subject: Subject) -> Column:
+    typed = subject.of_shown(subject.data.roles.labels[heading])
+    return _column(heading, "label", typed, subject.colorings[heading])
+
+
+def _column(heading: str, role: str, typed: pd.Series, found: Key | Array) -> Column:
+    column: Column = {"name": heading, "role": role, "texts": _texts(typed)}
+    if not isinstance(found, Key):
         return column | {"numbers": packed(found)}
     key = {"names": found.names, "colors": found.colors, "codes": packed(found.codes)}
     return column | {"key": key | {"nNamed": found.n_named, "needsNames": found.need_names_on_map}}

@@ -115,13 +115,16 @@ class Subject:
             }
 
     @cached_property
+    def colorings(self) -> dict[str, Key | Array]:
+        return {heading: key_or_numbers(label) for heading, label in self.labels.items()}
+
+    @cached_property
     def categories(self) -> dict[str, Array]:
         """The codes of those labels that are categories."""
-        keys = {heading: key_or_numbers(label) for heading, label in self.labels.items()}
         return {
             heading: pd.factorize(self.labels[heading], use_na_sentinel=False)[0]
-            for heading, key in keys.items()
-            if isinstance(key, Key)
+            for heading, coloring in self.colorings.items()
+            if isinstance(coloring, Key)
         }
 
     def of_shown(self, whole: Any) -> Any:

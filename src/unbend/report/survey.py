@@ -11,12 +11,12 @@ from unbend.diagnostics.dimension.estimate import intrinsic_dimension
 from unbend.diagnostics.dimension.result import Dimension
 from unbend.diagnostics.neighborhood import NeighborChoice, choose_neighbors
 from unbend.diagnostics.noise import looks_like_noise
+from unbend.methods.catalogue import FEW_ROWS
 from unbend.report.attempts import Attempts
 from unbend.report.groups import Groups, by_valleys, by_wide_gaps
 from unbend.report.subject import Subject
 from unbend.stages.neighbors.search import nearest_neighbors
 
-FEW_ROWS = 30  # up to here, a row's 15 neighbours would be half of the rows
 _NEAREST = 5
 GROUPS = "Search for groups that touch"
 

@@ -63,9 +63,8 @@ class Schema:
         lacking = [heading for heading in self.headings if heading not in cells]
         others = [heading for heading in cells if heading not in self.headings]
         if lacking or others:
-            faults = [f"lacks {listed(lacking)}"] * bool(lacking) + [
-                f"has {listed(others)}"
-            ] * bool(others)
+            sides = {"lacks": lacking, "has": others}
+            faults = [f"{verb} {listed(headings)}" for verb, headings in sides.items() if headings]
             raise InputError(
                 f"Its columns are not those of {self.origin}: it {' and '.join(faults)}. Give "
                 "files with the same columns."

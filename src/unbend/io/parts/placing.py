@@ -20,7 +20,7 @@ from unbend.io.outputs import whole_file
 from unbend.io.parts.dataset import Dataset, Schema, observe
 from unbend.io.parts.folder import Begun, MapFolder
 from unbend.io.parts.pieces import Piece
-from unbend.io.parts.survey import Counts, plain_values
+from unbend.io.parts.survey import plain_values
 from unbend.io.preparation.preparer import Preparer
 from unbend.stages.novelty import NOVEL
 
@@ -34,7 +34,8 @@ class Written:
 
 def place_all(dataset: Dataset, begun: Begun, folder: MapFolder, with_novelty: bool) -> Written:
     preparer, estimator = split_model(begun.model)
-    placer = _Placer(dataset.schema, preparer, for_a_worker(estimator), begun.counts, with_novelty)
+    in_common = bool(begun.counts.n_gaps), begun.counts.carried_types
+    placer = _Placer(dataset.schema, preparer, for_a_worker(estimator), *in_common, with_novelty)
     sizes = np.array(begun.counts.n_rows)
     jobs = zip(dataset.pieces, folder.parts(len(sizes)), sizes.cumsum() - sizes, sizes, strict=True)
     pieces, paths, starts, n_rows = zip(*(job for job in jobs if job[-1]), strict=True)
@@ -49,7 +50,8 @@ class _Placer:
     schema: Schema
     preparer: Preparer
     estimator: Any
-    counts: Counts
+    has_gaps: bool
+    carried_types: list[pa.DataType]
     with_novelty: bool
 
     def finish(self, piece: Piece, path: Path, n_before: int, n_rows: int) -> int:
@@ -69,10 +71,10 @@ class _Placer:
         assert data is not None
         roles, observed = data.roles, observe(self.preparer, data)
         placed, extras = place_rows(self.estimator, data, observed, self.with_novelty)
-        counts = roles.features.notna().sum(axis=1).to_numpy() if self.counts.n_gaps else None
+        counts = roles.features.notna().sum(axis=1).to_numpy() if self.has_gaps else None
         names = row_names(roles) + n_before if roles.names is None else roles.names
         carried = pd.concat([names, roles.labels], axis="columns")
-        for place, common in enumerate(self.counts.carried_types):
+        for place, common in enumerate(self.carried_types):
             values = plain_values(carried.iloc[:, place]).cast(common)
             carried.isetitem(place, pd.arrays.ArrowExtensionArray(values))
         roles = replace(roles, names=carried.iloc[:, 0], labels=carried.iloc[:, 1:])
