@@ -40,5 +40,5 @@ def kernel(function: Callable[..., Any]) -> Compiled:
 @cache
 def _source_digest() -> str:
     package = Path(__file__).parents[1]
-    sources = [Path(__file__), *package.glob("formulas/*.py"), *package.glob("backends/*/*.py")]
+    sources = [Path(__file__), *package.glob("formulas/*.py"), *package.glob("backends/cpu/*.py")]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()[:8]

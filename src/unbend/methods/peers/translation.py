@@ -1,0 +1,69 @@
+"""How a constructor and `set_params` take another library's keywords.
+
+They are translated on the way in, so `get_params`, `clone` and model files know only our own.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, TypeVar
+
+from unbend.core.errors import InputError
+
+Rule = Callable[[str, Any], dict[str, Any]]  # from a keyword and its value to our parameters
+Estimator = TypeVar("Estimator", bound=type)
+
+
+def no_effect(name: str, value: Any) -> dict[str, Any]:
+    """For a keyword that only tunes the other library's internals."""
+    return {}
+
+
+@dataclass(frozen=True)
+class Renamed:
+    ours: str
+
+    def __call__(self, name: str, value: Any) -> dict[str, Any]:
+        return {self.ours: value}
+
+
+@dataclass(frozen=True)
+class Lacking:
+    """A keyword that would change the result. Only values that ask for nothing are taken."""
+
+    harmless: tuple[Any, ...]
+    remedy: str
+
+    def __call__(self, name: str, value: Any) -> dict[str, Any]:
+        if isinstance(value, str | int | float | None) and value in self.harmless:
+            return {}
+        raise InputError(f"{name}={value!r} is not supported. {self.remedy}")
+
+
+def also_takes(rules: Mapping[str, Rule]) -> Callable[[Estimator], Estimator]:
+    """A class decorator. A rule may also be for one of our own keywords, to translate its value."""
+
+    def translating(method: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(method)
+        def translated(self: Any, *args: Any, **keywords: Any) -> Any:
+            return method(self, *args, **translate(rules, keywords))
+
+        return translated
+
+    def decorate(estimator: Any) -> Any:
+        estimator.__init__ = translating(estimator.__init__)
+        estimator.set_params = translating(estimator.set_params)
+        return estimator
+
+    return decorate
+
+
+def translate(rules: Mapping[str, Rule], keywords: dict[str, Any]) -> dict[str, Any]:
+    params: dict[str, Any] = {}
+    sources: dict[str, str] = {}
+    for name, value in keywords.items():
+        for ours, setting in (rules[name](name, value) if name in rules else {name: value}).items():
+            if ours in params and repr(params[ours]) != repr(setting):
+                raise InputError(f"{sources[ours]} and {name} disagree. Give only one of them.")
+            params[ours], sources[ours] = setting, name
+    return params
