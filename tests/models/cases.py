@@ -1,6 +1,7 @@
 """Small models that between them hold every part of the file format.
 
-`python -m tests.models.cases` saves them for a new format version. Older folders never change.
+`python -m tests.models.cases` saves those that the current format version lacks. A saved one never
+changes.
 """
 
 import warnings
@@ -10,6 +11,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import scipy.sparse
 from scipy.spatial.distance import cdist
 from sklearn.pipeline import make_pipeline
 
@@ -91,6 +93,9 @@ CASES = {
     "tree": plain(umap(), rows(60), **FEW),
     "cells": plain(umap(metric="manhattan"), rows(460, 5), **FEW),
     "shortlist": plain(umap(), rows(60, 6), **FEW, wide___MIN_FEATURES=5, wide___AXES=4),
+    "sparse": plain(
+        umap(metric="cosine"), scipy.sparse.csr_array(np.pad(rows(29), [(0, 0), (9, 300)]))
+    ),
     "pairs": plain(umap(metric="chebyshev")),
     "narrowed": plain(lambda: unbend.TSNE(perplexity=3, pca_components=2)),
     "relational": plain(lambda: unbend.SOM(12, topology="sphere", metric="cosine")),
@@ -109,11 +114,11 @@ CASES = {
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    (folder := FOLDER / f"version_{VERSION}").mkdir()
-    answers = {}
-    for name, fit in CASES.items():
-        model, new = fit()
+    (folder := FOLDER / f"version_{VERSION}").mkdir(exist_ok=True)
+    answers = dict(np.load(path)) if (path := folder / "answers.npz").exists() else {}
+    for name in [name for name in CASES if name not in answers]:
+        model, new = CASES[name]()
         unbend.save(model, folder / f"{name}.unbend")
         loaded = unbend.load(folder / f"{name}.unbend")
         answers[name] = np.column_stack([model.transform(new), loaded.novelty(new)])
-    np.savez_compressed(folder / "answers.npz", **answers)
+    np.savez_compressed(path, **answers)

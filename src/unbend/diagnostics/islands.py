@@ -26,7 +26,7 @@ def find_islands(X: Any, metric: Metric, rng: np.random.Generator) -> Array | No
     """
     measure = make_dissimilarity(metric)
     table = read_table(X, measure)
-    rows = DistinctRows.of(table, make_space(measure))
+    rows = DistinctRows.of(table, make_space(measure, X=table))
     if len(rows) < 2 * _LEAST_ROWS:
         return None
     graph = length_graph(rows.neighbors(min(_NEIGHBORS, len(rows) - 1), rng, least=1))

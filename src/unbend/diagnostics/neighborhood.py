@@ -77,7 +77,7 @@ def choose_neighbors(
     measure = make_dissimilarity(metric, metric_params)
     with running(n_jobs, device, verbose):
         X = read_table(X, measure)
-        rows = DistinctRows.of(X, make_space(measure)).sample(MAX_TRIAL_ROWS)
+        rows = DistinctRows.of(X, make_space(measure, X=X)).sample(MAX_TRIAL_ROWS)
         require_rows(len(rows), 3, "Copies aside, choosing neighbours")
         between = lazy_between(X, measure, rows.copies.distinct)
         trials = list(trials_of(rows, between, int(n_components), make_rng(random_state)))

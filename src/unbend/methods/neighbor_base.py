@@ -4,7 +4,6 @@ from abc import abstractmethod
 from typing import Any, Self
 
 import numpy as np
-import scipy.sparse
 
 from unbend.core.types import Array, Neighbors, Table
 from unbend.methods.base import all_rows_equal
@@ -40,7 +39,7 @@ class NeighborEmbedder(MetricEmbedder):
         embedding = self._embed_distinct(X, rows, rng, **own)
         self._familiar: Any = rows.spacing
         self._distinct = rows.copies.distinct.astype(np.int32)
-        if scipy.sparse.issparse(rows.points):  # a graph, whose copies were mapped like other rows
+        if rows.is_graph:  # whose copies were mapped like other rows
             return embedding[linked_at_zero(rows.points)]
         return embedding[rows.copies.kind]
 
@@ -49,7 +48,7 @@ class NeighborEmbedder(MetricEmbedder):
         return self._familiar
 
     def _space_for(self, X: Table, neighbors: Neighbors | None) -> Space:
-        return make_space(self._measure)
+        return make_space(self._measure, X=X)
 
     def _nearest_fitted(self, X: Table, k: int) -> Neighbors:
         """The indices count among the distinct rows."""

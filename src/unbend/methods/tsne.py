@@ -21,6 +21,7 @@ from unbend.stages.dissimilarities.catalogue import Metric
 from unbend.stages.dissimilarities.norms import is_euclidean
 from unbend.stages.neighbors.distinct import DistinctRows
 from unbend.stages.neighbors.spaces import Space, make_space
+from unbend.stages.neighbors.sparse import stays_sparse
 from unbend.stages.optimize import optimize_tsne
 from unbend.stages.start import is_thin, typical_edge
 
@@ -116,7 +117,8 @@ class TSNE(LayoutEmbedder):
     def _space_for(self, X: Table, neighbors: Neighbors | None) -> Space:
         n_axes = None
         if isinstance(self.pca_components, str):
-            if X.shape[1] > _WIDE and is_euclidean(self._measure) and neighbors is None:
+            is_wide = X.shape[1] > _WIDE and not stays_sparse(X, self._measure)
+            if is_wide and is_euclidean(self._measure) and neighbors is None:
                 n_axes = min(_NARROWED, X.shape[0])
                 notify(
                     f"t-SNE reduced the {X.shape[1]:,} columns to {n_axes} by PCA first. "
@@ -128,7 +130,7 @@ class TSNE(LayoutEmbedder):
                     f"PCA does not keep {self.metric!r} distances. Set pca_components=None."
                 )
             n_axes = self.pca_components
-        return make_space(self._measure, n_axes)
+        return make_space(self._measure, n_axes, X=X)
 
     def _affinities(self, rows: DistinctRows, rng: np.random.Generator) -> Any:
         return perplexity_affinities(*neighbors_for_perplexity(rows, self.perplexity, rng))

@@ -12,7 +12,9 @@ from unbend.core.errors import InputError
 from unbend.core.tables import spread_sample
 from unbend.core.types import Array, Table
 from unbend.stages.dissimilarities.base import Dissimilarity
+from unbend.stages.distances import InSparseRows
 from unbend.stages.geodesics import SHORTEST_EDGE
+from unbend.stages.neighbors.spaces import SparseSpace, make_space
 from unbend.stages.rulers import Ruler
 
 Between = Callable[[Array, Array], Array]  # from two lists of rows to all their distances
@@ -24,6 +26,9 @@ _MAX_SCANNED = 20_000
 
 def lazy_between(X: Table, measure: Dissimilarity | None, rows: Array) -> Between:
     """Distances among these rows. Most graphs need none, so it is set up on first use."""
+    if isinstance(space := make_space(measure, X=X), SparseSpace):
+        sparse = cache(lambda: InSparseRows(space, X))
+        return lambda a, b: sparse().between(rows[a], rows[b])
     fit = cache(lambda: Ruler.fit(X, measure))
 
     def between(a: Array, b: Array) -> Array:

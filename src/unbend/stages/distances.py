@@ -15,7 +15,7 @@ from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory
 from unbend.stages.dissimilarities.base import Dissimilarity
-from unbend.stages.neighbors.spaces import NormSpace, make_space
+from unbend.stages.neighbors.spaces import NormSpace, SparseSpace, make_space
 from unbend.stages.neighbors.units import Units
 from unbend.stages.rulers import Ruler
 
@@ -29,7 +29,9 @@ class Distances(ABC):
 
     @staticmethod
     def of(X: Table, measure: Dissimilarity | None) -> "Distances":
-        space = make_space(measure)
+        space = make_space(measure, X=X)
+        if isinstance(space, SparseSpace):
+            return InSparseRows(space, X)
         if isinstance(space, NormSpace):
             return (_InLanes if X.shape[0] > MAX_DOUBLE_ROWS else _InDoubles)(space, X)
         return Measured(*Ruler.fit(X, measure))
@@ -81,6 +83,25 @@ class Measured(Distances):
         distances = self.ruler.at(marks).distances(self.rows[stored])
         np.fmin(distances, getattr(self.ruler.measure, "unknown", np.inf), out=distances)
         return np.divide(distances, self.unit, out=distances)
+
+
+class InSparseRows(Distances):
+    def __init__(self, space: SparseSpace, X: Table) -> None:
+        self.space, self.index, self.unit = space, space.index_of(space.fit(X)), 1.0
+        self.unit = _typical(self.from_rows(spread_sample(len(self), 8)))
+
+    def __len__(self) -> int:
+        return len(self.index.sizes)
+
+    def from_rows(self, rows: Array, width: int | None = None) -> Array:
+        return self.between(rows, np.arange(len(self))[:width]) / self.unit
+
+    def among(self, rows: Array) -> Array:
+        return self.between(rows, rows) / self.unit
+
+    def between(self, a: Array, b: Array) -> Array:
+        """In the metric's own units."""
+        return self.space.distances(self.index.gaps(self.index.points[a], b[None]), np.float64)
 
 
 class _InDoubles(Distances):

@@ -51,7 +51,7 @@ class RowSample:
 
     @cached_property
     def _spacing(self) -> Spacing:
-        space = make_space(self.measure)
+        space = make_space(self.measure, X=self.rows)
         points = space.fit(self.rows)
         copies = space.copies(points)
         finder = Finder.build(space, copies.drop(points), copies, 1, np.random.default_rng(0))

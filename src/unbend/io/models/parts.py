@@ -35,7 +35,8 @@ from unbend.stages.neighbors.cells import CellIndex
 from unbend.stages.neighbors.indexes import FlatIndex, TreeIndex
 from unbend.stages.neighbors.matrices import MatrixIndex, PairIndex
 from unbend.stages.neighbors.search import Finder
-from unbend.stages.neighbors.spaces import MatrixSpace, NormSpace, PairSpace
+from unbend.stages.neighbors.spaces import MatrixSpace, NormSpace, PairSpace, SparseSpace
+from unbend.stages.neighbors.sparse import SparseIndex
 from unbend.stages.neighbors.units import Units
 from unbend.stages.neighbors.wide import ShortlistIndex
 from unbend.stages.novelty import RowSample, Spacing
@@ -48,6 +49,7 @@ _REBUILT_FROM: dict[type, tuple[str, ...]] = {
     FlatIndex: ("points", "term"),
     TreeIndex: ("points", "term"),
     CellIndex: ("points", "term", "centres", "cell_of", "n_probes"),
+    SparseIndex: ("points", "term", "is_share"),
     Grid: ("shape", "topology", "lattice"),
     VectorLearner: ("units", "rows"),
     RelationalLearner: ("ruler", "unit", "squares"),
@@ -57,7 +59,8 @@ _TYPES: list[type] = [
     *METRICS.values(),
     *_REBUILT_FROM,
     *(Preparer, FeatureRecipe, PairRecipe, Transforms, Indicators, Filling, Standardizing),
-    *(Finder, NormSpace, PairSpace, MatrixSpace, MatrixIndex, PairIndex, ShortlistIndex),
+    *(NormSpace, SparseSpace, PairSpace, MatrixSpace),
+    *(Finder, MatrixIndex, PairIndex, ShortlistIndex),
     *(Axes, Coding, Corrected, LengthRule, RelationalCodes, RowSample, Ruler, Scaling),
     *(FittedColumns, KnownCategories, Smoother, Spacing, Turn, Units, VectorCodes),
 ]

@@ -75,21 +75,26 @@ class Dissimilarity(ABC):
         return _NANOSECONDS_PER_PAIR + rows.shape[1] * self.nanoseconds_per_column
 
     def require_time(self, n_pairs: int, rows: Array) -> None:
-        """Announce quadratic work that will be slow, and refuse what would take all day."""
-        minutes = n_pairs * self.nanoseconds_per_pair(rows) / 60e9
-        duration = f"{minutes / 60:,.0f} hours" if minutes > 120 else f"{minutes:.0f} minutes"
-        message = (
-            f"This metric compares every pair of the {len(rows):,} rows, which takes roughly "
-            f"{duration} of processor time. Use a sample of the rows, or a metric with a fast "
-            "search, such as 'euclidean', 'manhattan', 'cosine' or 'hellinger'."
+        require_time(
+            n_pairs * self.nanoseconds_per_pair(rows),
+            f"This metric compares every pair of the {len(rows):,} rows",
+            "Use a sample of the rows, or a metric with a fast search, such as 'euclidean', "
+            "'manhattan', 'cosine' or 'hellinger'.",
         )
-        if minutes > _HOPELESS_MINUTES:
-            raise InputError(message)
-        if minutes > _SLOW_MINUTES:
-            notify(message)
 
     def describe(self, row: int, column: int) -> str:
         return f"row {row}, column {self.column_names[column] if self.column_names else column!r}"
+
+
+def require_time(nanoseconds: float, cause: str, remedy: str) -> None:
+    """Announce quadratic work that will be slow, and refuse what would take all day."""
+    minutes = nanoseconds / 60e9
+    duration = f"{minutes / 60:,.0f} hours" if minutes > 120 else f"{minutes:.0f} minutes"
+    message = f"{cause}, which takes roughly {duration} of processor time. {remedy}"
+    if minutes > _HOPELESS_MINUTES:
+        raise InputError(message)
+    if minutes > _SLOW_MINUTES:
+        notify(message)
 
 
 def require_known_values(X: Table, least: int, metric: str) -> None:

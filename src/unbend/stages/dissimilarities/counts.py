@@ -26,7 +26,7 @@ class OfCounts(Dissimilarity):
                 "This metric is for counts or proportions: do not centre them, or use another.",
                 row=row,
             )
-        if not self.takes_empty_rows and (empty := map_rows(_is_empty, X, bool)).any():
+        if not self.takes_empty_rows and (empty := np.ravel(X.sum(axis=1)) == 0).any():
             raise InputError(
                 f"Row {empty.argmax()} is all zero, so it has no proportions to compare. "
                 "Drop it, or use a metric that takes empty rows, such as 'braycurtis'.",
@@ -131,10 +131,6 @@ class KullbackLeibler(OfProfiles):
 
 def _profiles(rows: Array) -> Array:
     return rows / rows.sum(axis=1, keepdims=True)
-
-
-def _is_empty(rows: Array) -> Array:
-    return np.count_nonzero(rows, axis=1) == 0
 
 
 def _least_share(rows: Array) -> Array:

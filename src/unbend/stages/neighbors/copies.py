@@ -1,6 +1,7 @@
 """Rows that are exact copies of an earlier one."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import scipy.sparse
@@ -41,8 +42,10 @@ class Copies:
         return rows[self.distinct]
 
 
-def equal_rows(points: Array) -> Copies:
+def equal_rows(points: Table) -> Copies:
     """By their bytes. A hash picks out the few rows that are worth comparing in full."""
+    if scipy.sparse.issparse(points):
+        return _equal_sparse_rows(points)
     words = points.view(np.uint32)
     multipliers = np.random.default_rng(0).integers(2**64, size=words.shape[1], dtype=np.uint64) | 1
     hashes = np.empty(len(points), np.uint64)
@@ -58,6 +61,15 @@ def equal_rows(points: Array) -> Copies:
     original = np.arange(len(points))
     original[suspects] = suspects[first[kind]]
     return Copies.from_originals(original)
+
+
+def _equal_sparse_rows(points: Table) -> Copies:
+    firsts: dict[tuple[bytes, bytes], int] = {}
+    original = [
+        firsts.setdefault((points.indices[a:b].tobytes(), points.data[a:b].tobytes()), row)
+        for row, (a, b) in enumerate(pairwise(points.indptr.tolist()))
+    ]
+    return Copies.from_originals(np.array(original))
 
 
 def linked_at_zero(graph: Table) -> Array:

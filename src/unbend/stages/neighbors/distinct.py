@@ -12,7 +12,7 @@ from unbend.core.types import Array, Neighbors, Table
 from unbend.core.validation import require_memory
 from unbend.stages.neighbors.copies import Copies
 from unbend.stages.neighbors.search import Finder
-from unbend.stages.neighbors.spaces import Space
+from unbend.stages.neighbors.spaces import MatrixSpace, Space
 from unbend.stages.novelty import Spacing
 
 _BYTES_PER_NEIGHBOR = 36  # at the peak, while a graph is made symmetric
@@ -47,9 +47,13 @@ class DistinctRows:
     def coordinates(self) -> Array | None:
         return self.points if self.space.has_coordinates else None
 
+    @property
+    def is_graph(self) -> bool:
+        return isinstance(self.space, MatrixSpace) and scipy.sparse.issparse(self.points)
+
     def sample(self, size: int) -> "DistinctRows":
         """Some of the rows, or all where only their given neighbours are known."""
-        if len(self) <= size or self.given is not None or not isinstance(self.points, np.ndarray):
+        if len(self) <= size or self.given is not None or self.is_graph:
             return self
         rows = spread_sample(len(self), size)
         copies = Copies(self.copies.distinct[rows], np.arange(size))

@@ -17,6 +17,7 @@ from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
 from unbend.formulas.metrics import squared
 
+WORK_PER_NANOSECOND = 50
 _ROWS_IN_CACHE = 128
 _WORK_PER_BLOCK = 2**31  # some hundredths of a second, so that Ctrl-C gets in
 

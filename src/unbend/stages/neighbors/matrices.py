@@ -5,10 +5,9 @@ import scipy.sparse
 
 from unbend.core.types import Array, Table
 from unbend.stages.dissimilarities.base import Dissimilarity
-from unbend.stages.neighbors.indexes import Index
+from unbend.stages.neighbors.indexes import WORK_PER_NANOSECOND, Index
 
 _SELECTION_WORK = 2**9  # per distance, in units of the scan kernel's differences
-_WORK_PER_NANOSECOND = 50
 
 
 class MatrixIndex(Index):
@@ -42,7 +41,7 @@ class PairIndex(Index):
 
     def work_per_query(self) -> int:
         nanoseconds = len(self.points) * self.measure.nanoseconds_per_pair(self.points)
-        return int(nanoseconds * _WORK_PER_NANOSECOND)
+        return int(nanoseconds * WORK_PER_NANOSECOND)
 
 
 def smallest_per_row(distances: Table, k: int) -> tuple[Array, Array]:

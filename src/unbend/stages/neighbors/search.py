@@ -66,8 +66,8 @@ def nearest_neighbors(
         raise InputError(f"k must be a whole number, 1 or more; got {k!r}.")
     measure = make_dissimilarity(metric, metric_params)
     with running(n_jobs, device, verbose):
-        X, space = read_table(X, measure), make_space(measure)
-        n_rows = X.shape[0]
+        X = read_table(X, measure)
+        n_rows, space = X.shape[0], make_space(measure, X=X)
         require_rows(n_rows, k + 1, f"k={k}")
         require_memory(20 * n_rows * int(k), f"k={k}", "Ask for fewer neighbours.")
         rows = space.fit(X)

@@ -15,6 +15,7 @@ from unbend.stages.dissimilarities.norms import Norm
 from unbend.stages.neighbors.copies import Copies, equal_rows, rows_at_zero_distance
 from unbend.stages.neighbors.indexes import FlatIndex, Index, TreeIndex
 from unbend.stages.neighbors.matrices import MatrixIndex, PairIndex
+from unbend.stages.neighbors.sparse import CONVERSIONS, SparseIndex, stays_sparse
 from unbend.stages.neighbors.units import Units
 from unbend.stages.neighbors.wide import approximate_index
 from unbend.stages.principal_axes import Axes, rough_axes, rough_sample
@@ -74,14 +75,18 @@ class NormSpace(Space):
         return approximate_index(rows, self.term, k, rng)
 
     def distances(self, raw: Array, dtype: Any) -> Array:
-        distances = raw.astype(dtype, copy=False)
-        distances **= self.norm.power / self.norm.p
-        distances *= self.norm.factor * self.units.size**self.norm.power
-        return distances
+        return _lengths(raw.astype(dtype, copy=False), self.norm, self.units)
 
     def convert(self, rows: Array) -> Array:
         rows = self.units.apply(self.norm.convert(rows))
         return self.axes.project(rows) if self.axes else rows
+
+
+def _lengths(raw: Array, norm: Norm, units: Units) -> Array:
+    """In place."""
+    raw **= norm.power / norm.p
+    raw *= norm.factor * units.size**norm.power
+    return raw
 
 
 def _mostly_copies(rows: Array) -> bool:
@@ -89,6 +94,49 @@ def _mostly_copies(rows: Array) -> bool:
     sample = rows[spread_sample(len(rows), 4096)]
     largest_heap = np.bincount(equal_rows(sample).kind).max()
     return largest_heap > 4 and largest_heap * len(rows) > 4096 * len(sample)
+
+
+class SparseSpace(Space):
+    """As `NormSpace`, for sparse rows. Jaccard's distance is no norm, and needs no units."""
+
+    has_coordinates = False
+
+    def __init__(self, measure: Dissimilarity) -> None:
+        self.measure = measure
+        self.units: Units | None = None
+
+    def fit(self, X: Table) -> Table:
+        if isinstance(self.measure, Norm):
+            self.units = Units.of_sparse(self._convert(X[spread_sample(X.shape[0], 4096)]))
+        return self.prepare(X)
+
+    def prepare(self, X: Table) -> Table:
+        rows = self._convert(X)
+        rows = (self.units.apply_sparse(rows) if self.units else rows).astype(np.float32)
+        rows.eliminate_zeros()
+        return rows
+
+    def index(self, rows: Table, copies: Copies, k: int, rng: np.random.Generator) -> SparseIndex:
+        index = self.index_of(rows)
+        index.require_time()
+        return index
+
+    def index_of(self, rows: Table) -> SparseIndex:
+        is_norm = isinstance(self.measure, Norm)
+        return SparseIndex(rows, _TERMS[getattr(self.measure, "p", 2)], is_share=not is_norm)
+
+    def distances(self, raw: Array, dtype: Any) -> Array:
+        raw = raw.astype(dtype, copy=False)
+        if isinstance(self.measure, Norm) and self.units:
+            return _lengths(raw, self.measure, self.units)
+        return raw
+
+    def _convert(self, X: Table) -> Table:
+        n_entries = X.nnz if scipy.sparse.issparse(X) else np.count_nonzero(X)
+        require_memory(48 * n_entries, "The search", "Fit on a sample, and transform the rest.")
+        rows = scipy.sparse.csr_array(X, dtype=np.float64, copy=True)
+        rows.eliminate_zeros()
+        return CONVERSIONS[type(self.measure)](rows)
 
 
 class PairSpace(Space):
@@ -124,10 +172,17 @@ class MatrixSpace(Space):
         return MatrixIndex(copies.distinct)
 
 
-def make_space(measure: Dissimilarity | None, n_components: int | None = None) -> Space:
-    """With `n_components`, rows are compared along that many principal axes."""
+def make_space(
+    measure: Dissimilarity | None, n_components: int | None = None, *, X: Table | None = None
+) -> Space:
+    """With `n_components`, rows are compared along that many principal axes.
+
+    A caller that can work with sparse rows gives the table `X`.
+    """
     if measure is None:
         return MatrixSpace()
+    if not n_components and stays_sparse(X, measure):
+        return SparseSpace(measure)
     if isinstance(measure, Norm) and measure.p in _TERMS:
         return NormSpace(measure, n_components)
     return PairSpace(measure)

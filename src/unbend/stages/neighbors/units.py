@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.sparse
 
 from unbend.core.tables import dense_rows, spread_sample
 from unbend.core.types import Array, Table
@@ -33,6 +34,22 @@ class Units:
         spreads = np.fmax.reduce(np.abs(sample - centre), axis=1, initial=0)
         typical = np.median(spreads[spreads > 0]) if spreads.any() else np.abs(centre).max()
         return cls(centre, 2.0 ** int(np.frexp(typical)[1]))
+
+    @classmethod
+    def of_sparse(cls, sample: Table) -> "Units":
+        """Only columns that are mostly filled have a centre other than zero."""
+        filled = 2 * np.bincount(sample.indices, minlength=sample.shape[1]) > sample.shape[0]
+        centre = np.zeros(sample.shape[1])
+        centre[filled] = np.quantile(sample[:, filled].toarray(), 0.5, axis=0, method="higher")
+        spreads = np.abs(cls(centre, 1).apply_sparse(sample, np.inf).data)
+        return cls(centre, 2.0 ** int(np.frexp(np.median(spreads) if len(spreads) else 1)[1]))
+
+    def apply_sparse(self, rows: Table, farthest: float = _FARTHEST) -> Table:
+        each = scipy.sparse.csr_array(np.ones((rows.shape[0], 1)))
+        rows = rows - each @ scipy.sparse.csr_array(self.centre[None])
+        rows.data = np.clip(rows.data / self.size, -farthest, farthest)
+        rows.sort_indices()
+        return rows
 
     def apply(self, rows: Array) -> Array:
         """In place."""

@@ -1,0 +1,172 @@
+"""Distances between sparse rows, from the columns that they share.
+
+With s(x) the overlap of a row with itself, the gap between two rows is s(x) + s(y) - 2 overlap.
+That is the squared Euclidean distance if overlaps are products, and Manhattan's if they are minima.
+Jaccard's is the gap as a share of the union, which is the gap plus the overlap.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from unbend.backends.cpu.lane_memory import load, store
+from unbend.backends.cpu.lanes import SINGLE, WIDTH, first_lane, lanes_at_most, zeros
+from unbend.backends.cpu.memory import aligned
+from unbend.backends.cpu.shortlist import distance_at, empty_shortlists, offer, unpack
+from unbend.core.compiler import Compiled, formula, kernel
+from unbend.core.types import Array, Number, Table
+from unbend.formulas.metrics import absolute, squared
+
+_ROWS_IN_CACHE = 4096
+_ALL_LANES = 2**WIDTH - 1
+_ROUNDING = 1e-13
+
+
+@formula
+def _product(x: Number, y: Number) -> Number:
+    return x * y
+
+
+@formula
+def _shared_size(x: Number, y: Number) -> Number:
+    return max(max(min(x, y), -max(x, y)), 0)
+
+
+_OVERLAPS = {squared: _product, absolute: _shared_size}
+
+
+class Compressed(NamedTuple):
+    """The rows of a CSR matrix, or the columns of a CSC one, in fixed types."""
+
+    starts: Array
+    indices: Array
+    values: Array
+
+    @classmethod
+    def of(cls, matrix: Table) -> "Compressed":
+        kinds = {"indptr": np.int64, "indices": np.int32, "data": np.float32}
+        return cls(*(np.require(getattr(matrix, n), kind, "CW") for n, kind in kinds.items()))
+
+
+def own_overlaps(term: Compiled, rows: Table) -> Array:
+    row_of = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+    return np.bincount(row_of, term(rows.data.astype(np.float64)), rows.shape[0])
+
+
+def nearest_by_overlap(
+    term: Compiled, is_share: bool, columns: Compressed, sizes: Array, queries: Table, k: int
+) -> Array:
+    """The `k` nearest rows to each query, in float32. `sizes` are the rows' own overlaps.
+
+    Sixteen queries walk down the columns that any of them uses, so a common word is read once.
+    """
+    entries, (n_queries, width) = queries.tocoo(), queries.shape
+    n_groups = -(-n_queries // WIDTH)
+    group, lane = np.divmod(entries.row.astype(np.int64), WIDTH)
+    used, place = np.unique(group * width + entries.col, return_inverse=True)
+    values, own = aligned((len(used), WIDTH)), aligned((n_groups, WIDTH))
+    values[place, lane] = entries.data
+    own.reshape(-1)[:n_queries] = own_overlaps(term, queries)
+
+    shortlists = empty_shortlists(n_groups * WIDTH, k)
+    _scanner(_OVERLAPS[term])(
+        is_share,
+        columns,
+        sizes.astype(np.float32),
+        np.searchsorted(used, np.arange(n_groups + 1) * width),
+        columns.starts[used % width],
+        columns.starts[used % width + 1],
+        values,
+        own,
+        k,
+        shortlists,
+        aligned((_ROWS_IN_CACHE, WIDTH)),
+        aligned((2, WIDTH)),
+    )
+    return np.ascontiguousarray(unpack(shortlists[:n_queries], k)[0])
+
+
+def exact_gaps(
+    term: Compiled, is_share: bool, rows: Compressed, sizes: Array, queries: Table, chosen: Array
+) -> Array:
+    """In float64, from each query to its row of `chosen`, or to the only row of it."""
+    overlaps = np.empty((queries.shape[0], chosen.shape[1]))
+    dense = np.zeros(queries.shape[1], np.float32)
+    chosen = np.require(chosen, np.int32, "CW")
+    _overlapper(_OVERLAPS[term])(Compressed.of(queries), rows, chosen, dense, overlaps)
+    totals = own_overlaps(term, queries)[:, None] + sizes[chosen]
+    gaps = totals - 2 * overlaps
+    gaps[gaps <= _ROUNDING * totals] = 0
+    return gaps / np.maximum(gaps + overlaps, 1) if is_share else gaps
+
+
+@cache
+def _scanner(overlap: Compiled) -> Compiled:
+    @kernel
+    def scan_columns(
+        is_share: bool,
+        columns: Compressed,
+        sizes: Array,
+        group_starts: Array,
+        cursors: Array,
+        ends: Array,
+        values: Array,
+        own: Array,
+        k: int,
+        shortlists: Array,
+        sums: Array,
+        spare: Array,
+    ) -> None:
+        for group in range(len(own)):
+            for lane in range(WIDTH):
+                spare[0, lane] = distance_at(shortlists, (group * WIDTH + lane, k - 1))
+            for first in range(0, len(sizes), len(sums)):
+                stop = min(first + len(sums), len(sizes))
+                for column in range(group_starts[group], group_starts[group + 1]):
+                    queried = load(values, column, SINGLE)
+                    entry, end = np.uint64(cursors[column]), np.uint64(ends[column])
+                    while entry < end and columns.indices[entry] < stop:
+                        row = columns.indices[entry] - first
+                        shared = overlap(queried, columns.values[entry])
+                        store(sums, row, load(sums, row, SINGLE) + shared)
+                        entry += np.uint64(1)
+                    cursors[column] = entry
+
+                for row in range(first, stop):
+                    shared = load(sums, row - first, SINGLE)
+                    store(sums, row - first, zeros(SINGLE))
+                    gaps = max(load(own, group, SINGLE) + sizes[np.uint32(row)] - 2 * shared, 0)
+                    if is_share:
+                        gaps = gaps / max(gaps + shared, 1)
+                    # Rows come in order, so one that only ties with the k-th is no hit.
+                    hits = _ALL_LANES ^ lanes_at_most(load(spare, 0, SINGLE) - gaps, 0)
+                    while hits:
+                        store(spare, 1, gaps)
+                        lane = first_lane(hits)
+                        offer(shortlists, group * WIDTH + lane, spare[1, lane], row)
+                        spare[0, lane] = distance_at(shortlists, (group * WIDTH + lane, k - 1))
+                        hits &= hits - 1
+
+    return scan_columns
+
+
+@cache
+def _overlapper(overlap: Compiled) -> Compiled:
+    @kernel
+    def add_overlaps(
+        queries: Compressed, rows: Compressed, chosen: Array, dense: Array, overlaps: Array
+    ) -> None:
+        for query in range(len(overlaps)):
+            for entry in range(queries.starts[query], queries.starts[query + 1]):
+                dense[queries.indices[entry]] = queries.values[entry]
+            for place in range(chosen.shape[1]):
+                row, total = chosen[min(query, len(chosen) - 1), place], 0.0
+                for entry in range(rows.starts[row], rows.starts[row + 1]):
+                    x = dense[np.uint32(rows.indices[np.uint64(entry)])]
+                    total += overlap(np.float64(x), np.float64(rows.values[np.uint64(entry)]))
+                overlaps[query, place] = total
+            for entry in range(queries.starts[query], queries.starts[query + 1]):
+                dense[queries.indices[entry]] = 0
+
+    return add_overlaps
