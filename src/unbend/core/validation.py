@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse
 from sklearn.utils.validation import check_array, validate_data
 
+from unbend.core.devices import free_card_memory
 from unbend.core.errors import InputError, notify
 from unbend.core.memory import free_memory
 from unbend.core.types import Array, Table
@@ -61,6 +62,14 @@ def require_memory(n_bytes: float, purpose: str, remedy: str) -> None:
         raise InputError(
             f"{purpose} needs about {_in_words(n_bytes)} of memory, and {_in_words(free)} is "
             f"free. {remedy}"
+        )
+
+
+def require_card_memory(n_bytes: float, purpose: str, remedy: str) -> None:
+    if n_bytes > (free := free_card_memory()):
+        raise InputError(
+            f"{purpose} needs about {_in_words(n_bytes)} of the GPU's memory, and "
+            f"{_in_words(free)} is free. {remedy} Or set device='cpu'."
         )
 
 

@@ -1,0 +1,141 @@
+"""Distances from queries to the rows of the cells that they probe.
+
+Panels and shortlists are laid out as on the CPU, so an index moves between devices as it is. While
+a shortlist is being filled, it is a heap with the farthest row on top.
+"""
+
+from functools import cache
+
+import cupy as cp
+import numpy as np
+from numba import cuda
+
+from unbend.backends.cpu.bounds import require_same, require_within
+from unbend.backends.cpu.lanes import WIDTH
+from unbend.backends.cpu.scan import Panels
+from unbend.backends.cpu.shortlist import _EMPTY, NO_ROW, unpack
+from unbend.backends.cuda.launch import Kernel
+from unbend.backends.cuda.vectors import clear
+from unbend.core.compiler import Compiled, formula
+from unbend.core.types import Array
+
+_BUSY = 2**16  # threads, at which a card is about full
+_MOST_COPIED = 2**24  # values, where queries are repeated to reach that
+_INFINITY = np.float32(np.inf)
+
+
+def pack_panels(points: Array, order: Array, cell_sizes: Array) -> Panels:
+    """`order` lists the rows of the first cell, then those of the second, and so on."""
+    starts = cp.zeros(len(cell_sizes) + 1, np.int64)
+    starts[1:] = cp.cumsum((cell_sizes + (WIDTH - 1)) // WIDTH)
+    ends, places = cp.cumsum(cell_sizes), cp.arange(len(order))
+    shift = starts[:-1] * WIDTH - (ends - cell_sizes)
+    rows = cp.full(int(starts[-1]) * WIDTH, NO_ROW, np.int32)
+    rows[places + shift[cp.searchsorted(ends, places, side="right")]] = order.astype(np.int32)
+    rows = rows.reshape(-1, WIDTH)
+    values = cp.empty((len(rows), points.shape[1], WIDTH), np.float32)
+    _fill_panels(rows.size, cp.ascontiguousarray(points), rows, values)
+    return Panels(values, rows, starts)
+
+
+@Kernel
+def _fill_panels(n_places: int, points: Array, rows: Array, values: Array) -> None:
+    for place in range(cuda.grid(1), n_places, cuda.gridsize(1)):
+        panel, lane = place // WIDTH, place % WIDTH
+        row = rows[panel, lane]
+        for feature in range(points.shape[1]):
+            values[panel, feature, lane] = _INFINITY if row == NO_ROW else points[row, feature]
+
+
+def scan(
+    term: Compiled, panels: Panels, queries: Array, probes: Array, k: int, max_panels: int
+) -> Array:
+    """Shortlists of the `k` nearest rows in the cells that each row of `probes` names.
+
+    Each launch takes one cell of each query. The queries are sorted by it, so that the threads
+    of a warp read the same panels.
+    """
+    require_same(panels.values.shape[1], queries.shape[1])
+    require_within(probes, len(panels.starts) - 1)
+    shortlists = cp.full((len(queries), k), _EMPTY, np.int64)
+    by_feature = cp.ascontiguousarray(queries.T)
+    for cells in cp.ascontiguousarray(probes.T, np.int32):
+        order = cp.argsort(cells)
+        visits = by_feature.take(order, axis=1), cells[order], order
+        _scanner(term)(len(order), *panels, max_panels, *visits, shortlists)
+    _sort_heaps(len(shortlists), shortlists)
+    return shortlists
+
+
+def scan_everything(term: Compiled, panels: Panels, queries: Array, k: int) -> tuple[Array, Array]:
+    """Few queries would leave the card idle, so each is then given a thread per slab of rows."""
+    require_same(panels.values.shape[1], queries.shape[1])
+    n_queries, n_panels = len(queries), len(panels.rows)
+    most = min(_BUSY // n_queries, _MOST_COPIED // queries.size, n_panels * WIDTH // (8 * k))
+    n_slabs = max(1, min(most, n_panels))
+    starts = cp.arange(n_slabs + 1) * n_panels // n_slabs
+    threads = cp.arange(n_slabs * n_queries)
+    slabs, asked = (threads // n_queries).astype(np.int32), threads % n_queries
+    visits = cp.ascontiguousarray(queries.T).take(asked, axis=1), slabs, asked * n_slabs + slabs
+    shortlists = cp.full((len(threads), k), _EMPTY, np.int64)
+    _scanner(term)(len(threads), panels.values, panels.rows, starts, n_panels, *visits, shortlists)
+    if n_slabs > 1:
+        return unpack(cp.sort(shortlists.reshape(n_queries, -1), axis=1), k)
+    _sort_heaps(n_queries, shortlists)
+    return unpack(shortlists, k)
+
+
+@cache
+def _scanner(term: Compiled) -> Kernel:
+    @Kernel
+    def scan_cells(
+        n_visits: int,
+        values: Array,
+        rows: Array,
+        starts: Array,
+        max_panels: int,
+        by_feature: Array,
+        cells: Array,
+        owners: Array,
+        heaps: Array,
+    ) -> None:
+        sums = cuda.local.array(WIDTH, np.float32)
+        for visit in range(cuda.grid(1), n_visits, cuda.gridsize(1)):
+            first, owner = starts[cells[visit]], owners[visit]
+            farthest = heaps[owner, 0]
+            for panel in range(first, min(starts[cells[visit] + 1], first + max_panels)):
+                clear(sums)
+                for feature in range(values.shape[1]):
+                    own = by_feature[feature, visit]
+                    for lane in range(WIDTH):
+                        sums[lane] += term(values[panel, feature, lane] - own)
+                for lane in range(WIDTH):
+                    bits = np.int64(np.float32(sums[lane]).view(np.int32))
+                    key = bits << 32 | np.int64(rows[panel, lane])
+                    if key < farthest:
+                        _replace_top(heaps, owner, heaps.shape[1], key)
+                        farthest = heaps[owner, 0]
+
+    return scan_cells
+
+
+@formula
+def _replace_top(heaps: Array, heap: int, size: int, key: int) -> None:
+    place, child = 0, 1
+    while child < size:
+        if child + 1 < size and heaps[heap, child + 1] > heaps[heap, child]:
+            child += 1
+        if heaps[heap, child] <= key:
+            break
+        heaps[heap, place] = heaps[heap, child]
+        place, child = child, 2 * child + 1
+    heaps[heap, place] = key
+
+
+@Kernel
+def _sort_heaps(n_heaps: int, heaps: Array) -> None:
+    for heap in range(cuda.grid(1), n_heaps, cuda.gridsize(1)):
+        for size in range(heaps.shape[1] - 1, 0, -1):
+            last = heaps[heap, size]
+            heaps[heap, size] = heaps[heap, 0]
+            _replace_top(heaps, heap, size, last)

@@ -1,0 +1,149 @@
+"""The sum of t-SNE's push over all pairs, by Barnes and Hut's approximation, in any dimension.
+
+The points are put in the order of a balanced k-d tree. A node of level l is then a run of 4^l of
+them, so the tree needs no pointers and a walk needs no stack. Unlike a mesh, it loses no accuracy
+to an outlier or to a long, thin map.
+"""
+
+import math
+from functools import cache
+from itertools import pairwise
+
+import cupy as cp
+import numpy as np
+from numba import cuda
+
+from unbend.backends.cpu.tree import _FLAT, _MAX_GROWTH
+from unbend.backends.cuda.launch import Kernel
+from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, measure
+from unbend.core.types import Array
+from unbend.formulas.forces import student
+
+_BITS = 2  # of a place, per level
+_FAN = 2**_BITS
+_SQ_FLAT = np.float32(_FLAT**2)
+_SAMPLE = 64  # points that decide a node's widest axis
+
+
+class RepulsionTree:
+    """A row of `nodes` is a centre, a radius and a mass. The first are the points themselves."""
+
+    def __init__(self, n_rows: int, n_axes: int) -> None:
+        self.n_rows, self.n_axes = n_rows, n_axes
+        counts = [n_rows]
+        while counts[-1] > 1:
+            counts.append(-(-counts[-1] // _FAN))
+        self.levels = np.cumsum([0, *counts]).tolist()  # where each begins in `nodes`
+        self._levels = cp.asarray(np.array(self.levels, np.int64))
+        self.nodes = cp.zeros((self.levels[-1], n_axes + 2), np.float32)
+        self.nodes[:n_rows, -1] = 1
+        self.point_at = cp.arange(n_rows)
+        self.pushes = cp.empty((n_rows, n_axes), np.float32)
+        self.closeness = cp.empty(n_rows, np.float32)
+
+    def is_outgrown(self) -> bool:
+        """An order made for a much smaller map is still right, but slow to walk."""
+        return self._radius() > _MAX_GROWTH * max(self._built_radius, _FLAT / 4)
+
+    def rebuild(self, points: Array, angle: float) -> None:
+        """A node acts as one mass once its radius is under `angle` times its distance."""
+        self.angle = angle
+        for bits in range((self.n_rows - 1).bit_length(), _BITS, -1):
+            self.point_at = _sorted_within_runs(points, self.point_at, 2**bits)
+        self._refresh(points)
+        self._built_radius = self._radius()
+
+    def repel(self, points: Array) -> float:
+        """Fill `pushes` with each row's sum of q^2 (y_i - y_j); return the sum of q."""
+        self._refresh(points)
+        tree = self.nodes, self._levels, self.point_at, float(self.angle**2)
+        _walker(self.n_axes)(self.n_rows, *tree, self.pushes, self.closeness)
+        with_own = float(self.closeness.sum(dtype=np.float64))
+        return max(with_own - self.n_rows, 1e-6 * self.n_rows)
+
+    def _radius(self) -> float:
+        return float(self.nodes[-1, -2])
+
+    def _refresh(self, points: Array) -> None:
+        self.nodes[: self.n_rows, : self.n_axes] = points.take(self.point_at, axis=0)
+        for children, (first, stop) in zip(self.levels, pairwise(self.levels[1:]), strict=False):
+            _joiner(self.n_axes)(stop - first, children, first, self.nodes)
+
+
+def _sorted_within_runs(points: Array, order: Array, size: int) -> Array:
+    """Sort each run of `size` places along its widest axis, all in one sort."""
+    n_rows = len(order)
+    sampled = cp.arange(0, n_rows, size)[:, None] + cp.arange(0, size, max(1, size // _SAMPLE))
+    sample = points[order[cp.minimum(sampled, n_rows - 1)]]
+    widest = (sample.max(axis=1) - sample.min(axis=1)).argmax(axis=1)
+    runs = cp.arange(n_rows) // size
+    bits = points[order, widest[runs]].view(np.int32).astype(np.int64)
+    ascending = cp.where(bits < 0, bits ^ 0x7FFFFFFF, bits)  # a negative float's bits run backwards
+    return order[cp.argsort((runs << 32) + ascending)]
+
+
+@cache
+def _joiner(n_axes: int) -> Kernel:
+    @Kernel
+    def join_nodes(n_parents: int, children: int, parents: int, nodes: Array) -> None:
+        centre = cuda.local.array(n_axes, np.float32)
+        offset = cuda.local.array(n_axes, np.float32)
+        for parent in range(cuda.grid(1), n_parents, cuda.gridsize(1)):
+            first = children + _FAN * parent
+            stop = min(first + _FAN, parents)
+            clear(centre)
+            mass = radius = ZERO
+            for child in range(first, stop):
+                mass += nodes[child, n_axes + 1]
+                measure(offset, centre, nodes, child)
+                add_scaled(centre, nodes[child, n_axes + 1] / mass, offset)
+            for child in range(first, stop):
+                distance = math.sqrt(measure(offset, centre, nodes, child))
+                radius = max(radius, distance + nodes[child, n_axes])
+            for axis in range(n_axes):
+                nodes[parents + parent, axis] = centre[axis]
+            nodes[parents + parent, n_axes] = radius
+            nodes[parents + parent, n_axes + 1] = mass
+
+    return join_nodes
+
+
+@cache
+def _walker(n_axes: int) -> Kernel:
+    @Kernel
+    def sum_pushes(
+        n_rows: int,
+        nodes: Array,
+        levels: Array,
+        point_at: Array,
+        sq_angle: float,
+        pushes: Array,
+        closeness: Array,
+    ) -> None:
+        own = cuda.local.array(n_axes, np.float32)
+        offset = cuda.local.array(n_axes, np.float32)
+        push = cuda.local.array(n_axes, np.float32)
+        top = len(levels) - 2
+        for place in range(cuda.grid(1), n_rows, cuda.gridsize(1)):
+            fetch(own, nodes, place)
+            clear(push)
+            total, reached, level = ZERO, 0, top
+            while reached < n_rows:
+                node = levels[level] + (reached >> _BITS * level)
+                sq_distance, radius = measure(offset, own, nodes, node), nodes[node, n_axes]
+                if level > 0 and radius * radius >= sq_angle * (sq_distance + _SQ_FLAT):
+                    level -= 1
+                    continue
+                q = student(sq_distance)
+                weighted = q * nodes[node, n_axes + 1]
+                total += weighted
+                add_scaled(push, -weighted * q, offset)
+                reached += 1 << _BITS * level
+                while level < top and (reached >> _BITS * level) & (_FAN - 1) == 0:
+                    level += 1
+
+            closeness[place] = total
+            for axis in range(n_axes):
+                pushes[point_at[place], axis] = push[axis]
+
+    return sum_pushes

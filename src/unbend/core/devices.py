@@ -1,0 +1,146 @@
+"""Where the work runs, and moving arrays there and back.
+
+The device is a context. It decides where a stage puts the rows that it reads; from then on, an
+array is worked on where it lies. NumPy's functions hand a CuPy array on to CuPy, so most stages
+need only make their new arrays with `arrays_like`. Nothing here imports CuPy for the CPU's sake.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from unbend.core.errors import InputError
+from unbend.core.threads import for_blocks
+
+DEVICES = ("cpu", "cuda")
+_LARGEST_BLOCK = 2**32  # bytes; enough to fill any card with work
+_USE_THE_CPU = "set device='cpu', which also serves a model that was fitted on a GPU"
+
+_device: ContextVar[str] = ContextVar("device", default="cpu")
+
+
+@contextmanager
+def using_device(device: str) -> Iterator[None]:
+    with _holding_card() if device == "cuda" else nullcontext():
+        token = _device.set(device)
+        try:
+            yield
+        finally:
+            _device.reset(token)
+
+
+def uses_card() -> bool:
+    return _device.get() == "cuda"
+
+
+def require_card() -> Any:
+    """CuPy, once it is sure that both libraries and a card are there."""
+    try:
+        cupy = import_module("cupy")
+        import_module("numba_cuda")
+    except ImportError as error:
+        raise InputError(
+            f"device='cuda' needs CuPy and numba-cuda, and {error.name or 'one of them'} cannot be "
+            "imported. Run pip install 'unbend[cuda12]' or 'unbend[cuda13]', after the CUDA "
+            f"version that nvidia-smi shows, or {_USE_THE_CPU}."
+        ) from error
+    try:
+        cause = "" if cupy.cuda.runtime.getDeviceCount() else "no card is visible"
+    except RuntimeError as error:
+        cause = str(error)
+    if cause:
+        raise InputError(
+            f"device='cuda' found no usable NVIDIA GPU ({cause}). Check nvidia-smi and "
+            f"CUDA_VISIBLE_DEVICES, or {_USE_THE_CPU}."
+        )
+    return cupy
+
+
+@contextmanager
+def _holding_card() -> Iterator[None]:
+    cupy = require_card()
+    cupy.cuda.runtime.deviceSynchronize()  # the caller's streams may still be writing the input
+    try:
+        with cupy.cuda.Stream.null:  # on which Numba launches kernels
+            yield
+    except cupy.cuda.memory.OutOfMemoryError as error:
+        raise InputError(
+            f"The GPU ran out of memory ({error}). Free some, fit on a sample and transform the "
+            "rest, or set device='cpu'."
+        ) from None
+
+
+def is_on_card(value: Any) -> bool:
+    """Whether it is a CuPy array, or a graph of them."""
+    array_type = getattr(sys.modules.get("cupy"), "ndarray", ())
+    return isinstance(getattr(value, "indptr", value), array_type)
+
+
+def is_card_input(X: Any) -> bool:
+    """Whether it is any library's array on a card."""
+    # A tensor that tracks gradients raises when asked for the interface.
+    return getattr(X, "is_cuda", None) is True or hasattr(X, "__cuda_array_interface__")
+
+
+def view_on_card(X: Any) -> Any:
+    """Another library's array as CuPy's, without a copy."""
+    if not uses_card():
+        raise InputError(
+            "The input lies on a GPU. Set device='cuda' where the call takes it, or copy the "
+            "input to the host with .get() (CuPy) or .cpu() (PyTorch)."
+        )
+    return to_card(X.detach() if hasattr(X, "detach") else X)
+
+
+def arrays_like(value: Any) -> Any:
+    """NumPy or CuPy, whichever makes arrays where this one lies."""
+    return sys.modules["cupy"] if is_on_card(value) else np
+
+
+def to_card(array: Any) -> Any:
+    return import_module("cupy").asarray(array)
+
+
+def to_host(value: Any) -> Any:
+    return value.get() if is_on_card(value) else value
+
+
+def to_device(array: Any) -> Any:
+    """To the card, if that is the current device."""
+    return to_card(array) if uses_card() else array
+
+
+def beside(other: Any, array: Any) -> Any:
+    """`array`, where `other` lies."""
+    return to_card(array) if is_on_card(other) else to_host(array)
+
+
+def free_card_memory() -> int:
+    """Blocks that CuPy keeps for reuse count as free."""
+    cupy = import_module("cupy")
+    return int(cupy.cuda.runtime.memGetInfo()[0] + cupy.get_default_memory_pool().free_bytes())
+
+
+def rows_that_fit(bytes_per_row: int) -> int:
+    """In half of the card's free memory, which may lie in fragments."""
+    return max(1, min(free_card_memory() // 2, _LARGEST_BLOCK) // bytes_per_row)
+
+
+def for_row_blocks(
+    on_card: bool, work: Callable[[int, int], Any], n_rows: int, block_size: int, bytes_per_row: int
+) -> None:
+    """`for_blocks` on the host. A card takes blocks as large as fit, one after another.
+
+    So the blocks change with the free memory, and `work` must treat each row on its own.
+    """
+    if not on_card:
+        return for_blocks(work, n_rows, block_size)
+    block_size = rows_that_fit(bytes_per_row)
+    for start in range(0, n_rows, block_size):
+        work(start, min(start + block_size, n_rows))
+    return None

@@ -1,0 +1,229 @@
+"""Each CUDA primitive against its CPU twin, at sizes that the simulator can take."""
+
+import numpy as np
+import pytest
+import scipy.sparse
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+
+from unbend.backends import primitives
+from unbend.backends.cpu.all_pairs import as_panels, in_lanes, stress_sums
+from unbend.backends.cpu.shortlist import NO_ROW, unpack
+from unbend.backends.cuda import kohonen, launch, products, scan, tree_layout
+from unbend.backends.cuda.all_pairs import StressSums
+from unbend.backends.cuda.graphs import Graph
+from unbend.backends.cuda.tree import RepulsionTree
+from unbend.core.devices import to_card
+from unbend.formulas.metrics import absolute, squared
+from unbend.formulas.misfits import of_distance, of_square
+
+pytestmark = pytest.mark.usefixtures("simulator")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def whole_numbers(rng, *shape):
+    """Their distances are exact on any device, and many are tied."""
+    return rng.integers(-3, 4, shape).astype(np.float32)
+
+
+def neighbor_lists(rng, n_rows, k):
+    """Row 0 is a hub, which every other row lists."""
+    points = rng.standard_normal((n_rows, 2))
+    distances = cdist(points, points)
+    distances[:, 0] = 0
+    np.fill_diagonal(distances, np.inf)
+    indices = distances.argsort(axis=1)[:, :k].astype(np.int32)
+    return indices, rng.uniform(0.01, 1, indices.shape).astype(np.float32)
+
+
+def card_graph(graph):
+    arrays = graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data
+    return Graph(*map(to_card, arrays))
+
+
+def chains(rng, *lengths):
+    """Pieces that take many rounds to cross, with their rows shuffled."""
+    rows = np.split(rng.permutation(sum(lengths)), np.cumsum(lengths)[:-1])
+    links = np.hstack([[piece[:-1], piece[1:]] for piece in rows])
+    graph = scipy.sparse.csr_matrix(
+        (np.ones(links.shape[1], np.float32), links), [sum(lengths)] * 2
+    )
+    return graph + graph.T, rows
+
+
+@pytest.mark.parametrize(("term", "max_panels"), [(squared, 9), (absolute, 1)])
+def test_cells_are_packed_and_scanned_as_on_the_cpu(rng, term, max_panels):
+    points, queries, k = whole_numbers(rng, 40, 3), whole_numbers(rng, 9, 3), 7
+    packing = points, rng.permutation(40), np.array([19, 0, 16, 2, 3])
+    panels = primitives.pack_panels(*packing)
+    on_card = primitives.pack_panels(*map(to_card, packing))
+    for ours, theirs in zip(on_card, panels, strict=True):
+        assert_array_equal(ours.get(), theirs)
+
+    probes = np.array([[3, 4]] + [rng.permutation(5)[:2] for _ in range(8)], np.int32)
+    expected = primitives.scan(term, panels, queries, probes, k, max_panels)[:, :k]
+    found = primitives.scan(term, on_card, to_card(queries), to_card(probes), k, max_panels).get()
+    assert_array_equal(found, expected)
+    assert unpack(found, k)[0][0, -1] == NO_ROW
+
+
+@pytest.mark.parametrize("k", [2, 11])  # in slabs, and whole
+def test_the_exact_search_breaks_ties_by_row(rng, k):
+    points, queries = whole_numbers(rng, 70, 2), whole_numbers(rng, 5, 2)
+    panels = scan.pack_panels(*map(to_card, (points, rng.permutation(70), np.array([70]))))
+    rows, raw = scan.scan_everything(squared, panels, to_card(queries), k)
+    distances = cdist(queries, points, "sqeuclidean")
+    assert_array_equal(rows.get(), distances.argsort(axis=1, kind="stable")[:, :k])
+    assert_array_equal(raw.get(), np.sort(distances, axis=1)[:, :k])
+
+
+@pytest.mark.parametrize(("target", "by_entropy"), [(2.5, False), (1.5, True)])
+def test_bandwidths(rng, target, by_entropy):
+    gaps = np.sort(rng.random((8, 6)), axis=1)
+    gaps[:, 0], gaps[0], gaps[1] = 0, 0, [0, 1e-9, 2e-9, 3e-9, 4e-9, 1]
+    expected = primitives.decaying_weights(gaps, target, by_entropy)
+    found = primitives.decaying_weights(to_card(gaps), target, by_entropy).get()
+    assert_allclose(found, expected, rtol=2e-3)
+    assert found.min() > 0
+
+
+@pytest.mark.parametrize(("k", "overlap"), [(4, 1.0), (4, 0.0), (19, 1.0)])
+def test_the_symmetric_graph(rng, k, overlap):
+    lists = neighbor_lists(rng, 20, k)
+    expected = primitives.symmetrize(*lists, overlap)
+    found = primitives.symmetrize(*map(to_card, lists), overlap).get()
+    assert_array_equal(found.indptr, expected.indptr)
+    assert_array_equal(found.indices, expected.indices)
+    assert_allclose(found.data, expected.data, rtol=1e-6)
+    assert (found != found.T).nnz == 0
+
+
+def test_a_graph_acts_as_scipy_s(rng):
+    graph = primitives.symmetrize(*neighbor_lists(rng, 20, 3), 1.0)
+    on_card, columns, rows = card_graph(graph), rng.random((20, 3)), np.array([0, 7, 19])
+    assert_allclose((on_card @ to_card(columns)).get(), graph @ columns, rtol=1e-5)
+    assert_allclose(on_card.sum(axis=1).get(), graph.sum(axis=1), rtol=1e-5)
+    assert_array_equal(on_card[rows].toarray(), graph[rows].toarray())
+
+
+def test_pieces_and_hops(rng):
+    graph, pieces = chains(rng, 25, 2, 9)
+    roots = primitives.label_pieces(card_graph(graph)).get()
+    assert_array_equal(roots, primitives.label_pieces(graph))
+    sources = np.array([rng.choice(rows, 64) for rows in pieces])
+    hops = primitives.count_hops(card_graph(graph), sources).get()
+    assert_array_equal(hops, primitives.count_hops(graph, sources))
+
+
+@pytest.mark.parametrize("n_axes", [2, 3])
+def test_umap_s_steps(rng, n_axes):
+    graph = primitives.symmetrize(*neighbor_lists(rng, 35, 3), 1.0)
+    start = 3 * rng.standard_normal((35, n_axes)).astype(np.float32)
+    cpu = primitives.SampledLayout(graph, start, 1.6, 0.9)
+    order = cpu.order  # negatives are drawn by slot, so number the rows as the CPU does
+    card = primitives.SampledLayout(card_graph(graph[order][:, order]), start[order], 1.6, 0.9)
+    for seed in range(3):
+        for layout in (cpu, card):
+            layout.step(0.3, 2.0, np.random.default_rng(seed))
+    assert_allclose(card.coordinates(), cpu.coordinates()[order], atol=5e-3)
+
+
+@pytest.mark.parametrize(("n_rows", "n_axes"), [(2, 2), (16, 1), (70, 2), (37, 3)])
+def test_the_tree_against_all_pairs(rng, n_rows, n_axes):
+    points = 4 * rng.standard_normal((n_rows, n_axes)).astype(np.float32)
+    points[n_rows // 2] += 1e4 * (n_rows > 2)  # an outlier must cost the others no accuracy
+    offsets = points[:, None].astype(float) - points
+    q = 1 / (1 + (offsets**2).sum(axis=2))
+    pushes = (q[..., None] ** 2 * offsets).sum(axis=1)
+    for angle, tolerance in (0.0, 1e-5), (0.4, 0.06):
+        tree = RepulsionTree(n_rows, n_axes)
+        tree.rebuild(to_card(points), angle)
+        assert tree.repel(to_card(points)) == pytest.approx(q.sum() - n_rows, tolerance)
+        assert np.linalg.norm(tree.pushes.get() - pushes) < tolerance * np.linalg.norm(pushes)
+
+
+def test_the_tree_s_nodes_are_compact(rng):
+    """Any order gives the right forces, so only this notices one that makes the walk quadratic."""
+    grid = rng.permutation(np.indices((8, 8), np.float32).reshape(2, -1).T - 3.5) * [1, 1.1]
+    tree = RepulsionTree(64, 2)
+    tree.rebuild(to_card(grid.astype(np.float32)), 0.4)
+    assert_allclose(tree.nodes.get()[64:80, 2], np.hypot(0.5, 0.55), rtol=1e-5)
+
+
+def test_tsne_s_steps(rng, monkeypatch):
+    for module in ("cpu", "cuda"):
+        monkeypatch.setattr(f"unbend.backends.{module}.tree_layout._ANGLE", 0.0)
+    graph = primitives.symmetrize(*neighbor_lists(rng, 30, 4), 0.0) / 4
+    start = rng.standard_normal((30, 2)).astype(np.float32)
+    cpu, card = (primitives.TreeLayout(g, start, faint=0.05) for g in (graph, card_graph(graph)))
+    for layout in (cpu, card):
+        for _ in range(3):
+            layout.step(0.1, 2.0, 0.8)
+    assert_allclose(card.coordinates(), cpu.coordinates(), atol=1e-4)
+    assert card.total_closeness() == pytest.approx(cpu.total_closeness(), 1e-4)
+
+    edges = graph.tocoo()
+    ratios = edges.data * (1 + ((start[edges.row] - start[edges.col]) ** 2).sum(axis=1))
+    found = tree_layout.sum_log_ratios(card_graph(graph), start)
+    assert found == pytest.approx(edges.data @ np.log(ratios), 1e-4)
+
+
+def test_placement(rng):
+    points = 3 * rng.standard_normal((12, 2)).astype(np.float32)
+    arrays = points, *neighbor_lists(rng, 12, 5)
+    found = primitives.densest_point(*map(to_card, arrays), 1.6, 0.9).get()
+    assert_allclose(found, primitives.densest_point(*arrays, 1.6, 0.9), atol=2e-3)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_products(rng, dtype):
+    rows, directions = rng.random((7, 5)), rng.random((3, 5)).astype(dtype)
+    found, expected = (primitives.dot_rows(a, directions) for a in (to_card(rows), rows))
+    assert found.dtype == dtype
+    assert_allclose(found.get(), expected, rtol=8 * np.finfo(dtype).eps)
+
+
+def test_hashes(rng):
+    words = rng.integers(2**32, size=(6, 3), dtype=np.uint32)
+    multipliers = rng.integers(2**30, size=3, dtype=np.uint64)
+    assert_array_equal(products.hash_words(to_card(words), multipliers).get(), words @ multipliers)
+
+
+def test_kohonen_s_winners_and_sums(rng):
+    codes, rows = whole_numbers(rng, 18, 3), whole_numbers(rng, 25, 3)
+    found, expected = (primitives.nearest_codes(squared, codes, a) for a in (to_card(rows), rows))
+    for ours, theirs in zip(found, expected, strict=True):
+        assert_array_equal(ours.get(), theirs)
+
+    winners = expected[0]
+    means = [rows[winners == cell].mean(axis=0) for cell in np.unique(winners)]
+    assert_allclose(kohonen.cell_means(to_card(rows), to_card(winners)).get(), means, rtol=1e-6)
+    winners[::4] = -1
+    ours, theirs = np.ones((2, 2, 18, 3))
+    primitives.add_to_cells(to_card(rows), winners, *ours)
+    primitives.add_to_cells(rows, winners, *theirs)
+    assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize(("misfit", "is_weighted"), [(of_distance, False), (of_square, True)])
+def test_stress(rng, misfit, is_weighted):
+    points, others = rng.standard_normal((5, 2)), rng.standard_normal((21, 2))
+    targets, weights = rng.random((2, 5, 21))
+    targets[1, 3] = np.nan
+    lanes = in_lanes(np.nan_to_num(targets, nan=-1), -1), in_lanes(weights, 0)
+    expected = stress_sums(
+        misfit, points, as_panels(others), lanes[0], lanes[1] if is_weighted else None
+    )
+    sums = StressSums(misfit, targets, weights if is_weighted else None)
+    for ours, theirs in zip(sums(points, sums.arrange(others)), expected, strict=True):
+        assert_allclose(ours, theirs, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("n_items", [1, 70_000, 2**40])
+def test_a_grid_is_one_that_a_card_takes_without_a_warning(n_items):
+    n_blocks, n_threads = launch.grid_for(n_items)
+    assert n_blocks >= 128 and min(n_items, 2**27) <= n_blocks * n_threads < 2**31
