@@ -2,14 +2,13 @@
 
 import sys
 from dataclasses import replace
-from fnmatch import fnmatch
 from itertools import zip_longest
 
 from matplotlib.figure import Figure
 
 import unbend
 from benchmarks import data, quality
-from benchmarks.jobs import JOBS, Scaling
+from benchmarks.jobs import Scaling, jobs_named
 from benchmarks.measure import warm_call, whole_process
 
 
@@ -89,9 +88,7 @@ def draw(job, runs, labels):
 
 
 def main(wanted):
-    jobs = [job for job in JOBS if not wanted or any(fnmatch(job.name, name) for name in wanted)]
-    if not jobs:
-        raise SystemExit(f"No such job. There are: {', '.join(job.name for job in JOBS)}")
+    jobs = jobs_named(wanted)
     print("| Job | Entry | Seconds | Peak GB | Quality | Result |\n|---|---|--:|--:|---|---|")
     for job in jobs:
         (scale if isinstance(job, Scaling) else compare)(job)

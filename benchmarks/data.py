@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow.csv
 from scipy.spatial.distance import pdist, squareform
 
+from benchmarks import text
+
 FOLDER = Path(__file__).parents[1] / "build" / "bench"
 FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
 
@@ -16,6 +18,8 @@ FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnis
 def load(name):
     """Rows and labels. `name:5000` is the first 5,000 of them."""
     name, _, n_rows = name.partition(":")
+    if name == "tf-idf":  # sparse, and quick to make
+        return tuple(part[: int(n_rows or 2**62)] for part in text.tf_idf())
     paths = [FOLDER / f"{name}-{part}.npy" for part in ("rows", "labels")]
     if not all(path.exists() for path in paths):
         FOLDER.mkdir(parents=True, exist_ok=True)
@@ -114,6 +118,7 @@ MAKERS = {
     "pca50": fashion_components,
     "held-out": held_out,
     "digits": digits,
+    "sentences": text.sentence_embeddings,
     "groups": curved_groups,
     "roll": swiss_roll,
     **{f"distances-{n_rows}": partial(distances, n_rows) for n_rows in (1000, 3000, 5000)},

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatch
 
 from benchmarks import quality
 
@@ -195,6 +196,18 @@ JOBS = [
         3,
         {"recall": 0.38, "accuracy": 0.83, "rank": 0.65},
     ),
+    Job("umap-sentences", "sentences", [UMAP, UMAP_LEARN, RUST_UMAP], 5),
+    Job("tsne-sentences", "sentences", [TSNE, RUST_TSNE, OPEN_TSNE], 5),
+    Job(
+        "umap-tf-idf",
+        "tf-idf",
+        [
+            ours("UMAP(metric='cosine').fit_transform(X)"),
+            replace(
+                UMAP_LEARN, call=UMAP_LEARN.call.replace("(c", "(metric='cosine', c"), repeats=1
+            ),
+        ],
+    ),
     Job("umap-digits", "digits", [UMAP, RUST_UMAP, UMAP_LEARN], 1.5, {"recall": 0.46}),
     Job("tsne-digits", "digits", [TSNE, RUST_TSNE, OPEN_TSNE], 3, {"recall": 0.58}),
     Job("process-first", "digits", [UMAP, UMAP_LEARN], 4, process="first"),
@@ -341,3 +354,11 @@ JOBS = [
         score=quality.of_unrolling,
     ),
 ]
+
+
+def jobs_named(patterns):
+    """All of them, if there is no pattern."""
+    jobs = [job for job in JOBS if any(fnmatch(job.name, pattern) for pattern in patterns or "*")]
+    if not jobs:
+        raise SystemExit(f"No such job. There are: {', '.join(job.name for job in JOBS)}")
+    return jobs

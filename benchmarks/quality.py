@@ -7,7 +7,7 @@ from scipy.optimize import isotonic_regression
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import spearmanr
-from sklearn.metrics import silhouette_score
+from sklearn.metrics import pairwise_distances, silhouette_score
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from benchmarks import data
@@ -23,7 +23,7 @@ def sample_of(n_rows):
 def true_neighbors(dataset, k):
     X, _ = data.load(dataset)
     search = NearestNeighbors(n_neighbors=k + 1, algorithm="brute").fit(X)
-    return search.kneighbors(X[sample_of(len(X))], return_distance=False)[:, 1:]
+    return search.kneighbors(X[sample_of(X.shape[0])], return_distance=False)[:, 1:]
 
 
 def share_found(true, found):
@@ -37,13 +37,14 @@ def of_neighbors(dataset, indices):
 
 def of_map(dataset, Y):
     X, labels = data.load(dataset)
-    sample = sample_of(len(X))
+    sample = sample_of(len(Y))
+    in_data = squareform(pairwise_distances(X[sample[:3000]].astype(np.float64)), checks=False)
     on_map = KDTree(Y).query(Y[sample], 11)[1][:, 1:]
     votes = np.array([np.bincount(row).argmax() for row in labels[on_map]])
     return {
         "recall": share_found(true_neighbors(dataset, 10), on_map),
         "accuracy": float((votes == labels[sample]).mean()),
-        "rank": float(spearmanr(pdist(X[sample[:3000]]), pdist(Y[sample[:3000]]))[0]),
+        "rank": float(spearmanr(in_data, pdist(Y[sample[:3000]]))[0]),
         "silhouette": float(silhouette_score(Y[sample], labels[sample])),
     }
 

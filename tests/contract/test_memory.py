@@ -95,6 +95,8 @@ def test_too_many_rows_to_place_or_to_fit_are_refused(make, run_within):
 
 def test_so_is_a_sparse_table_that_would_be_made_dense(make, run_within):
     X, model = wide(600, 100_000), make(n_jobs=1)
+    if "metric" in model.get_params():  # under some others, it stays sparse
+        model.set_params(metric="correlation")
     assert refusal(run_within, lambda: model.fit(X))
 
 
@@ -115,7 +117,12 @@ def of_matrix(estimator, kind, **params):
 
 JOBS = {
     "umap": lambda: partial(UMAP(n_epochs=1, n_jobs=1).fit, roll(25_000)),
-    "umap of wide rows": lambda: partial(UMAP(n_epochs=1, n_jobs=1).fit, wide(300, 5000)),
+    "umap of wide rows": lambda: partial(
+        UMAP(n_epochs=1, metric="correlation", n_jobs=1).fit, wide(300, 5000)
+    ),
+    "umap of sparse rows": lambda: partial(
+        UMAP(n_epochs=1, metric="cosine", n_jobs=1).fit, wide(2000, 100_000)
+    ),
     "tsne": lambda: partial(TSNE(max_iter=1, n_jobs=1).fit, roll(5000)),
     "sne": lambda: partial(SNE(max_iter=1, n_jobs=1).fit, roll(4000)),
     "pca": lambda: partial(PCA(20, n_jobs=1).fit, wide(300, 30_000)),
@@ -135,7 +142,7 @@ JOBS = {
     "dissimilarity": lambda: partial(dissimilarity, roll(2000), n_jobs=1),
     "hamming": lambda: partial(dissimilarity, wide(400, 800), "hamming", n_jobs=1),
     "nearest_neighbors": lambda: partial(nearest_neighbors, roll(8000), 150, n_jobs=1),
-    "score": lambda: partial(score, wide(100, 12_000), roll(100), n_jobs=1),
+    "score": lambda: partial(score, wide(100, 12_000), roll(100), 10, "correlation", n_jobs=1),
     "from_similarity": lambda: partial(from_similarity, np.exp(-matrix("plain")), "exp"),
     "from a network": lambda: partial(from_similarity, matrix("graph")),
     "dimension": lambda: partial(intrinsic_dimension, wide(100, 12_000), "mle", n_jobs=1),

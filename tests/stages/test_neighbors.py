@@ -156,7 +156,7 @@ def test_cosine_with_zero_and_opposite_rows():
         ((np.eye(4), 1, "euclid"), "Unknown metric 'euclid'"),
         ((kneighbors_graph(sheet(9, 2), 2, mode="distance"), 3, "precomputed"), "only 2 known"),
         (([[0, np.nan], [np.nan, 0]], 1, "precomputed"), "Row 0 has no known distance"),
-        ((scipy.sparse.eye(10**6), 5), "GB of memory"),
+        ((scipy.sparse.eye(10**6), 5, "correlation"), "GB of memory"),
     ],
 )
 def test_bad_input_is_named(arguments, cause):

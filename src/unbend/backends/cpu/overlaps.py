@@ -46,7 +46,7 @@ class Compressed(NamedTuple):
     @classmethod
     def of(cls, matrix: Table) -> "Compressed":
         kinds = {"indptr": np.int64, "indices": np.int32, "data": np.float32}
-        return cls(*(np.require(getattr(matrix, n), kind, "CW") for n, kind in kinds.items()))
+        return cls(*(np.require(getattr(matrix, n), kind, ["C", "W"]) for n, kind in kinds.items()))
 
 
 def own_overlaps(term: Compiled, rows: Table) -> Array:
@@ -93,7 +93,7 @@ def exact_gaps(
     """In float64, from each query to its row of `chosen`, or to the only row of it."""
     overlaps = np.empty((queries.shape[0], chosen.shape[1]))
     dense = np.zeros(queries.shape[1], np.float32)
-    chosen = np.require(chosen, np.int32, "CW")
+    chosen = np.require(chosen, np.int32, ["C", "W"])
     _overlapper(_OVERLAPS[term])(Compressed.of(queries), rows, chosen, dense, overlaps)
     totals = own_overlaps(term, queries)[:, None] + sizes[chosen]
     gaps = totals - 2 * overlaps

@@ -132,7 +132,7 @@ class SparseSpace(Space):
         return raw
 
     def _convert(self, X: Table) -> Table:
-        n_entries = X.nnz if scipy.sparse.issparse(X) else np.count_nonzero(X)
+        n_entries = X.nnz if scipy.sparse.issparse(X) else int(np.count_nonzero(X))
         require_memory(48 * n_entries, "The search", "Fit on a sample, and transform the rest.")
         rows = scipy.sparse.csr_array(X, dtype=np.float64, copy=True)
         rows.eliminate_zeros()
