@@ -34,11 +34,14 @@ def test_joint_probabilities_equal_scikit_learns(blobs):
     assert_allclose(found, expected, rtol=2e-3, atol=1e-8)
 
 
-def test_fuzzy_graph_equals_a_slow_one(blobs):
+@pytest.mark.parametrize(("n_sure", "union"), [(1, 1), (0, 0.7), (2, 0.2), (2.5, 0), (0.5, 0.5)])
+def test_fuzzy_graph_equals_a_slow_one(blobs, n_sure, union):
     found = nearest_neighbors(blobs[0], 14)
     links = np.zeros((240, 240))
     for row, distances in enumerate(found.distances):
-        gaps = distances - distances[0]
-        sigma = brentq(lambda s, gaps=gaps: np.exp(-gaps / s).sum() - np.log2(15), 1e-3, 1e3)
+        gaps = np.maximum(distances - np.interp(n_sure, range(15), [0, *distances]), 0)
+        sigma = brentq(lambda s, gaps=gaps: np.exp(-gaps / s).sum() - np.log2(15), 1e-4, 1e3)
         links[row, found.indices[row]] = np.exp(-gaps / sigma)
-    assert_allclose(fuzzy_affinities(found).toarray(), 1 - (1 - links) * (1 - links.T), atol=1e-4)
+    expected = union * (1 - (1 - links) * (1 - links.T)) + (1 - union) * links * links.T
+    graph = fuzzy_affinities(found, n_sure, union).toarray()
+    assert_allclose(graph, expected, atol=1e-4 if union else 2e-4)

@@ -23,10 +23,15 @@ class LayoutEmbedder(NeighborEmbedder):
     }
 
     def _embed_distinct(
-        self, X: Table, rows: DistinctRows, rng: np.random.Generator, earlier: Array | None = None
+        self,
+        X: Table,
+        rows: DistinctRows,
+        rng: np.random.Generator,
+        earlier: Array | None = None,
+        **own: Any,
     ) -> Array:
         given = None if isinstance(self.init, str) else as_start(self.init, X, self.n_components)
-        graph = self._affinities(rows, rng)
+        graph = self._affinities(rows, rng, **own)
         pieces = find_pieces(graph)
         if earlier is not None:
             return self._resume(

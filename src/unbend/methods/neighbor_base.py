@@ -33,12 +33,12 @@ class NeighborEmbedder(MetricEmbedder):
     def _embed(
         self, X: Table, rng: np.random.Generator, neighbors: Neighbors | None = None, **own: Any
     ) -> Array:
-        rows = DistinctRows.of(X, self._space_for(X, neighbors), neighbors)
+        rows = self._distinct_rows(X, neighbors)
         if len(rows) == 1:
             raise all_rows_equal(X.shape[0])
+        self._distinct = rows.copies.distinct.astype(np.int32)
         embedding = self._embed_distinct(X, rows, rng, **own)
         self._familiar: Any = rows.spacing
-        self._distinct = rows.copies.distinct.astype(np.int32)
         if rows.is_graph:  # whose copies were mapped like other rows
             return embedding[linked_at_zero(rows.points)]
         return embedding[rows.copies.kind]
@@ -46,6 +46,9 @@ class NeighborEmbedder(MetricEmbedder):
     def _remember(self, X: Table) -> Spacing:
         """The fit's own search, which also places new rows."""
         return self._familiar
+
+    def _distinct_rows(self, X: Table, neighbors: Neighbors | None) -> DistinctRows:
+        return DistinctRows.of(X, self._space_for(X, neighbors), neighbors)
 
     def _space_for(self, X: Table, neighbors: Neighbors | None) -> Space:
         return make_space(self._measure, X=X)

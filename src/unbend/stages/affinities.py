@@ -12,10 +12,19 @@ from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Neighbors
 from unbend.stages.neighbors.distinct import DistinctRows
 
+_LEAST_UNION = 1e-4  # a row that nobody lists keeps a trace of its links, and so a place
 
-def fuzzy_affinities(neighbors: Neighbors) -> Any:
-    """UMAP's graph: the probability that at least one of two rows links to the other."""
-    return symmetrize(neighbors.indices, fuzzy_weights(neighbors.distances), overlap=1.0)
+
+def fuzzy_affinities(neighbors: Neighbors, n_sure: float = 1, union: float = 1) -> Any:
+    """UMAP's graph: the probability that at least one of two rows links to the other.
+
+    As `union` falls from 1 to 0, that becomes the probability that both do.
+    """
+    union = max(float(union), _LEAST_UNION)
+    weights = fuzzy_weights(neighbors.distances, n_sure)
+    graph = symmetrize(neighbors.indices, weights, overlap=2 - 1 / union)
+    graph.data *= union
+    return graph
 
 
 def neighborhood_size(perplexity: float) -> int:
@@ -43,9 +52,10 @@ def perplexity_affinities(neighbors: Neighbors, perplexity: float) -> Any:
     return symmetrize(neighbors.indices, weights, overlap=0.0)
 
 
-def fuzzy_weights(distances: Array) -> Array:
-    """1 at the nearest neighbour, decaying so that k neighbours add up to log2(k + 1)."""
-    return _calibrate(distances, 1, np.log2(distances.shape[1] + 1), by_entropy=False)
+def fuzzy_weights(distances: Array, n_sure: float = 1) -> Array:
+    """1 up to the `n_sure`-th neighbour, decaying so that k neighbours add up to log2(k + 1)."""
+    target = np.log2(distances.shape[1] + 1)
+    return _calibrate(distances, 1, target, by_entropy=False, n_sure=n_sure)
 
 
 def perplexity_weights(distances: Array, perplexity: float) -> Array:
@@ -55,16 +65,27 @@ def perplexity_weights(distances: Array, perplexity: float) -> Array:
     return weights
 
 
-def _calibrate(distances: Array, power: int, target: float, by_entropy: bool) -> Array:
+def _calibrate(
+    distances: Array, power: int, target: float, by_entropy: bool, n_sure: float = 1
+) -> Array:
     weights = np.empty(distances.shape, np.float32)
 
     def work(start: int, stop: int) -> None:
         # Measured against the row's own farthest neighbour, so that units cannot overflow.
         gaps = _relative(distances[start:stop]) ** power
-        weights[start:stop] = decaying_weights(_relative(gaps - gaps[:, :1]), target, by_entropy)
+        weights[start:stop] = decaying_weights(_relative(_past(gaps, n_sure)), target, by_entropy)
 
     for_blocks(work, len(weights), 1 + 2**17 // distances.shape[1])
     return weights
+
+
+def _past(ascending: Array, rank: float) -> Array:
+    """How far each value exceeds the one of that rank, which may be a fraction. Rank 0 is zero."""
+    whole, part = divmod(min(float(rank), ascending.shape[1]), 1)
+    level = ascending[:, int(whole) - 1, None] if whole else 0
+    if part:
+        level = level + part * (ascending[:, int(whole), None] - level)
+    return np.maximum(ascending - level, 0)
 
 
 def _relative(ascending: Array) -> Array:

@@ -1,11 +1,12 @@
 """The schedules that take a start layout to a finished map."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import curve_fit
 
 from unbend.backends.cpu.all_pairs import gaussian_sums
+from unbend.backends.cpu.density_force import DensityForce
 from unbend.backends.cpu.sampled_layout import SampledLayout
 from unbend.backends.cpu.tree_layout import TreeLayout
 from unbend.core.progress import steps, task
@@ -17,6 +18,14 @@ from unbend.stages.descent import Minimum, descend
 # Of an even share of a row's weight. Two edges in five are lighter, but hold a twenty-fifth of
 # the weight; leaving them out of the pull does not raise the exact divergence.
 _FAINT = 0.125
+
+
+class Density(NamedTuple):
+    """densMAP's reward for a map whose local radii correlate with those of the data."""
+
+    log_radii: Array
+    weight: float
+    share: float  # of the epochs, the last
 
 
 def fit_umap_curve(min_dist: float) -> tuple[float, float]:
@@ -35,18 +44,26 @@ def optimize_umap(
     n_epochs: int,
     rng: np.random.Generator,
     begun: float = 0,
+    *,
+    heat: float = 1,
+    push: float = 1,
+    density: Density | None = None,
 ) -> Array:
     """Anneal: long steps and a weak push untangle the groups, then short steps settle them.
 
     With more heat or a weaker push, groups melt and forget their inner layout. With less heat or a
     faster ramp, they freeze across each other and tear. `begun` skips that share of the schedule.
+    `heat` multiplies the length of every step, and `push` the repulsion.
     """
     first_rate, first_repulsion, last_repulsion, ramp = 2.8, 0.5, 4.5, 0.6
     layout = SampledLayout(graph, start, a, b)
+    dense = density and DensityForce(layout, density.log_radii, density.weight, a, b)
+    first_dense = (1 - density.share) * n_epochs if density else n_epochs
     for epoch in steps("Laying out", n_epochs):
         done = begun + (1 - begun) * epoch / n_epochs
         repulsion = first_repulsion * (last_repulsion / first_repulsion) ** min(1, done / ramp)
-        layout.step(first_rate * (1 - done) ** 1.6, repulsion, rng)
+        extra = dense.forces() if dense and epoch >= first_dense else None
+        layout.step(heat * first_rate * (1 - done) ** 1.6, push * repulsion, rng, extra)
     return layout.coordinates()
 
 

@@ -26,8 +26,13 @@ class SampledLayout(MovingMap):
         self.moments = aligned((self.n_slices, 2, len(self.axes), WIDTH))
         self.n_steps = 0
 
-    def step(self, rate: float, repulsion: float, rng: np.random.Generator) -> None:
-        """`repulsion` is the number of points that push, per unit of a row's edge weight."""
+    def step(
+        self, rate: float, repulsion: float, rng: np.random.Generator, extra: Array | None = None
+    ) -> None:
+        """`repulsion` is the number of points that push, per unit of a row's edge weight.
+
+        `extra` is a further force on each row, of shape (n_slices, n_axes, WIDTH).
+        """
         self.n_steps += 1
         drawn = rng.integers(self.n_rows, size=min(self.n_slices, _MAX_SAMPLES) * _N_NEGATIVES)
         negatives = self.points.take(drawn, axis=0)
@@ -39,6 +44,7 @@ class SampledLayout(MovingMap):
             rate * unbias,
             repulsion / _N_NEGATIVES,
             negatives,
+            extra,
         )
 
 
@@ -56,6 +62,7 @@ def _step(
     rate: float,
     repulsion: float,
     negatives: Array,
+    extra: Array | None,
 ) -> None:
     for rows in range(start, stop):
         own = gather(points, graph.slots, rows, axes)
@@ -75,6 +82,8 @@ def _step(
             push += clip(umap_push(sum_depth(offset * offset), a, b) * offset, _MAX_PUSH)
 
         force = pull + repulsion * degree * push
+        if extra is not None:  # decided while compiling
+            force += load(extra, rows, axes)
         mean = blend(load(moments, (rows, 0), axes), force, _MEAN_MEMORY)
         mean_square = blend(load(moments, (rows, 1), axes), force * force, _SQUARE_MEMORY)
         store(moments, (rows, 0), mean)
