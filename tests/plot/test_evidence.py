@@ -68,3 +68,12 @@ def test_only_what_goes_with_the_map_is_drawn(n_axes):
     variables = {"x": ROLL[:, 0], "east": ROLL[:, 0] > 0, "noise": np.arange(1500) % 7}
     ax = plot.explanation(Y, unbend.explain(Y, variables))
     assert {text.get_text() for text in ax.texts} == {"", "x", "east: False", "east: True"}
+
+
+def test_a_compared_kohonen_map_shows_every_row_inside_its_cell():
+    compared = unbend.compare(ROLL[:200], {"pca": "pca", "som": unbend.SOM((4, 3))})
+    frame = plot.comparison(compared, timed=False).figure.axes[-1]
+    dots = np.asarray(frame.collections[-1].get_offsets())
+    assert len(np.unique(dots, axis=0)) == 200
+    assert sorted(dots.round().tolist()) == sorted(compared.models["som"].embedding_.tolist())
+    assert not frame.get_xlabel().endswith(" s")

@@ -103,3 +103,11 @@ def test_drawing_is_repeatable_and_changes_no_setting(format):
 def test_labels_of_the_wrong_length_are_refused():
     with pytest.raises(ValueError, match="each of the 3 rows"):
         scatter(cloud(3), ["a", "b"])
+
+
+@pytest.mark.parametrize("color", [np.arange(50) / 7, np.arange(50) % 2])
+def test_the_key_can_be_left_out(color):
+    keyed, bare = scatter(cloud(50), color), scatter(cloud(50), color, key=False)
+    assert bare.get_legend() is None
+    assert bare.figure.axes == [bare]
+    assert (bare.collections[0].get_facecolor() == keyed.collections[0].get_facecolor()).all()

@@ -55,3 +55,8 @@ def test_profiles_classes_and_convergence(model):
     assert len(np.unique(cells.collections[0].get_facecolor(), axis=0)) == 3
     assert len(tree.collections[0].get_segments()) == len(model.codebook_) - 1
     assert plot.som_convergence(model).lines[0].get_ydata()[-1] == model.quantization_error_
+
+
+def test_the_slices_of_a_grid_with_many_axes_fill_a_page():
+    width, height = plot.som_counts(SOM((2,) * 6).fit(REGIONS)).dataLim.size
+    assert 1 <= width / height <= 2

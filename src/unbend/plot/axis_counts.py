@@ -42,7 +42,7 @@ def spectrum(eigenvalues: ArrayLike, n_components: int = 2, *, ax: Axes | None =
     for places, heights, color, label in [
         (axes[:n_components], positive[:n_components], BLUE, "Kept in the map"),
         (axes[n_components:], positive[n_components:], to_rgba(BLUE, 0.4), "Left out"),
-        (after_a_gap, negative, VERMILION, "Negative: no flat map holds this part"),
+        (after_a_gap, negative, VERMILION, "Negative: no flat\nmap holds this part"),
     ]:
         if len(heights):
             ax.bar(places, heights, color=color, label=label)

@@ -70,13 +70,16 @@ class Rows:
             )
 
 
-def draw_key(ax: Axes, rows: Rows, color: ArrayLike | None) -> Categories | Gradient | None:
-    """Choose the colours of the placed rows, and explain them beside the axes."""
+def draw_key(
+    ax: Axes, rows: Rows, color: ArrayLike | None, shown: bool = True
+) -> Categories | Gradient | None:
+    """Choose the colours of the placed rows and, if `shown`, explain them beside the axes."""
     if color is None:
         return None
     coloring = color_by(rows.placed(color, "color"))
-    title = getattr(color, "name", None)
-    coloring.draw_key(ax, "" if title is None else shorten(str(title)))
+    if shown:
+        title = getattr(color, "name", None)
+        coloring.draw_key(ax, "" if title is None else shorten(str(title)))
     return coloring
 
 

@@ -61,7 +61,12 @@ def network(
 
 
 def neighbor_graph(
-    X: ArrayLike, graph: Any, color: ArrayLike | None = None, *, ax: Axes | None = None
+    X: ArrayLike,
+    graph: Any,
+    color: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
+    key: bool = True,
 ) -> Axes:
     """Draw a neighbour graph over the data, where an edge that jumps between folds stands out.
 
@@ -74,6 +79,8 @@ def neighbor_graph(
         As for `scatter`.
     ax : Axes, optional
         For three columns, axes made with `projection="3d"`.
+    key : bool
+        As for `scatter`.
 
     Examples
     --------
@@ -81,7 +88,7 @@ def neighbor_graph(
     """
     rows = Rows.of(X, "X")
     ends, _ = _edges(_as_graph(graph, rows, "graph"))
-    ax = _draw_data(ax, rows, color)
+    ax = _draw_data(ax, rows, color, key)
     # One line, broken by NaN, draws in three dimensions as it does in two.
     breaks = np.full((len(ends), 1, rows.n_axes), np.nan)
     line = np.concatenate([rows.positions[ends], breaks], axis=1).reshape(-1, rows.n_axes)
@@ -182,11 +189,11 @@ def _add_legend(ax: Axes, lines: list[Line2D], labels: list[str]) -> None:
     ax.add_artist(legend).set_clip_on(False)
 
 
-def _draw_data(ax: Axes | None, rows: Rows, color: ArrayLike | None) -> Axes:
+def _draw_data(ax: Axes | None, rows: Rows, color: ArrayLike | None, key: bool = True) -> Axes:
     if rows.n_axes not in (2, 3):
         raise InputError(f"X has {rows.n_axes} columns. Give 2 or 3, such as a map of the data.")
     ax = map_axes(ax, rows, axis_labels="xy") if rows.n_axes == 2 else _axes_in_space(ax)
-    draw_dots(ax, rows.positions[rows.is_placed], draw_key(ax, rows, color))
+    draw_dots(ax, rows.positions[rows.is_placed], draw_key(ax, rows, color, key))
     ax.set_aspect("equal")
     return ax
 

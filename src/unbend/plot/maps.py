@@ -25,6 +25,7 @@ def scatter(
     title: str | None = None,
     axis_labels: Sequence[str] = AXIS_LABELS,
     max_names: int = MAX_NAMES,
+    key: bool = True,
 ) -> Axes:
     """Draw a map, with dots sized to suit their number.
 
@@ -45,6 +46,8 @@ def scatter(
     axis_labels : sequence of str
     max_names : int
         If there are more names than this, none is written. A new figure grows to hold them.
+    key : bool
+        False leaves out the legend or the colour bar, for panels that share one.
 
     Examples
     --------
@@ -54,7 +57,7 @@ def scatter(
     rows = Rows.of(Y)
     written = names_to_write(rows, names, max_names)
     ax = map_axes(ax, rows, len(written), title, axis_labels)
-    draw_rows(ax, rows, draw_key(ax, rows, color), written)
+    draw_rows(ax, rows, draw_key(ax, rows, color, key), written)
     return ax
 
 
@@ -77,6 +80,7 @@ def map_axes(
     growth = max(1, n_names / 50) ** 0.5
     ax = ax or new_axes((7 * growth, (5.5 if rows.n_axes > 1 else 3.5) * growth))
     open_frame(ax)
+    ax.locator_params(nbins=6)  # more would collide in a small panel, where they have decimals
     ax.set_xlabel(axis_labels[0], parse_math=False)
     if rows.n_axes == 1:
         ax.spines["left"].set_visible(False)

@@ -6,12 +6,15 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from unbend.core.errors import InputError
+from unbend.core.palette import PAPER
 from unbend.diagnostics.comparison import Comparison
 from unbend.diagnostics.scores import Scores
+from unbend.methods.som_base import KohonenMap
 from unbend.plot.colors import color_by, gradient
 from unbend.plot.dots import Rows, draw_dots, draw_key
 from unbend.plot.frames import panels
 from unbend.plot.maps import AXIS_LABELS, MAX_NAMES, draw_rows, map_axes, names_to_write
+from unbend.plot.tiling import Tiling
 
 
 def trust(
@@ -40,9 +43,17 @@ def trust(
 
 
 def comparison(
-    compared: Comparison, color: ArrayLike | None = None, *, ax: Axes | None = None
+    compared: Comparison,
+    color: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
+    timed: bool = True,
 ) -> Axes:
-    """Draw the maps of `compare` in a grid, each under its scores. `color` is as for `scatter`."""
+    """Draw the maps of `compare` in a grid, each under its scores.
+
+    A Kohonen map shows its rows inside their cells. `color` is as for `scatter`. `timed=False`
+    leaves out the seconds, so that every run gives the same picture.
+    """
     ax, frames = panels(
         ax, len(compared.maps), (3.6 + 0.9 * (color is not None) / len(compared.maps) ** 0.5, 3.9)
     )
@@ -54,10 +65,16 @@ def comparison(
         frame.set_title(name if len(name) <= 48 else f"{name[:47]}…", fontsize=10, parse_math=False)
         frame.set_xlabel(
             f"trust {found.trustworthiness:.3f}, recall {found.neighbor_recall:.2f}, "
-            f"rank {found.rank_correlation:.2f}, {found.seconds:.2g} s",
+            f"rank {found.rank_correlation:.2f}" + (f", {found.seconds:.2g} s" if timed else ""),
             fontsize=9,
         )
         coloring = None if color is None else color_by(rows.placed(color, "color"))
-        draw_dots(frame, rows.in_the_plane[rows.is_placed], coloring, crowding=len(frames) ** 0.7)
+        points, model = rows.in_the_plane, compared.models[name]
+        if isinstance(model, KohonenMap):
+            tiling = Tiling.of(model.grid_)
+            tiling.draw(frame, facecolors=PAPER)
+            frame.set_frame_on(True)
+            points = tiling.spread(model.labels_)
+        draw_dots(frame, points[rows.is_placed], coloring, crowding=len(frames) ** 0.7)
     draw_key(frames[-1], rows, color)
     return ax

@@ -61,8 +61,7 @@ def som_rows(
         ax.set_aspect("auto")  # names are wider than they are tall
         _write(ax, tiling, lines, None if coloring is None else coloring.rgba)
     else:
-        shifts = np.random.default_rng(0).uniform(-0.5, 0.5, (len(cells), 2)) * tiling.room
-        draw_dots(ax, tiling.centres[cells] + shifts, coloring)
+        draw_dots(ax, tiling.spread(cells), coloring)
     return ax
 
 

@@ -47,6 +47,11 @@ class Tiling:
     def extent(self) -> np.ndarray:
         return np.ptp(np.concatenate(self.outlines), axis=0)
 
+    def spread(self, cells: np.ndarray) -> np.ndarray:
+        """A random spot in each of `cells`, so that the rows of a cell do not hide each other."""
+        shifts = np.random.default_rng(0).uniform(-0.5, 0.5, (len(cells), 2)) * self.room
+        return self.centres[cells] + shifts
+
     def draw(self, ax: Axes, **style: Any) -> PolyCollection:
         """`style` gives `facecolors`, or an `array` and a `cmap`."""
         cells = PolyCollection(self.outlines, **{"edgecolors": "white", "lw": 0.6, **style})
@@ -75,7 +80,10 @@ def _slices(grid: Grid) -> Tiling:
     (width, height, *others), slices = grid.shape, np.arange(len(grid))
     n_slices = math.prod(others)
     fitting = math.ceil((n_slices * _PAGE_RATIO * height / width) ** 0.5)
-    row, column = np.divmod(slices % n_slices, others[-1] if others[1:] else fitting)
+    if others[1:]:  # a row holds whole axes, so that every row reads alike
+        per_row = np.cumprod(others[:0:-1])
+        fitting = per_row[np.abs(np.log(per_row / fitting)).argmin()]
+    row, column = np.divmod(slices % n_slices, fitting)
     shifts = np.column_stack([column * (width + _GUTTER), -row * (height + _GUTTER)])
     note = f"Slices of a {' x '.join(map(str, grid.shape))} grid, in reading order."
     return _squares(grid.positions[:, :2] + shifts, note)
