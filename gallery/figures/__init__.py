@@ -1,0 +1,1 @@
+"""One file a picture. Its `draw` returns a Matplotlib figure, by unbend's public names only."""

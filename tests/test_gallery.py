@@ -1,0 +1,49 @@
+"""The gallery's code runs, and its page shows every picture."""
+
+from importlib import import_module
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import unbend
+from gallery.__main__ import FOLDER, NAMES, main
+from gallery.figures.digits import METHODS as METHODS_SHOWN
+from unbend.methods.catalogue import METHODS
+
+
+@pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
+@pytest.mark.parametrize("name", NAMES)
+def test_each_picture_fills_its_panels_from_a_few_rows(name, monkeypatch):
+    for example in ["digits", "ratings", "swiss_roll"]:
+        few = getattr(unbend.datasets, example)().sample(80, random_state=0)
+        monkeypatch.setattr(unbend.datasets, example, lambda *_, rows=few: rows)
+    panels = import_module(f"gallery.figures.{name}").draw().axes
+    assert any(ax.has_data() for ax in panels)
+    assert all(ax.has_data() for ax in panels if ax.axison)
+
+
+def test_the_digits_are_shown_under_every_method():
+    assert set(METHODS_SHOWN.values()) == set(METHODS)
+
+
+def test_the_command_draws_what_is_named_in_few_colours_on_white(tmp_path):
+    main(["likes", "-o", str(tmp_path)])
+    assert [path.name for path in tmp_path.iterdir()] == ["likes.png"]
+    with Image.open(tmp_path / "likes.png") as picture:
+        assert picture.mode == "P"
+        assert np.median(picture.convert("RGB"), axis=(0, 1)).tolist() == [255, 255, 255]
+
+
+def test_an_unknown_picture_is_refused_with_the_choices(tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        main(["train", "-o", str(tmp_path)])
+    assert "no picture 'train'; choose from crowding" in capsys.readouterr().err
+
+
+def test_the_page_shows_each_picture_with_its_code_and_they_stay_small():
+    page = FOLDER.with_suffix(".md").read_text(encoding="utf-8")
+    assert sorted(path.stem for path in FOLDER.iterdir()) == sorted(NAMES)
+    for name in NAMES:
+        assert f"(gallery/{name}.png)](../gallery/figures/{name}.py)" in page
+    assert sum(path.stat().st_size for path in FOLDER.iterdir()) < 1.5e6
