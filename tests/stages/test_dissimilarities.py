@@ -9,9 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.interpolate import make_smoothing_spline
 from scipy.spatial.distance import pdist, squareform
 from scipy.special import rel_entr
+from sklearn.metrics.pairwise import haversine_distances
 
-from unbend import ClassicalMDS, UnbendWarning, dissimilarity, nearest_neighbors
-from unbend.stages.dissimilarities.catalogue import METRICS
+from unbend import ClassicalMDS, UnbendWarning, dissimilarity, load, nearest_neighbors, save
+from unbend.stages.dissimilarities.catalogue import ALIASES, BORROWED, METRICS
 
 pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
 
@@ -56,7 +57,10 @@ def test_equals_its_formula(counts, metric, params, formula):
     assert_allclose(found, squareform(pdist(counts[::7], formula)), atol=1e-10)
 
 
-@pytest.mark.parametrize("metric", METRICS)
+FOR_ANY_COLUMNS = [*METRICS, *(name for name in BORROWED if name != "haversine")]
+
+
+@pytest.mark.parametrize("metric", FOR_ANY_COLUMNS)
 @given(X=arrays(float, (6, 5), elements=st.integers(0, 9)))
 def test_is_finite_symmetric_and_zero_between_copies(metric, X):
     X[:, 0] += 1
@@ -66,7 +70,7 @@ def test_is_finite_symmetric_and_zero_between_copies(metric, X):
     assert matrix.min() == matrix[0, -1] == matrix.trace() == 0
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", FOR_ANY_COLUMNS)
 def test_the_search_the_methods_and_sparse_input_agree_with_the_matrix(counts, metric):
     counts = np.where(counts > 1, counts, 0)
     matrix = dissimilarity(counts, metric)
@@ -91,6 +95,49 @@ def test_counts_agree_with_r(reference, expected, metric, key):
     dune = pd.read_csv(reference / "dune.csv", index_col=0)
     dune = dune.div(dune.sum(axis=1), axis=0) if metric == "chi2" else dune
     assert_allclose(squareform(dissimilarity(dune, metric)), expected["dune"]["condensed"][key])
+
+
+SCIPY_NAMES = {
+    "l2": "euclidean",
+    "p": "minkowski",
+    "sokalmichener": "rogerstanimoto",
+    **dict.fromkeys(["l1", "taxicab"], "cityblock"),
+    **dict.fromkeys(["infinity", "linf", "linfty", "linfinity"], "chebyshev"),
+}
+OF_BOOLEANS = {"dice", "rogerstanimoto", "russellrao", "sokalmichener", "sokalsneath", "yule"}
+
+
+@pytest.mark.parametrize("metric", sorted({*ALIASES, *BORROWED} - {"haversine"}))
+def test_other_libraries_names_agree_with_scipy(metric):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 30)) * rng.integers(2, size=(60, 30))
+    expected = pdist(X != 0 if metric in OF_BOOLEANS else X, SCIPY_NAMES.get(metric, metric))
+    assert_allclose(squareform(dissimilarity(X, metric)), expected)
+
+
+def test_given_variances_are_the_ones_used(counts):
+    X, other = counts[:30], counts[30:] ** 2
+    given = {"seuclidean": {"V": other.var(0)}, "mahalanobis": {"VI": np.cov(other.T)}}
+    for metric, params in given.items():
+        assert_allclose(squareform(dissimilarity(X, metric, **params)), pdist(X, metric, **params))
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
+def test_whitening_ignores_units_and_constant_columns(counts, metric):
+    changed = np.column_stack([counts * np.logspace(-9, 9, 9), np.full(len(counts), 0.1)])
+    assert_allclose(dissimilarity(changed, metric), dissimilarity(counts, metric))
+
+
+def test_haversine_agrees_with_scikit_learn():
+    places = np.random.default_rng(0).uniform([-1.5, -3], [1.5, 3], (50, 2))
+    assert_allclose(dissimilarity(places, "haversine"), haversine_distances(places))
+
+
+@pytest.mark.parametrize("metric", ["l1", "sqeuclidean"])
+def test_a_model_under_another_name_of_our_metrics_is_saved(counts, tmp_path, metric):
+    model = ClassicalMDS(metric=metric).fit(counts[:200])
+    save(model, tmp_path / "model")
+    assert_array_equal(load(tmp_path / "model").transform(counts), model.transform(counts))
 
 
 def test_gower_agrees_with_r(reference, expected):
@@ -175,6 +222,11 @@ def test_epigraph_equals_the_search_over_all_pairs_of_points(curves, c):
         ([[1, 0], [1, 2]], "cosine", {"p": 1}, "no parameters"),
         ([[1, 0], [1, 2]], "curve", {}, "at least 3"),
         ([[1, 0, 1], [1, 2, 1]], "curve", {"points": [1, 2, 2]}, "same point"),
+        ([[1, 0], [1, 2]], "seuclidean", {"V": [1]}, "each of 2 columns"),
+        ([[1, 0], [1, 2]], "mahalanobis", {"VI": np.eye(3)}, "VI has shape"),
+        ([[1, 0], [1, 2]], "mahalanobis", {"VI": [[1, 0], [0, -1]]}, "negative eigenvalue"),
+        ([[1, 0, 1], [1, 2, 1]], "haversine", {}, "two columns"),
+        ([[1, 0], [1, 2]], "canberra", {"w": [1, 2]}, "got w"),
         ([[1, 0], [1, 2]], "nearness", {}, "Unknown metric"),
     ],
 )

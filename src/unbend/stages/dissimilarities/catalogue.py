@@ -8,9 +8,9 @@ from typing import Any
 from unbend.core.errors import InputError
 from unbend.core.types import Table
 from unbend.core.validation import as_table
-from unbend.stages.dissimilarities import categories, counts, curves, norms
+from unbend.stages.dissimilarities import categories, counts, curves, norms, sphere, whitened
 from unbend.stages.dissimilarities.base import Dissimilarity
-from unbend.stages.dissimilarities.functions import Function
+from unbend.stages.dissimilarities.functions import Function, OfPresence
 
 Metric = str | Callable[..., float]
 
@@ -33,6 +33,24 @@ METRICS: dict[str, type[Dissimilarity]] = {
     "curve": curves.Curve,
     "epigraph": curves.Epigraph,
 }
+# Other libraries' names, for scripts that were written for them.
+ALIASES = {
+    "l2": "euclidean",
+    **dict.fromkeys(["l1", "cityblock", "taxicab"], "manhattan"),
+    **dict.fromkeys(["infinity", "linf", "linfty", "linfinity"], "chebyshev"),
+    "p": "minkowski",
+    "matching": "hamming",
+}
+_OF_PRESENCE = ["dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
+BORROWED: dict[str, Callable[..., Dissimilarity]] = {
+    "sqeuclidean": norms.squared_euclidean,
+    "seuclidean": whitened.Standardized,
+    "mahalanobis": whitened.Mahalanobis,
+    "haversine": sphere.Haversine,
+    "canberra": partial(Function, "canberra"),
+    **{name: partial(OfPresence, name) for name in _OF_PRESENCE},
+    "sokalmichener": partial(OfPresence, "rogerstanimoto"),  # SciPy's two were one formula
+}
 
 
 def make_dissimilarity(
@@ -42,10 +60,11 @@ def make_dissimilarity(
     params = params or {}
     if callable(metric):
         return Function(partial(metric, **params))
-    if metric not in (*METRICS, "precomputed"):
+    maker = _maker(metric)
+    if maker is None and metric != "precomputed":
         raise InputError(
-            f"Unknown metric {metric!r}. Use one of {', '.join(METRICS)}, precomputed, "
-            "or a function."
+            f"Unknown metric {metric!r}. Use one of {', '.join([*METRICS, *BORROWED])}, "
+            "precomputed, or a function."
         )
     known = parameters_of(metric)
     if unknown := [str(name) for name in params if name not in known]:
@@ -53,7 +72,7 @@ def make_dissimilarity(
             f"The metric {metric!r} takes {', '.join(known) or 'no parameters'}; "
             f"got {', '.join(unknown)}."
         )
-    return METRICS[metric](**params) if metric in METRICS else None
+    return maker(**params) if maker else None
 
 
 def read_table(
@@ -66,14 +85,15 @@ def read_table(
 
 
 def takes_gaps(metric: Metric) -> bool:
-    kind = _kind(metric)
-    return kind.takes_gaps if kind else metric == "precomputed"
+    return getattr(_maker(metric), "takes_gaps", metric == "precomputed")
 
 
 def parameters_of(metric: Metric) -> list[str]:
-    kind = _kind(metric)
-    return list(signature(kind).parameters) if kind else []
+    maker = _maker(metric)
+    return list(signature(maker).parameters) if maker else []
 
 
-def _kind(metric: Metric) -> type[Dissimilarity] | None:
-    return METRICS.get(metric) if isinstance(metric, str) else None
+def _maker(metric: Metric) -> Callable[..., Dissimilarity] | None:
+    if not isinstance(metric, str):
+        return None
+    return METRICS.get(ALIASES.get(metric, metric)) or BORROWED.get(metric)

@@ -1,4 +1,4 @@
-"""The user's own function of two rows, as a metric."""
+"""A function of two rows as a metric: the user's own, or one of SciPy's."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ _NANOSECONDS_PER_CALL = 3000
 
 
 class Function(Dissimilarity):
-    def __init__(self, function: Callable[[Array, Array], float]) -> None:
+    def __init__(self, function: Callable[[Array, Array], float] | str) -> None:
         self.function = function
 
     def between(self, a: Array, b: Array) -> Array:
@@ -27,4 +27,14 @@ class Function(Dissimilarity):
         return np.maximum(distances, 0)
 
     def nanoseconds_per_pair(self, rows: Array) -> float:
-        return _NANOSECONDS_PER_CALL + super().nanoseconds_per_pair(rows)
+        return _NANOSECONDS_PER_CALL * callable(self.function) + super().nanoseconds_per_pair(rows)
+
+
+class OfPresence(Function):
+    """One of SciPy's metrics for booleans. Any value but zero is true."""
+
+    takes_scaling = False
+    nanoseconds_per_column = 3.0
+
+    def convert(self, rows: Array) -> Array:
+        return (rows != 0).astype(np.float64)

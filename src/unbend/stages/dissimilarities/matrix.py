@@ -37,7 +37,7 @@ def dissimilarity(
         "jensenshannon", "hellinger", "braycurtis" and "jaccard". For categories: "hamming" and,
         with numbers and gaps too, "gower" (`categorical`). For curves: "curve" (`p`, `derivative`,
         `smoothing`, `points`) and "epigraph" (`c`, `smoothing`, `points`). Or a symmetric function
-        of two rows, which is slow. docs/metrics.md has the formulas.
+        of two rows, which is slow. docs/metrics.md has the formulas, and SciPy's other names.
     n_jobs, device, verbose
         As for the estimators.
     **params

@@ -37,6 +37,13 @@ class Euclidean(Norm):
     p = 2
 
 
+def squared_euclidean() -> Euclidean:
+    """Not a class of its own, so that a model file needs no new type for it."""
+    measure = Euclidean()
+    measure.power = 2
+    return measure
+
+
 class Manhattan(Norm):
     p = 1
 
