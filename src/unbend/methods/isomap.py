@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted
 
 from unbend.core.errors import InputError, notify
 from unbend.core.running import Seed
@@ -15,6 +16,9 @@ from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory
 from unbend.methods.base import POSITIVE_INTEGER
 from unbend.methods.neighbor_base import NeighborEmbedder
+from unbend.methods.on_demand import OnDemand, costly
+from unbend.methods.peers import scikit_learn
+from unbend.methods.peers.translation import also_takes
 from unbend.stages.bridges import bridge_pieces
 from unbend.stages.choice_of_k import CANDIDATES, MAX_TRIAL_ROWS
 from unbend.stages.dissimilarities.catalogue import Metric
@@ -30,18 +34,22 @@ from unbend.stages.landmarks import LANDMARK_SETTINGS, choose_landmarks
 from unbend.stages.neighbors.distinct import DistinctRows, over_all_rows
 from unbend.stages.pieces import split_pieces
 from unbend.stages.placement import keep_matches
+from unbend.stages.strain import strain
 
 _MAX_EXACT_ROWS, _LANDMARKS = 3000, 128
 _AXES_REPORTED = 10
 _BYTES_PER_ROW = 400  # for the graph, and for those axes
 
 
-class Isomap(NeighborEmbedder):
+@also_takes(scikit_learn.ISOMAP)
+class Isomap(OnDemand, NeighborEmbedder):
     """Unrolls a curved sheet, keeping the distances along it.
 
     Classical scaling of shortest paths through the neighbour graph (Tenenbaum, de Silva and
     Langford, 2000). It suits one connected sheet, not separate groups: a graph in pieces is
     bridged by its shortest gaps, with a notice.
+
+    It also takes scikit-learn's keywords; see docs/switching.md.
 
     Parameters
     ----------
@@ -66,6 +74,8 @@ class Isomap(NeighborEmbedder):
     eigenvalues_ : array of n_components
     graph_ : sparse matrix of shape (n_samples, n_samples)
         The lengths of the edges, bridges included. A copy is linked to its first occurrence only.
+    dist_matrix_ : float32 array of shape (n_samples, n_samples)
+        The lengths of all paths. With landmarks or copies, each reading computes them anew.
 
     Examples
     --------
@@ -107,6 +117,26 @@ class Isomap(NeighborEmbedder):
         self.n_jobs = n_jobs
         self.device = device
         self.verbose = verbose
+
+    @costly
+    def dist_matrix_(self) -> Array:
+        n_rows = len(self.embedding_)
+        if self._paths.shape == (n_rows, n_rows):
+            lengths = self._paths.view()
+            lengths.flags.writeable = False  # `transform` reads them too
+            return lengths
+        require_memory(4.2 * n_rows**2, "dist_matrix_", "Follow the paths you need in graph_.")
+        with self._running():
+            return all_paths(self.graph_)
+
+    def reconstruction_error(self) -> float:
+        """The root mean square gap between the dot products on the map and those the paths imply.
+
+        It is scikit-learn's, over the distinct rows; with landmarks, an estimate from their paths.
+        """
+        check_is_fitted(self, "embedding_")
+        with self._running():
+            return strain(self._paths, self.embedding_[self._distinct])
 
     def neighbors_wanted(self, n_rows: int) -> int | None:
         if not isinstance(self.n_neighbors, str | None):

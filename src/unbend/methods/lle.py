@@ -16,6 +16,8 @@ from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory, require_rows
 from unbend.methods.base import POSITIVE_INTEGER
 from unbend.methods.neighbor_base import NeighborEmbedder
+from unbend.methods.peers import scikit_learn
+from unbend.methods.peers.translation import also_takes
 from unbend.stages.alignment import (
     TANGENT_MODELS,
     alignment_matrix,
@@ -32,11 +34,14 @@ _CANDIDATES = (6, 8, 10, 12, 16, 20, 25, 30)
 _MAX_TRIAL_ROWS = 3000
 
 
+@also_takes(scikit_learn.LLE)
 class LocallyLinearEmbedding(NeighborEmbedder):
     """Unrolls a curved sheet by fitting its small, nearly flat patches together.
 
     It needs the rows' own coordinates, so it has no `metric`. It suits a thin, connected, densely
     sampled sheet, and keeps neither lengths nor proportions: each axis has unit norm.
+
+    It also takes scikit-learn's keywords; see docs/switching.md.
 
     Parameters
     ----------

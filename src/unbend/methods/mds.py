@@ -12,6 +12,9 @@ from unbend.core.types import Array, Table
 from unbend.core.validation import as_start, require_memory
 from unbend.methods.base import POSITIVE_INTEGER, all_rows_equal
 from unbend.methods.metric_base import MetricEmbedder
+from unbend.methods.on_demand import OnDemand, costly
+from unbend.methods.peers import scikit_learn
+from unbend.methods.peers.translation import also_takes
 from unbend.stages.classical_scaling import classical_scaling, unit_of
 from unbend.stages.dissimilarities.catalogue import Metric
 from unbend.stages.geodesics import fill_unknown
@@ -31,7 +34,8 @@ from unbend.stages.stress_search import affordable_starts, at_size_of, has_colla
 _BYTES_PER_PAIR = {"stress": 24, "sstress": 24, "sammon": 36, "nonmetric": 64}
 
 
-class MDS(MetricEmbedder):
+@also_takes(scikit_learn.MDS)
+class MDS(OnDemand, MetricEmbedder):
     """The map whose distances are closest to the given ones.
 
     With D the given distances and e those on the map, it minimises, over pairs:
@@ -45,6 +49,8 @@ class MDS(MetricEmbedder):
 
     Time and memory grow with the square of the rows; what cannot fit is refused at once.
 
+    It also takes scikit-learn's keywords; see docs/switching.md.
+
     Parameters
     ----------
     n_components : int, default=2
@@ -55,6 +61,10 @@ class MDS(MetricEmbedder):
     init : "classical_mds", "random" or array, default="classical_mds"
     max_iter : int, default=1000
         The most L-BFGS steps from each start.
+    normalized_stress : bool or "auto", default="auto"
+        How `stress_` is reported, as in scikit-learn; the map is the same. True gives stress-1
+        under "stress", and otherwise `normalized_stress_`. False gives the sum under "nonmetric"
+        too, for values of f(D) whose mean square is 1.
     metric, metric_params, random_state, n_jobs, device, verbose
         As for `UMAP`. A precomputed distance that is NaN is unknown, and left out.
 
@@ -69,6 +79,8 @@ class MDS(MetricEmbedder):
         ("stress") or D^4 ("sstress"); `stress_` over the sum of D ("sammon"); or stress-1.
     stress_per_row_ : array of n_samples
         Each row's part of `stress_`. The largest are the rows that the map fits worst.
+    dissimilarity_matrix_ : array of shape (n_samples, n_samples)
+        Computed at each reading. A precomputed matrix is not kept.
     n_iter_ : int
 
     Examples
@@ -84,6 +96,7 @@ class MDS(MetricEmbedder):
         "n_init": [StrOptions({"auto"}), POSITIVE_INTEGER],
         "init": [StrOptions({"classical_mds", "random"}), "array-like"],
         "max_iter": [POSITIVE_INTEGER],
+        "normalized_stress": ["boolean", StrOptions({"auto"})],
     }
     _sample_size = 3000
 
@@ -95,6 +108,7 @@ class MDS(MetricEmbedder):
         n_init: int | str = "auto",
         init: str | Array = "classical_mds",
         max_iter: int = 1000,
+        normalized_stress: bool | str = "auto",
         metric: Metric = "euclidean",
         metric_params: Mapping[str, Any] | None = None,
         random_state: Seed = 0,
@@ -107,6 +121,7 @@ class MDS(MetricEmbedder):
         self.n_init = n_init
         self.init = init
         self.max_iter = max_iter
+        self.normalized_stress = normalized_stress
         self.metric = metric
         self.metric_params = metric_params
         self.random_state = random_state
@@ -114,14 +129,27 @@ class MDS(MetricEmbedder):
         self.device = device
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None, *, weights: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, init: Any = None, *, weights: Any = None) -> Self:
         """Map the rows of `X` into `embedding_`. `y` is ignored.
 
+        `init`, an array, takes the place of the constructor's for this fit.
         `weights`, a square matrix, says how much each pair counts; 0 leaves a pair out.
         """
-        return self._fit(X, weights=weights)
+        return self._fit(X, init=init, weights=weights)
 
-    def _embed(self, X: Table, rng: np.random.Generator, weights: Any = None) -> Array:
+    @costly
+    def dissimilarity_matrix_(self) -> Array:
+        if self._ruler.measure is None:
+            raise AttributeError(
+                "dissimilarity_matrix_ is the matrix that fit got; it is not kept."
+            )
+        with self._running():
+            return self._ruler.matrix(self._ruler.marks)
+
+    def _embed(
+        self, X: Table, rng: np.random.Generator, init: Any = None, weights: Any = None
+    ) -> Array:
+        init = self.init if init is None else as_start(init, X, self.n_components)
         n_rows = X.shape[0]
         need = n_rows**2 * (_BYTES_PER_PAIR[self.loss] + 24 * (weights is not None))
         require_memory(
@@ -137,25 +165,27 @@ class MDS(MetricEmbedder):
         if len(copies.distinct) == 1:
             raise all_rows_equal(n_rows)
 
-        start = self._start(X, merged, copies.distinct, rng)
+        start = self._start(init, X, merged, copies.distinct, rng)
         stress = self._stress(merged)
         self._points = turn_to_principal_axes(
-            self._minimize(stress, merged, start, rng)[copies.kind]
+            self._minimize(stress, merged, start, not isinstance(init, str), rng)[copies.kind]
         )
         if isinstance(stress, KruskalStress):
             self._measure_order(KruskalStress(*pairs) if copies.count else stress)
         else:
             self._measure_fit(pairs)
+        if not isinstance(self.normalized_stress, str):
+            self._restate_stress(pairs)
         return self._points * self._unit
 
     def _start(
-        self, X: Table, pairs: WeightedPairs, rows: Array, rng: np.random.Generator
+        self, init: Any, X: Table, pairs: WeightedPairs, rows: Array, rng: np.random.Generator
     ) -> Array:
         complete = fill_unknown(pairs.targets)  # which also refuses groups with no link
         noise = rng.standard_normal((len(rows), self.n_components))
-        if not isinstance(self.init, str):
-            start = as_start(self.init, X, self.n_components)[rows] / self._unit
-        elif self.init == "random":
+        if not isinstance(init, str):
+            start = as_start(init, X, self.n_components)[rows] / self._unit
+        elif init == "random":
             start = noise / 4
         else:
             start = classical_scaling(complete, self.n_components, tolerance=1e-3).coordinates
@@ -176,9 +206,10 @@ class MDS(MetricEmbedder):
         stress: MetricStress | KruskalStress,
         pairs: WeightedPairs,
         start: Array,
+        is_given: bool,
         rng: np.random.Generator,
     ) -> Array:
-        is_given, is_metric = not isinstance(self.init, str), isinstance(stress, MetricStress)
+        is_metric = isinstance(stress, MetricStress)
         if not (is_metric or is_given):  # a metric map is near, and its steps cost a tenth as much
             start = self._metric_map(pairs, start, rng)
         usual = 1 if is_given else affordable_starts(len(start))
@@ -211,6 +242,21 @@ class MDS(MetricEmbedder):
         self.normalized_stress_ = share if loss.is_relative else share**0.5
         self.stress_per_row_ = per_row * self._unit ** (2 * loss.power - loss.is_relative)
         self.stress_ = float(self.stress_per_row_.sum())
+
+    def _restate_stress(self, pairs: WeightedPairs) -> None:
+        """On the scale that `normalized_stress` asks for."""
+        stress = self.stress_
+        if self.normalized_stress and self.loss == "stress":
+            # Against targets of zero, the stress is the sum of the map's squared distances.
+            zeros = 0 * pairs.targets
+            sizes, _ = metric_stress_per_row(self._metric_loss, zeros, pairs.weights, self._points)
+            stress = float(stress / sizes.sum()) ** 0.5 / self._unit
+        elif self.normalized_stress:
+            stress = self.normalized_stress_
+        elif self.loss == "nonmetric":
+            stress = stress**2 * np.count_nonzero(np.triu(~np.isnan(pairs.targets), 1))
+        self.stress_per_row_ *= stress / (self.stress_ or 1)
+        self.stress_ = stress
 
     def _place(self, X: Table) -> Array:
         return self._ruler.apply(self._place_block, self._ruler.prepare(X), self.n_components)

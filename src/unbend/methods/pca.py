@@ -4,7 +4,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from sklearn.utils._param_validation import Interval
+from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from unbend.core.errors import InputError
@@ -14,7 +14,10 @@ from unbend.core.types import Array, Table
 from unbend.core.validation import as_table, require_rows
 from unbend.methods.base import POSITIVE_INTEGER, Embedder, all_rows_equal
 from unbend.methods.in_blocks import exact_over
+from unbend.methods.peers import scikit_learn
+from unbend.methods.peers.translation import also_takes
 from unbend.stages.principal_axes import Axes, Moments, principal_axes
+from unbend.stages.probabilistic_pca import ROUNDING, Gaussian, likeliest_dimension
 
 if TYPE_CHECKING:
     from unbend.distributed.blocks import Blocks
@@ -22,15 +25,19 @@ if TYPE_CHECKING:
 _KEPT_ROWS = 5000  # of a table in blocks, for `novelty`
 
 
+@also_takes(scikit_learn.PCA)
 class PCA(Embedder):
     """The flat view of a table that keeps the most variance.
 
     Exact, and computed in float64 whatever the input. Sparse input stays sparse.
 
+    It also takes scikit-learn's keywords; see docs/switching.md.
+
     Parameters
     ----------
-    n_components : int, float or None, default=2
-        A number of axes; a share of the variance to keep, between 0 and 1; or None for all.
+    n_components : int, float, "mle" or None, default=2
+        A number of axes; a share of the variance to keep, between 0 and 1; "mle" for as many as
+        stand out from equal noise in all columns (Minka, 2000); or None for all.
     whiten : bool, default=False
         Scale each axis to unit variance.
     random_state, n_jobs, device, verbose
@@ -43,7 +50,9 @@ class PCA(Embedder):
         Orthonormal directions. Each one's largest loading is positive.
     explained_variance_, explained_variance_ratio_, singular_values_ : arrays of n_components
     mean_ : array of n_features
-    n_components_ : int
+    noise_variance_ : float
+        The mean variance along the axes that were left out.
+    n_components_, n_samples_ : int
 
     Examples
     --------
@@ -53,13 +62,18 @@ class PCA(Embedder):
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **Embedder._parameter_constraints,
-        "n_components": [POSITIVE_INTEGER, Interval(Real, 0, 1, closed="neither"), None],
+        "n_components": [
+            POSITIVE_INTEGER,
+            Interval(Real, 0, 1, closed="neither"),
+            StrOptions({"mle"}),
+            None,
+        ],
         "whiten": ["boolean"],
     }
 
     def __init__(
         self,
-        n_components: float | None = 2,
+        n_components: float | str | None = 2,
         *,
         whiten: bool = False,
         random_state: Seed = 0,
@@ -86,6 +100,40 @@ class PCA(Embedder):
         with serial_blas:
             return (X @ (self.components_ * self._scales[:, None]) + self.mean_).astype(X.dtype)
 
+    def score_samples(self, X: Any) -> Array:
+        """Each row's log-likelihood under probabilistic PCA (Tipping and Bishop, 1999)."""
+        gaussian = self._gaussian()
+        with self._running():
+            return gaussian.log_densities(self._read(X, reset=False))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The mean of `score_samples`, by which cross-validation can choose `n_components`."""
+        return float(self.score_samples(X).mean())
+
+    def get_covariance(self) -> Array:
+        """That of the columns, under the model of `score_samples`."""
+        return self._gaussian().covariance()
+
+    def get_precision(self) -> Array:
+        """The inverse of `get_covariance`."""
+        return self._gaussian().precision()
+
+    @property
+    def n_samples_(self) -> int:
+        """Of a table in blocks, `embedding_` holds only a sample."""
+        return 1 + round(self.singular_values_[0] ** 2 / self.explained_variance_[0])
+
+    @property
+    def noise_variance_(self) -> float:
+        n_left = min(self.n_samples_, len(self.mean_)) - self.n_components_
+        total = self.explained_variance_[0] / self.explained_variance_ratio_[0]
+        return float(max(total - self.explained_variance_.sum(), 0) / n_left) if n_left else 0.0
+
+    def _gaussian(self) -> Gaussian:
+        check_is_fitted(self, "embedding_")
+        axes = Axes(self.mean_, self.components_)
+        return Gaussian(axes, self.explained_variance_, self.noise_variance_)
+
     def _fit_blocks(self, blocks: "Blocks") -> str:
         moments = blocks.total("Summing", _moments_of)
         self._fit(blocks.spread(_KEPT_ROWS), moments=moments)
@@ -99,7 +147,9 @@ class PCA(Embedder):
         )
         if total == 0:
             raise all_rows_equal(n_rows)
-        if self.n_components is not None and self.n_components < 1:
+        if isinstance(self.n_components, str):
+            squares = squares[: likeliest_dimension(squares, n_rows)]
+        elif self.n_components is not None and self.n_components < 1:
             squares = squares[
                 : 1 + np.searchsorted(squares.cumsum(), self.n_components * total, "right")
             ]
@@ -110,7 +160,7 @@ class PCA(Embedder):
         self.explained_variance_ = squares / (n_rows - 1)
         self.explained_variance_ratio_ = squares / total
         # An axis with no variance holds only rounding errors, which are not to be blown up.
-        whitened = self.whiten & (self.explained_variance_ratio_ > 1e-14)
+        whitened = self.whiten & (self.explained_variance_ratio_ > ROUNDING)
         self._scales = np.where(whitened, np.sqrt(self.explained_variance_), 1)
         return self._place(X)
 
@@ -118,6 +168,9 @@ class PCA(Embedder):
         return Axes(self.mean_, self.components_ / self._scales[:, None]).project_table(X)
 
     def _axes_to_find(self, n_rows: int, n_features: int) -> int:
+        if isinstance(self.n_components, str):
+            require_rows(n_rows, n_features, f"n_components='mle' on {n_features} columns")
+            return n_features
         if self.n_components is None or self.n_components < 1:
             return min(n_rows, n_features)
         require_rows(n_rows, int(self.n_components), f"n_components={self.n_components}")

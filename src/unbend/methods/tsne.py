@@ -12,6 +12,8 @@ from unbend.core.running import Seed
 from unbend.core.types import Array, Neighbors, Table
 from unbend.methods.base import POSITIVE_INTEGER
 from unbend.methods.layout_base import LayoutEmbedder
+from unbend.methods.peers import open_tsne, scikit_learn
+from unbend.methods.peers.translation import also_takes
 from unbend.stages.affinities import (
     neighborhood_size,
     neighbors_for_perplexity,
@@ -30,12 +32,15 @@ _GENTLE = 3  # an exaggeration that gathers new groups, and leaves old ones wher
 _SHRUNK = 0.3  # a map spreads for as long as it is optimised, and would grow with each refit
 
 
-class TSNE(LayoutEmbedder):
+@also_takes({**scikit_learn.TSNE, **open_tsne.TSNE})
+class TSNE(open_tsne.ReadsAsItsMap, LayoutEmbedder):
     """A map that keeps close neighbours better than any other here.
 
     Minimises the Kullback-Leibler divergence between Gaussian neighbour probabilities and
     Student-t ones on the map (van der Maaten and Hinton, 2008), in O(n log n) time for any number
     of axes. The sizes of groups, and the gaps between them, are not to scale.
+
+    It also takes the keywords of scikit-learn and openTSNE; see docs/switching.md.
 
     Parameters
     ----------
@@ -52,7 +57,8 @@ class TSNE(LayoutEmbedder):
         The start; see `UMAP`. Precomputed distances get "geodesic" in place of "pca".
     pca_components : int, "auto" or None, default="auto"
         Compare rows along this many principal axes. "auto" reduces more than 500 columns to 100,
-        with a notice, under metrics that rest on the Euclidean norm, such as cosine.
+        with a notice, under metrics that rest on the Euclidean norm, such as cosine. It leaves
+        alone a sparse table that is searched without a dense copy; see docs/metrics.md.
     metric, metric_params, random_state, n_jobs, device, verbose
         As for `UMAP`.
 
@@ -61,6 +67,8 @@ class TSNE(LayoutEmbedder):
     embedding_ : array of shape (n_samples, n_components)
         Copies of a row share one position.
     kl_divergence_ : float
+    learning_rate_ : float
+        That of the first step.
     n_iter_ : int
 
     Examples
@@ -82,8 +90,8 @@ class TSNE(LayoutEmbedder):
     def __init__(
         self,
         n_components: int = 2,
-        *,
         perplexity: float = 30.0,
+        *,
         early_exaggeration: float = 12.0,
         learning_rate: float | str = "auto",
         max_iter: int = 500,
@@ -109,6 +117,11 @@ class TSNE(LayoutEmbedder):
         self.n_jobs = n_jobs
         self.device = device
         self.verbose = verbose
+
+    @property
+    def learning_rate_(self) -> float:
+        automatic = len(self._distinct) / (4 * self.early_exaggeration)
+        return automatic if isinstance(self.learning_rate, str) else self.learning_rate
 
     def neighbors_wanted(self, n_rows: int) -> int | None:
         is_narrowed = self.pca_components not in ("auto", None)

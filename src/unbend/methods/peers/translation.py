@@ -6,11 +6,13 @@ They are translated on the way in, so `get_params`, `clone` and model files know
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import wraps
+from numbers import Real
 from typing import Any, TypeVar
 
 from unbend.core.errors import InputError
 
 Rule = Callable[[str, Any], dict[str, Any]]  # from a keyword and its value to our parameters
+Settings = Mapping[str, Any]
 Estimator = TypeVar("Estimator", bound=type)
 
 
@@ -35,18 +37,38 @@ class Lacking:
     remedy: str
 
     def __call__(self, name: str, value: Any) -> dict[str, Any]:
-        if isinstance(value, str | int | float | None) and value in self.harmless:
+        if isinstance(value, str | Real | None) and value in self.harmless:
             return {}
         raise InputError(f"{name}={value!r} is not supported. {self.remedy}")
 
 
-def also_takes(rules: Mapping[str, Rule]) -> Callable[[Estimator], Estimator]:
+@dataclass(frozen=True)
+class Replaced:
+    """One of our own keywords, for which the other library has more words."""
+
+    words: Mapping[str, dict[str, Any]]  # from each to our parameters
+
+    def __call__(self, name: str, value: Any) -> dict[str, Any]:
+        return self.words.get(value, {name: value}) if isinstance(value, str) else {name: value}
+
+
+@dataclass(frozen=True)
+class Joint:
+    """A keyword whose meaning depends on others. It is applied last, and overrides them."""
+
+    combine: Callable[[Settings, Settings], dict[str, Any]]  # all keywords; the settings so far
+
+
+Rules = Mapping[str, Rule | Joint]
+
+
+def also_takes(rules: Rules) -> Callable[[Estimator], Estimator]:
     """A class decorator. A rule may also be for one of our own keywords, to translate its value."""
 
     def translating(method: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(method)
         def translated(self: Any, *args: Any, **keywords: Any) -> Any:
-            return method(self, *args, **translate(rules, keywords))
+            return method(self, *args, **translate(rules, keywords, vars(self)))
 
         return translated
 
@@ -58,12 +80,17 @@ def also_takes(rules: Mapping[str, Rule]) -> Callable[[Estimator], Estimator]:
     return decorate
 
 
-def translate(rules: Mapping[str, Rule], keywords: dict[str, Any]) -> dict[str, Any]:
+def translate(rules: Rules, keywords: Settings, earlier: Settings | None = None) -> dict[str, Any]:
+    """`earlier` holds what `set_params` finds on the estimator."""
     params: dict[str, Any] = {}
     sources: dict[str, str] = {}
+    overrides: dict[str, Any] = {}
     for name, value in keywords.items():
-        for ours, setting in (rules[name](name, value) if name in rules else {name: value}).items():
+        if isinstance(rule := rules.get(name, Renamed(name)), Joint):
+            overrides |= rule.combine(keywords, earlier or {})
+            continue
+        for ours, setting in rule(name, value).items():
             if ours in params and repr(params[ours]) != repr(setting):
                 raise InputError(f"{sources[ours]} and {name} disagree. Give only one of them.")
             params[ours], sources[ours] = setting, name
-    return params
+    return params | overrides
