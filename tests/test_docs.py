@@ -84,8 +84,11 @@ def test_the_examples_run_and_write_the_files_that_they_name(page, tmp_path, mon
 
 @pytest.mark.parametrize("page", [p for p in PAGES if command_lines(p) and p != EXTENDING])
 def test_the_commands_run_and_write_the_files_that_they_name(page, users_files):
+    can_run = True
     for arguments in command_lines(page):
-        if {"--cluster", "--device"} & set(arguments):  # these take other machines: only parse
+        # These take other machines, and later commands read what they write: only parse those.
+        can_run &= {"--cluster", "--device"}.isdisjoint(arguments)
+        if not can_run:
             COMMANDS[arguments[0]].make_context(arguments[0], arguments[1:])
             continue
         result = CliRunner().invoke(app, arguments, catch_exceptions=False)
