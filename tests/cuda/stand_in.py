@@ -61,12 +61,9 @@ class ndarray:
     def __cuda_array_interface__(self):
         return {"values": self.values}
 
-    def get(self, out=None):
+    def get(self):
         Card.downloads.append(self.shape)
-        if out is None:
-            return self.values.copy(order="C")
-        np.copyto(out, self.values, "no")
-        return out
+        return self.values.copy(order="C")
 
     def __array__(self, dtype=None, copy=None):
         raise TypeError("Implicit conversion to a NumPy array is not allowed.")

@@ -185,6 +185,7 @@ def test_products(rng, dtype):
     found, expected = (primitives.dot_rows(a, directions) for a in (to_card(rows), rows))
     assert found.dtype == dtype
     assert_allclose(found.get(), expected, rtol=8 * np.finfo(dtype).eps)
+    assert_allclose(primitives.row_sums(to_card(rows)).get(), primitives.row_sums(rows))
 
 
 def test_hashes(rng):

@@ -1,5 +1,10 @@
 """The primitives that both devices have. Each runs where its arrays lie."""
 
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
 from unbend.backends import twinned
 from unbend.backends.cpu import (
     bandwidths,
@@ -13,6 +18,11 @@ from unbend.backends.cpu import (
     winners,
 )
 from unbend.backends.cpu import scan as scanning
+from unbend.backends.cpu.shortlist import unpack
+from unbend.core.compiler import Compiled
+from unbend.core.threads import for_blocks
+from unbend.core.types import Array
+from unbend.formulas.forces import student
 
 pack_panels = twinned("scan")(scanning.pack_panels)
 scan = twinned("scan")(scanning.scan)
@@ -26,3 +36,55 @@ densest_point = twinned("placement")(placement.densest_point)
 dot_rows = twinned("products")(products.dot_rows)
 nearest_codes = twinned("kohonen")(winners.nearest_codes)
 add_to_cells = twinned("kohonen")(kohonen.add_to_cells)
+
+
+@twinned("products")
+def row_sums(rows: Array) -> Array:
+    """As a column. No row's sum depends on its batch."""
+    return rows.sum(axis=1, keepdims=True)
+
+
+@twinned("products")
+def hash_words(words: Array, multipliers: Array) -> Array:
+    """`words @ multipliers` modulo 2^64."""
+    hashes = np.empty(len(words), np.uint64)
+
+    def work(start: int, stop: int) -> None:
+        hashes[start:stop] = words[start:stop] @ multipliers
+
+    for_blocks(work, len(words), 1 + 2**17 // words.shape[1])
+    return hashes
+
+
+@twinned("scan")
+def scan_everything(
+    term: Compiled, panels: scanning.Panels, queries: Array, k: int
+) -> tuple[Array, Array]:
+    cells = np.arange(len(panels.starts) - 1, dtype=np.int32)
+    probes = np.broadcast_to(cells, (len(queries), len(cells)))
+    return unpack(scanning.scan(term, panels, queries, probes, k, len(panels.rows)), k)
+
+
+@twinned("kohonen")
+def cell_means(rows: Array, winners: Array) -> Array:
+    """Of the cells that won any row."""
+    _, cells, counts = np.unique(winners, return_inverse=True, return_counts=True)
+    shares = (1 / counts[cells]).astype(np.float32)
+    return scipy.sparse.csr_array((shares, (cells, np.arange(len(rows))))) @ rows
+
+
+@twinned("tree_layout")
+def sum_log_ratios(graph: Any, coordinates: Array) -> float:
+    """The sum over all edges of their weight times the logarithm of it over their closeness."""
+    n_rows, block_size = len(coordinates), 1024
+    sums = np.empty(-(-n_rows // block_size))
+
+    def work(start: int, stop: int) -> None:
+        ends = graph.indptr[start : stop + 1]
+        edges, own = slice(ends[0], ends[-1]), coordinates[start:stop].repeat(np.diff(ends), 0)
+        offsets = coordinates.take(graph.indices[edges], 0) - own
+        q, weights = student(np.einsum("ij,ij->i", offsets, offsets)), graph.data[edges]
+        sums[start // block_size] = (weights * np.log(weights / q)).sum(dtype=np.float64)
+
+    for_blocks(work, n_rows, block_size)
+    return float(sums.sum())

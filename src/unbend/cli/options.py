@@ -216,7 +216,8 @@ Jobs = Annotated[
     int | None, _option("Method", "--jobs", metavar="N", help="Threads (default: all cores).")
 ]
 Device = Annotated[
-    str | None, _option("Method", "--device", metavar="NAME", help="Where to run (default: cpu).")
+    str | None,
+    _option("Method", "--device", metavar="NAME", help="cpu (default), or cuda for an NVIDIA GPU."),
 ]
 
 Cluster = Annotated[

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from unbend.core.devices import DEVICES, using_device
 from unbend.core.errors import InputError
 from unbend.core.progress import showing_progress
 from unbend.core.threads import using_threads
@@ -12,17 +13,24 @@ from unbend.core.threads import using_threads
 Seed = int | np.random.RandomState | np.random.Generator | None
 
 
-def check_resources(n_jobs: int | None, device: str) -> None:
+def check_resources(n_jobs: int | None, device: str, *, takes_cuda: bool = False) -> None:
     if n_jobs == 0:
         raise InputError("n_jobs=0 would use no core. Give a number of threads, or -1 for all.")
-    if device != "cpu":
-        raise InputError(f"device={device!r} is not available; unbend runs on device='cpu'.")
+    if device not in DEVICES:
+        raise InputError(f"device={device!r} is not available. Use 'cpu', or 'cuda' for a GPU.")
+    if device == "cuda" and not takes_cuda:
+        raise InputError(
+            "device='cuda' serves the neighbour search and maps of tables in memory. Scores, other "
+            "diagnostics, the report and tables in blocks take only device='cpu'."
+        )
 
 
 @contextmanager
-def running(n_jobs: int | None, device: str, verbose: bool) -> Iterator[None]:
-    check_resources(n_jobs, device)
-    with using_threads(n_jobs), showing_progress(bool(verbose)):
+def running(
+    n_jobs: int | None, device: str, verbose: bool, *, takes_cuda: bool = False
+) -> Iterator[None]:
+    check_resources(n_jobs, device, takes_cuda=takes_cuda)
+    with using_threads(n_jobs), using_device(device), showing_progress(bool(verbose)):
         yield
 
 

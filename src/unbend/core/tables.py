@@ -7,19 +7,28 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import DTypeLike
 
+from unbend.core.devices import arrays_like, for_row_blocks, to_card, to_host, uses_card
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
-from unbend.core.validation import require_memory
+from unbend.core.validation import require_card_memory, require_memory
+
+_BYTES_PER_VALUE = 48  # on a card: a block in float64, and a few temporaries of its size
 
 
 def dense_rows(table: Table, rows: slice | Array) -> Array:
     """A fresh C-ordered float64 copy, so that the input's layout cannot change any sum."""
     n_rows = len(range(table.shape[0])[rows] if isinstance(rows, slice) else rows)
     _require_room((n_rows, table.shape[1]), np.float64)
-    block = table[rows]
+    block = to_host(table[rows])
     if scipy.sparse.issparse(block):
         return block.astype(np.float64, copy=False).toarray(order="C")
     return np.array(block, np.float64, order="C")
+
+
+def card_rows(table: Table, rows: slice) -> Array:
+    """`dense_rows` on the card. They travel in their own type, and are widened there."""
+    block = to_card(table[rows])
+    return arrays_like(block).array(block, np.float64, order="C")
 
 
 def rows_per_block(table: Table) -> int:
@@ -36,6 +45,29 @@ def map_rows(function: Callable[[Array], Array], table: Table, dtype: DTypeLike)
         result[start:stop] = function(dense_rows(table, slice(start, stop)))
 
     for_blocks(work, table.shape[0], rows_per_block(table))
+    return result
+
+
+def map_rows_on_device(
+    function: Callable[[Array], Array], table: Table, dtype: DTypeLike, *, fetch: bool = False
+) -> Array:
+    """`map_rows` on the current device, where the result stays unless it is to be fetched."""
+    if not uses_card():
+        return map_rows(function, table, dtype)
+    first = function(card_rows(table, slice(1)))
+    shape = (table.shape[0], *first.shape[1:])
+    if fetch:
+        _require_room(shape, dtype)
+    else:
+        n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+        require_card_memory(n_bytes, f"A table of shape {shape}", "Use fewer rows or columns.")
+    result = (np if fetch else arrays_like(first)).empty(shape, dtype)
+
+    def work(start: int, stop: int) -> None:
+        block = function(card_rows(table, slice(start, stop)))
+        result[start:stop] = to_host(block) if fetch else block
+
+    for_row_blocks(True, work, table.shape[0], 0, _BYTES_PER_VALUE * table.shape[1])
     return result
 
 

@@ -1,5 +1,6 @@
 """Values that pass between stages."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Number = Any  # a float32, or lanes of them
 Table = Any  # a 2-D float array or a SciPy CSR matrix
+Move = Callable[[Any], Any]  # takes an array to a device
 
 DISTANCES_MARK = "unbend_distances"  # in the `attrs` of a frame that `prepare` made into distances
 
@@ -31,3 +33,6 @@ class Neighbors:
     def first(self, k: int) -> "Neighbors":
         """Only the `k` nearest of each row."""
         return Neighbors(self.indices[:, :k], self.distances[:, :k], self.recall)
+
+    def moved(self, move: Move) -> "Neighbors":
+        return Neighbors(move(self.indices), move(self.distances), self.recall)

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse
 from sklearn.utils.validation import check_array, validate_data
 
-from unbend.core.devices import free_card_memory
+from unbend.core.devices import free_card_memory, is_card_input, to_host, uses_card, view_on_card
 from unbend.core.errors import InputError, notify
 from unbend.core.memory import free_memory
 from unbend.core.types import Array, Table
@@ -19,6 +19,13 @@ _TILE = 512  # a square of this side and its mirror image fit in cache
 
 def as_table(X: Any, owner: Any = None, *, reset: bool = True, gaps: bool = False) -> Table:
     """Convert and check `X`. An estimator as `owner` records its columns, or compares them."""
+    if is_card_input(X):
+        return _as_card_table(view_on_card(X), owner, reset, gaps)
+    if uses_card() and scipy.sparse.issparse(X):
+        raise InputError(
+            "Sparse input does not run on device='cuda'. Make it dense with .toarray(), or set "
+            "device='cpu'."
+        )
     _refuse_text_columns(X)
     require_memory(_bytes_as_floats(X), "A copy of the input in floats", "Give a sample of it.")
     if owner is None:
@@ -28,24 +35,42 @@ def as_table(X: Any, owner: Any = None, *, reset: bool = True, gaps: bool = Fals
     if scipy.sparse.issparse(table) and not table.has_canonical_format:
         table = table.copy()
         table.sum_duplicates()
+    return _finite(table, getattr(X, "columns", None), gaps)
 
+
+def _as_card_table(table: Table, owner: Any, reset: bool, gaps: bool) -> Table:
+    """scikit-learn's own checks would need it on the host."""
+    if table.ndim != 2 or not table.size or table.dtype.kind not in "biuf":
+        raise InputError(
+            f"The input must be a 2-D table of real numbers; got {table.dtype} of shape "
+            f"{table.shape}. Reshape or convert it."
+        )
+    if owner is not None:
+        validate_data(owner, table, reset=reset, skip_check_array=True)
+    if table.dtype not in (np.float32, np.float64):
+        table = table.astype(np.float32 if table.dtype.kind == "f" else np.float64)
+    return _finite(table, None, gaps)
+
+
+def _finite(table: Table, names: Any, gaps: bool) -> Table:
     values = table.data if scipy.sparse.issparse(table) else table
     with np.errstate(all="ignore"):
         surely_finite = np.isfinite(values.sum())
     if not surely_finite and (bad := np.isinf(values) if gaps else ~np.isfinite(values)).any():
         row, column = _locate(table, bad)
         cause = "NaN" if np.isnan(table[row, column]) else "infinity"
-        name = list(X.columns)[column] if hasattr(X, "columns") else column
+        name = column if names is None else list(names)[column]
         raise InputError(
-            f"The input holds {cause} at row {row}, column {name!r} ({bad.sum():,} such values "
-            "in all). Drop those rows or fill them in, with scikit-learn's SimpleImputer say.",
+            f"The input holds {cause} at row {row}, column {name!r} ({int(bad.sum()):,} such "
+            "values in all). Drop those rows or fill them in, with scikit-learn's SimpleImputer "
+            "say.",
             row=row,
         )
     return table
 
 
 def as_start(init: Any, X: Table, n_axes: int) -> Array:
-    start, shape = as_table(init), (X.shape[0], n_axes)
+    start, shape = to_host(as_table(init)), (X.shape[0], n_axes)
     if start.shape != shape:
         raise InputError(f"init has shape {start.shape}, but the map has shape {shape}.")
     return start

@@ -10,12 +10,14 @@ from sklearn.base import TransformerMixin
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 
+from unbend.core.devices import is_card_input, to_host, using_device, view_on_card
 from unbend.core.errors import InputError
 from unbend.core.running import check_resources, make_rng, running
 from unbend.core.types import DISTANCES_MARK, Array, Table
 from unbend.core.validation import as_table, require_rows
 from unbend.distributed import is_dask
 from unbend.methods.in_blocks import BlockFitting
+from unbend.methods.on_card import offer_for
 from unbend.stages.dissimilarities.norms import Euclidean
 from unbend.stages.novelty import RowSample, Spacing, some_rows
 from unbend.stages.turns import Turn
@@ -82,7 +84,7 @@ class Embedder(TransformerMixin, BlockFitting, ABC):
         if is_dask(X):
             return self._lazily("transform", X)
         with self._running():
-            X = self._read(X, reset=False)
+            X = self._read(self._within_reach(X), reset=False)
             placed = self._place(X).astype(X.dtype, copy=False)
         return self._turn.apply(placed) if self._turn else placed
 
@@ -97,7 +99,10 @@ class Embedder(TransformerMixin, BlockFitting, ABC):
         if is_dask(X):
             return self._lazily("novelty", X)
         with self._running():
-            return self._novelty(self._read(X, reset=False))
+            X = self._read(self._within_reach(X), reset=False)
+            on_card = self.device == "cuda" and not offer_for(self).measures_on_host
+            with using_device("cuda" if on_card else "cpu"):
+                return self._novelty(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """`axis_1`, `axis_2`, and so on."""
@@ -127,7 +132,7 @@ class Embedder(TransformerMixin, BlockFitting, ABC):
                 "metric='precomputed'. If they are features, give prepare kind='table'."
             )
         with self._running():
-            X = self._read(X, reset=True)
+            X = self._read(self._within_reach(X), reset=True)
             require_rows(X.shape[0], 2, type(self).__name__)
             embedding = self._embed(X, make_rng(self.random_state), **fit_params)
             self._familiar = self._remember(X)
@@ -162,10 +167,18 @@ class Embedder(TransformerMixin, BlockFitting, ABC):
 
     def _validate_params(self) -> None:
         super()._validate_params()
-        check_resources(self.n_jobs, self.device)
+        check_resources(self.n_jobs, self.device, takes_cuda=True)
 
     def _running(self) -> AbstractContextManager[None]:
-        return running(self.n_jobs, self.device, self.verbose)
+        if self.device == "cuda":  # checked at each call, since a fitted model may change device
+            offer_for(self)
+        return running(self.n_jobs, self.device, self.verbose, takes_cuda=True)
+
+    def _within_reach(self, X: Any) -> Any:
+        """An array on a card stays there, unless stages on the host read the rows."""
+        if self.device == "cuda" and is_card_input(X) and offer_for(self).rows_on_host:
+            return to_host(view_on_card(X))
+        return X
 
     def _read(self, X: Any, reset: bool) -> Table:
         """`reset` is True for the rows to fit, and False for new ones."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 from sklearn.base import BaseEstimator
 
 from unbend.core.errors import InputError, notify
-from unbend.core.running import make_rng
+from unbend.core.running import check_resources, make_rng
 from unbend.core.validation import require_rows
 from unbend.stages.dissimilarities.catalogue import make_dissimilarity
 from unbend.stages.dissimilarities.norms import Euclidean
@@ -23,6 +23,7 @@ class BlockFitting(BaseEstimator):
     def fit_blocks(self, blocks: "Blocks") -> str:
         """What `fit` does with a Dask collection. Returns a sentence on which rows were used."""
         self._validate_params()
+        check_resources(self.n_jobs, self.device)
         if getattr(self, "metric", None) == "precomputed":
             raise InputError(
                 "A matrix of distances cannot be fitted in blocks. Give the rows and a metric."
@@ -34,6 +35,7 @@ class BlockFitting(BaseEstimator):
     def _fit_dask(self, X: Any, fit_params: dict[str, Any]) -> Self:
         from unbend.distributed.blocks import Blocks
 
+        check_resources(self.n_jobs, self.device)
         if given := [name for name, value in fit_params.items() if value is not None]:
             raise InputError(f"{given[0]}= needs the rows in memory. Leave it out.")
         with self._running():
@@ -59,6 +61,7 @@ class BlockFitting(BaseEstimator):
     def _lazily(self, method: str, X: Any) -> Any:
         from unbend.distributed.lazy import lazily
 
+        check_resources(self.n_jobs, self.device)
         return lazily(self, method, X)
 
 

@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from sklearn.utils.validation import check_is_fitted
 
 from unbend.backends.cpu.products import dot_rows
+from unbend.core.devices import uses_card
 from unbend.core.errors import InputError, notify
 from unbend.core.progress import showing_nothing, steps
 from unbend.core.running import make_rng
@@ -24,6 +25,7 @@ from unbend.stages.geodesics import fill_unknown
 from unbend.stages.kohonen.census import Census
 from unbend.stages.kohonen.grid import Grid
 from unbend.stages.kohonen.learner import Codes, Learner, Matches
+from unbend.stages.kohonen.on_card import CardLearner
 from unbend.stages.kohonen.relational import RelationalCodes, RelationalLearner
 from unbend.stages.kohonen.training import retrain
 from unbend.stages.kohonen.vectors import VectorCodes, VectorLearner
@@ -157,6 +159,8 @@ class KohonenMap(MetricEmbedder):
         self.history_ = np.append(earlier_errors, self.quantization_error_)
 
     def _learner_for(self, X: Table) -> Any:
+        if uses_card():
+            return CardLearner.of(X)
         if self.metric == "euclidean":
             return VectorLearner.of(_with_a_value_in_each_column(X, self._names(X)))
         ruler, rows = Ruler.fit(X, self._measure)
@@ -172,6 +176,8 @@ class KohonenMap(MetricEmbedder):
         """Those of `_learner_for`."""
         if self.metric != "euclidean":
             return spread_sample(X.shape[0], SAMPLE_SIZE)
+        if uses_card():  # which takes no gaps
+            return np.arange(X.shape[0])
         return np.flatnonzero(map_rows(lambda rows: (~np.isnan(rows)).sum(axis=1), X, np.int64))
 
     def _remember(self, X: Table) -> RowSample | Spacing:

@@ -95,7 +95,8 @@ class UMAP(LayoutEmbedder):
         The same seed gives the same bytes at any `n_jobs`.
     n_jobs : int, default=-1
         Threads; -1 uses all cores.
-    device : {"cpu"}
+    device : {"cpu", "cuda"}, default="cpu"
+        "cuda" runs on an NVIDIA GPU; see docs/gpu.md.
     verbose : bool, default=False
         Show progress bars on standard error.
 
@@ -318,7 +319,7 @@ class UMAP(LayoutEmbedder):
     ) -> Any:
         need = len(rows) * (_BYTES_PER_ROW + _BYTES_PER_NEIGHBOR * min(self.n_neighbors, len(rows)))
         require_memory(need, "UMAP", "Fit on a sample, and transform the rest.")
-        neighbors = rows.neighbors(rows.at_most(self.n_neighbors - 1), rng)
+        neighbors = rows.neighbors_on_device(rows.at_most(self.n_neighbors - 1), rng)
         graph = fuzzy_affinities(neighbors, self.local_connectivity, self.set_op_mix_ratio)
         if targets is not None:
             graph = supervise(graph, targets.of_distinct(rows.copies), self.target_weight)

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from unbend.backends.cpu.bandwidths import decaying_weights
-from unbend.backends.cpu.graphs import symmetrize
+from unbend.backends.primitives import decaying_weights, row_sums, symmetrize
+from unbend.core.devices import arrays_like, for_row_blocks, is_on_card
 from unbend.core.errors import notify
-from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Neighbors
 from unbend.stages.neighbors.distinct import DistinctRows
 
@@ -35,7 +34,7 @@ def neighbors_for_perplexity(
     rows: DistinctRows, perplexity: float, rng: np.random.Generator
 ) -> tuple[Neighbors, float]:
     """Three neighbours for each unit of perplexity, and the perplexity that they can support."""
-    neighbors = rows.neighbors(min(len(rows) - 1, neighborhood_size(perplexity)), rng)
+    neighbors = rows.neighbors_on_device(min(len(rows) - 1, neighborhood_size(perplexity)), rng)
     k = neighbors.indices.shape[1]
     if max(k, 3) < 3 * perplexity:
         notify(
@@ -61,21 +60,21 @@ def fuzzy_weights(distances: Array, n_sure: float = 1) -> Array:
 def perplexity_weights(distances: Array, perplexity: float) -> Array:
     """Each row's Gaussian probabilities over its neighbours, at the given perplexity."""
     weights = _calibrate(distances, 2, np.log2(perplexity), by_entropy=True)
-    weights /= weights.sum(axis=1, keepdims=True)
+    weights /= row_sums(weights)
     return weights
 
 
 def _calibrate(
     distances: Array, power: int, target: float, by_entropy: bool, n_sure: float = 1
 ) -> Array:
-    weights = np.empty(distances.shape, np.float32)
+    weights, k = arrays_like(distances).empty(distances.shape, np.float32), distances.shape[1]
 
     def work(start: int, stop: int) -> None:
         # Measured against the row's own farthest neighbour, so that units cannot overflow.
         gaps = _relative(distances[start:stop]) ** power
         weights[start:stop] = decaying_weights(_relative(_past(gaps, n_sure)), target, by_entropy)
 
-    for_blocks(work, len(weights), 1 + 2**17 // distances.shape[1])
+    for_row_blocks(is_on_card(distances), work, len(weights), 1 + 2**17 // k, 40 * k)
     return weights
 
 

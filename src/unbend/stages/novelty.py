@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse
 
+from unbend.core.devices import to_host, using_device
 from unbend.core.tables import spread_sample
 from unbend.core.types import Array, Table
 from unbend.stages.dissimilarities.base import Dissimilarity
@@ -50,6 +51,7 @@ class RowSample:
         return self._spacing.percentiles(X)
 
     @cached_property
+    @using_device("cpu")  # it is kept, and must serve either device alike
     def _spacing(self) -> Spacing:
         space = make_space(self.measure, X=self.rows)
         points = space.fit(self.rows)
@@ -62,7 +64,7 @@ class RowSample:
 
 def some_rows(X: Table) -> Table:
     size = int(np.clip(_MOST_VALUES // X.shape[1], _FEWEST_ROWS, _MOST_ROWS))
-    rows = X[spread_sample(X.shape[0], size)]
+    rows = to_host(X[spread_sample(X.shape[0], size)])
     return rows if scipy.sparse.issparse(rows) else np.array(rows, order="C", copy=None)
 
 

@@ -7,12 +7,9 @@ from scipy.optimize import curve_fit
 
 from unbend.backends.cpu.all_pairs import gaussian_sums
 from unbend.backends.cpu.density_force import DensityForce
-from unbend.backends.cpu.sampled_layout import SampledLayout
-from unbend.backends.cpu.tree_layout import TreeLayout
+from unbend.backends.primitives import SampledLayout, TreeLayout, sum_log_ratios
 from unbend.core.progress import steps, task
-from unbend.core.threads import for_blocks
 from unbend.core.types import Array
-from unbend.formulas.forces import student
 from unbend.stages.descent import Minimum, descend
 
 # Of an even share of a row's weight. Two edges in five are lighter, but hold a twenty-fifth of
@@ -102,19 +99,5 @@ def optimize_sne(graph: Any, start: Array, symmetric: bool, max_steps: int) -> M
 
 def kl_divergence(graph: Any, coordinates: Array, total_closeness: float) -> float:
     """The sum of p log(p / q) over all edges of `perplexity_affinities`, the faint ones too."""
-    n_rows, block_size = len(coordinates), 1024
-    sums = np.empty(-(-n_rows // block_size))
-
-    def work(start: int, stop: int) -> None:
-        edges, degrees = (
-            slice(*graph.indptr[[start, stop]]),
-            np.diff(graph.indptr[start : stop + 1]),
-        )
-        offsets = coordinates.take(graph.indices[edges], 0) - coordinates[start:stop].repeat(
-            degrees, 0
-        )
-        q, weights = student(np.einsum("ij,ij->i", offsets, offsets)), graph.data[edges]
-        sums[start // block_size] = (weights * np.log(weights / q)).sum(dtype=np.float64)
-
-    for_blocks(work, n_rows, block_size)
-    return max(0.0, float(sums.sum() / n_rows + np.log(total_closeness / n_rows)))
+    n_rows, total = len(coordinates), sum_log_ratios(graph, coordinates)
+    return max(0.0, float(total / n_rows + np.log(total_closeness / n_rows)))

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
-from unbend.backends.cpu.graphs import label_pieces
+from unbend.backends.primitives import label_pieces
+from unbend.core.devices import to_host
 from unbend.core.errors import notify
 from unbend.core.types import Array
 from unbend.stages.principal_axes import principal_layout
@@ -15,7 +16,7 @@ _MAX_PACKED = 2000  # the work is quadratic; the smallest of more stay where the
 
 def split_pieces(graph: Any) -> list[Array]:
     """The rows of each connected piece."""
-    roots = label_pieces(graph)
+    roots = to_host(label_pieces(graph))
     order = np.argsort(roots, kind="stable")
     return np.split(order, 1 + np.flatnonzero(np.diff(roots[order])))
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from unbend.backends.cpu.placement import densest_point
-from unbend.core.threads import for_blocks
+from unbend.backends.primitives import densest_point
+from unbend.core.devices import beside, for_row_blocks, to_device, to_host, uses_card
 from unbend.core.types import Array, Neighbors
 from unbend.stages.affinities import perplexity_weights
 
@@ -14,17 +14,19 @@ _MATCH = 1e-3  # a row this much nearer to one fitted row than to the rest is th
 
 def place_among(neighbors: Neighbors, fitted: Array, a: float, b: float) -> Array:
     """`a` and `b` give the map's own measure of closeness, 1 / (1 + a d^2b)."""
-    known = np.isfinite(neighbors.distances)
-    farthest = np.where(known, neighbors.distances, 0).max(axis=1, keepdims=True)
-    distances = np.minimum(neighbors.distances, farthest)
-    indices = np.where(known, neighbors.indices, neighbors.indices[:, :1])
-    weights = perplexity_weights(distances, min(_PERPLEXITY, known.shape[1] / 2)) * known
-    placed = np.empty((len(indices), fitted.shape[1]), fitted.dtype)
+    n_rows, k = neighbors.indices.shape
+    placed, points = np.empty((n_rows, fitted.shape[1]), fitted.dtype), to_device(fitted)
 
     def work(start: int, stop: int) -> None:
-        placed[start:stop] = densest_point(fitted, indices[start:stop], weights[start:stop], a, b)
+        indices = beside(points, neighbors.indices[start:stop])
+        distances = beside(points, neighbors.distances[start:stop])
+        known = np.isfinite(distances)
+        farthest = np.where(known, distances, 0).max(axis=1, keepdims=True)
+        weights = perplexity_weights(np.minimum(distances, farthest), min(_PERPLEXITY, k / 2))
+        indices = np.where(known, indices, indices[:, :1])
+        placed[start:stop] = to_host(densest_point(points, indices, weights * known, a, b))
 
-    for_blocks(work, len(placed), 2048)
+    for_row_blocks(uses_card(), work, n_rows, 2048, 96 * k)
     return keep_matches(placed, neighbors, fitted)
 
 

@@ -11,14 +11,31 @@ from scipy.sparse.linalg import aslinearoperator, svds
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
-from unbend.backends.cpu.products import dot_rows
-from unbend.core.tables import dense_rows, map_rows, rows_per_block, spread_sample
+from unbend.backends.primitives import dot_rows
+from unbend.core.devices import (
+    beside,
+    free_card_memory,
+    is_on_card,
+    to_card,
+    to_device,
+    to_host,
+    uses_card,
+)
+from unbend.core.tables import (
+    card_rows,
+    dense_rows,
+    map_rows,
+    map_rows_on_device,
+    rows_per_block,
+    spread_sample,
+)
 from unbend.core.threads import for_blocks, serial_blas
 from unbend.core.types import Array, Table
-from unbend.core.validation import require_memory
+from unbend.core.validation import require_card_memory, require_memory
 
 _MAX_COVARIANCE_SIDE = 1024
 _PARTIAL_SUMS = 16
+_CARD_BLOCK = 2**22  # values. Blocks that followed the free memory would change the sums.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +46,12 @@ class Axes:
     directions: Array  # (n_axes, n_features)
 
     def project(self, rows: Array) -> Array:
-        return dot_rows(rows - self.mean, self.directions)
+        return dot_rows(rows - beside(rows, self.mean), self.directions)
 
     def project_table(self, X: Table) -> Array:
         if scipy.sparse.issparse(X):
             return X @ self.directions.T - dot_rows(self.mean[None], self.directions)
-        return map_rows(self.project, X, np.float64)
+        return map_rows_on_device(self.project, X, np.float64, fetch=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +84,13 @@ class Moments:
 def principal_axes(X: Table, n_axes: int, rng: np.random.Generator) -> tuple[Axes, Array, float]:
     """The axes, the sum of squares along each, and the total sum of squares. Exact, in float64."""
     n_rows, n_features = X.shape
+    if uses_card() and 4 * X.nbytes < free_card_memory():
+        X = to_card(X)  # once, for three passes
     mean, total = _mean_and_squares(X)
     if total == 0:
         return Axes(mean, np.eye(n_axes, n_features)), np.zeros(n_axes), total
 
-    few = 10 * n_axes < min(X.shape) and min(X.shape) > 200
+    few = 10 * n_axes < min(X.shape) and min(X.shape) > 200 and not uses_card()
     with serial_blas:
         if n_features <= n_rows and not (few and n_features > _MAX_COVARIANCE_SIDE):
             squares, directions = _largest_of(_scatter(X, mean), n_axes)
@@ -131,13 +150,20 @@ def _mean_and_squares(X: Table) -> tuple[Array, float]:
         mean, variances = mean_variance_axis(X.astype(np.float64), axis=0)
         return mean, float(variances.sum()) * X.shape[0]
     # Relative to the first row, so that a constant column's mean is exactly that constant.
-    origin, block_size = dense_rows(X, slice(1))[0], rows_per_block(X)
+    origin, block_size = to_device(dense_rows(X, slice(1))[0]), rows_per_block(X)
     mean = origin + _sum_blocks(lambda rows: (rows - origin).sum(0), X, block_size) / X.shape[0]
-    return mean, float(_sum_blocks(lambda rows: ((rows - mean) ** 2).sum(), X, block_size))
+    squares = _sum_blocks(lambda rows: ((rows - mean) ** 2).sum(), X, block_size)
+    return to_host(mean), float(squares)
 
 
 def _sum_blocks(function: Callable[[Array], Array], X: Table, block_size: int) -> Array:
     """The sum of `function(block)`, added up in one order whatever the number of threads."""
+    if uses_card():
+        size = max(block_size, _CARD_BLOCK // X.shape[1])
+        total: Any = 0
+        for start in range(0, X.shape[0], size):
+            total = total + function(card_rows(X, slice(start, start + size)))
+        return total
     starts = range(0, X.shape[0], block_size)
     partial_sums: list[Any] = [0] * _PARTIAL_SUMS
 
@@ -151,7 +177,11 @@ def _sum_blocks(function: Callable[[Array], Array], X: Table, block_size: int) -
 
 def _scatter(X: Table, mean: Array) -> Array:
     side = X.shape[1]
-    require_memory(8 * side**2 * (_PARTIAL_SUMS + 4), "PCA", "Ask for fewer components.")
+    if uses_card():
+        require_card_memory(48 * side**2, "PCA", "Use fewer columns.")
+    else:
+        require_memory(8 * side**2 * (_PARTIAL_SUMS + 4), "PCA", "Ask for fewer components.")
+    mean = to_device(mean)
 
     def scatter(rows: Array) -> Array:
         rows -= mean
@@ -162,14 +192,22 @@ def _scatter(X: Table, mean: Array) -> Array:
 
 def _largest_of(matrix: Array, n_axes: int) -> tuple[Array, Array]:
     side = len(matrix)
-    squares, vectors = scipy.linalg.eigh(matrix, subset_by_index=(side - n_axes, side - 1))
+    if is_on_card(matrix):
+        squares, vectors = (to_host(found[..., -n_axes:]) for found in np.linalg.eigh(matrix))
+    else:
+        squares, vectors = scipy.linalg.eigh(matrix, subset_by_index=(side - n_axes, side - 1))
     return np.maximum(squares[::-1], 0), vectors.T[::-1]
 
 
 def _by_svd(X: Table, mean: Array, n_axes: int) -> tuple[Array, Array]:
-    require_memory(40 * X.shape[0] * X.shape[1], "PCA", "Ask for fewer components.")
-    _, values, directions = np.linalg.svd(dense_rows(X, slice(None)) - mean, full_matrices=False)
-    return values[:n_axes] ** 2, directions[:n_axes]
+    if uses_card():
+        require_card_memory(40 * X.shape[0] * X.shape[1], "PCA", "Use fewer rows or columns.")
+        centred = card_rows(X, slice(None)) - to_card(mean)
+    else:
+        require_memory(40 * X.shape[0] * X.shape[1], "PCA", "Ask for fewer components.")
+        centred = dense_rows(X, slice(None)) - mean
+    _, values, directions = np.linalg.svd(centred, full_matrices=False)
+    return to_host(values[:n_axes]) ** 2, to_host(directions[:n_axes])
 
 
 def _by_lanczos(

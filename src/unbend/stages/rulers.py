@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse
 
+from unbend.core.devices import rows_that_fit, uses_card
 from unbend.core.errors import InputError
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
@@ -61,7 +62,12 @@ class Ruler:
         def work(start: int, stop: int) -> None:
             result[start:stop] = function(self.distances(rows[start:stop]))
 
-        for_blocks(work, len(result), 1 + 2**17 // len(self.marks))
+        if uses_card():  # it takes larger blocks, from this thread alone
+            size = min(rows_that_fit(24 * len(self.marks)), 1 + 2**24 // len(self.marks))
+            for start in range(0, len(result), size):
+                work(start, min(start + size, len(result)))
+        else:
+            for_blocks(work, len(result), 1 + 2**17 // len(self.marks))
         return result
 
     def matrix(self, rows: Table) -> Array:

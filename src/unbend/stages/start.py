@@ -7,7 +7,9 @@ import numpy as np
 import scipy.sparse
 from scipy.sparse.linalg import lobpcg
 
-from unbend.backends.cpu.hops import N_SEARCHES, count_hops
+from unbend.backends.cpu.hops import N_SEARCHES
+from unbend.backends.primitives import count_hops
+from unbend.core.devices import arrays_like, beside, to_host
 from unbend.core.tables import spread_sample
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array
@@ -49,6 +51,7 @@ def start_layout(
 
 def start_from_places(places: Array, graph: Any, rng: np.random.Generator) -> Array:
     """Rows with no place, which are NaN, start at the mean of their neighbours that have one."""
+    graph = to_host(graph)
     known: Any = np.isfinite(places).all(axis=1)
     start = np.where(known[:, None], places, 0.0)
     while (reached := ~known & ((weights := graph @ known) > 0)).any():
@@ -88,22 +91,23 @@ def _geodesic_layouts(
         [rng.choice(rows, N_SEARCHES, replace=len(rows) < N_SEARCHES) for rows in pieces]
     )
     hops = count_hops(graph, pivots)
-    layout = np.empty((graph.shape[0], n_axes), np.float32)
+    layout = arrays_like(hops).empty((graph.shape[0], n_axes), np.float32)
     for rows in pieces:
         squares = hops[rows] ** 2
         squares -= squares.mean(axis=0, dtype=np.float64)
         squares -= squares.mean(axis=1, keepdims=True)
-        values, vectors = np.linalg.eigh((squares.T @ squares).astype(np.float64))
+        values, vectors = np.linalg.eigh(to_host(squares.T @ squares).astype(np.float64))
         values, vectors = values[::-1][:n_axes], vectors[:, ::-1][:, :n_axes]
         # This scale puts the coordinates in hops.
         scales = (len(rows) / N_SEARCHES / np.maximum(values, 1e-6 * values[0])) ** 0.25
-        coordinates = squares @ (vectors * scales / 2**0.5).astype(np.float32)
+        coordinates = squares @ beside(hops, (vectors * scales / 2**0.5).astype(np.float32))
         coordinates *= np.where((coordinates**2 * coordinates).sum(axis=0) < 0, -1, 1)
         layout[rows] = widen(coordinates, n_axes)
 
-    degrees = np.asarray(graph.sum(axis=1))
+    degrees = arrays_like(hops).asarray(graph.sum(axis=1))
     for _ in range(3):  # whole hops make terraces; averaging over neighbours levels them
         layout = layout / 3 + graph @ layout * (2 / 3 / degrees)
+    layout = to_host(layout)
     return [layout[rows].astype(np.float64) for rows in pieces]
 
 

@@ -6,11 +6,13 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.spatial.distance import cdist
 
+from unbend.backends import cuda_module
 from unbend.backends.cpu.all_pairs import as_panels, in_lanes, stress_sums
 from unbend.backends.cpu.bounds import require_same
 from unbend.backends.cpu.lanes import depth
 from unbend.backends.cpu.pair_lists import add_pair_forces, pair_distances
 from unbend.core.compiler import Compiled
+from unbend.core.devices import uses_card
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array
 from unbend.formulas.misfits import of_distance, of_square
@@ -41,24 +43,33 @@ METRIC_LOSSES = {
 }
 
 
+class _StressSums:
+    """For each point, against the arranged others: its loss, half the gradient, and stiffness."""
+
+    arrange = staticmethod(as_panels)
+
+    def __init__(self, misfit: Compiled, targets: Array, weights: Array | None) -> None:
+        self.misfit, self.targets = misfit, in_lanes(targets, -1)
+        np.fmax(self.targets, -1, out=self.targets)  # NaN becomes negative, which is unknown
+        self.weights = None if weights is None else in_lanes(weights, 0)
+
+    def __call__(self, points: Array, others: Array) -> tuple[Array, Array, Array]:
+        return stress_sums(self.misfit, points, others, self.targets, self.weights)
+
+
 class MetricStress:
     """One fused pass over the pairs gives the loss and its gradient."""
 
     def __init__(self, loss: MetricLoss, targets: Array, weights: Array | None) -> None:
-        self.misfit, self.targets = loss.misfit, in_lanes(targets, -1)
-        np.fmax(self.targets, -1, out=self.targets)  # NaN becomes negative, which is unknown
-        weights = loss.weigh(targets, weights)
-        self.weights = None if weights is None else in_lanes(weights, 0)
+        on_device = cuda_module("all_pairs").StressSums if uses_card() else _StressSums
+        self.sums = on_device(loss.misfit, targets, loss.weigh(targets, weights))
 
     def __call__(self, points: Array) -> tuple[float, Array]:
-        losses, half_gradient, _ = self.sums(points, as_panels(points))
+        losses, half_gradient, _ = self.sums(points, self.sums.arrange(points))
         return float(losses.sum() / 2), 2 * half_gradient
 
     def stiffness(self, points: Array) -> Array:
-        return 2 * np.maximum(self.sums(points, as_panels(points))[2], 1e-12)
-
-    def sums(self, points: Array, panels: Array) -> tuple[Array, Array, Array]:
-        return stress_sums(self.misfit, points, panels, self.targets, self.weights)
+        return 2 * np.maximum(self.sums(points, self.sums.arrange(points))[2], 1e-12)
 
 
 def metric_stress_per_row(
@@ -83,10 +94,11 @@ def metric_stress_per_row(
 def place_by_stress(loss: MetricLoss, targets: Array, fitted: Array) -> Array:
     """Each new row starts at its nearest fitted row, and descends its own loss alone."""
     require_same(targets.shape[1], len(fitted))
-    stress, panels = MetricStress(loss, targets, None), as_panels(fitted)
+    sums = MetricStress(loss, targets, None).sums
+    others = sums.arrange(fitted)
     points = fitted[np.nan_to_num(targets, nan=np.inf).argmin(axis=1)]
     for _ in range(_PLACEMENT_STEPS):
-        _, half_gradient, stiffness = stress.sums(points, panels)
+        _, half_gradient, stiffness = sums(points, others)
         points = points - 1.6 * half_gradient / np.maximum(stiffness, 1e-12)[:, None]
     return points
 

@@ -13,7 +13,7 @@ from unbend.backends.cuda.vectors import ZERO
 from unbend.core.types import Array
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Graph:
     """As much of SciPy's square CSR matrix as the stages use.
 

@@ -30,7 +30,6 @@ def add_to_cells(rows: Array, winners: Array, sums: Array, counts: Array) -> Non
 
 
 def cell_means(rows: Array, winners: Array) -> Array:
-    """Of the cells that won any row."""
     totals = cp.zeros((int(winners.max()) + 1, rows.shape[1]), np.float64)
     counts = _add(rows, winners, totals)
     filled = cp.flatnonzero(counts)

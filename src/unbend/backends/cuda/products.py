@@ -42,3 +42,8 @@ def _hash_words(n_rows: int, words: Array, multipliers: Array, hashes: Array) ->
         for column in range(words.shape[1]):
             total += np.uint64(words[row, column]) * multipliers[column]
         hashes[row] = total
+
+
+def row_sums(rows: Array) -> Array:
+    """CuPy's own sums may be taken in another order when the number of rows changes."""
+    return dot_rows(rows, cp.ones((1, rows.shape[1]), rows.dtype))

@@ -29,8 +29,13 @@ class SampledLayout:
         self.moments = cp.zeros((2, *start.shape), np.float32)
         self.n_steps = 0
 
-    def step(self, rate: float, repulsion: float, rng: np.random.Generator) -> None:
-        """`repulsion` is the number of points that push, per unit of a row's edge weight."""
+    def step(
+        self, rate: float, repulsion: float, rng: np.random.Generator, extra: None = None
+    ) -> None:
+        """`repulsion` is the number of points that push, per unit of a row's edge weight.
+
+        The CPU's `extra` force is densMAP's, which is refused on a card.
+        """
         self.n_steps += 1
         n_rows, n_axes = self.points.shape
         n_samples = min(-(-n_rows // WIDTH), twin._MAX_SAMPLES)

@@ -22,6 +22,7 @@ from unbend.formulas.forces import student
 _BITS = 2  # of a place, per level
 _FAN = 2**_BITS
 _SQ_FLAT = np.float32(_FLAT**2)
+_STRICTER = 0.7  # the CPU measures from the rim of a leaf, and this from a point, which errs more
 _SAMPLE = 64  # points that decide a node's widest axis
 
 
@@ -47,7 +48,7 @@ class RepulsionTree:
 
     def rebuild(self, points: Array, angle: float) -> None:
         """A node acts as one mass once its radius is under `angle` times its distance."""
-        self.angle = angle
+        self.angle = _STRICTER * angle
         for bits in range((self.n_rows - 1).bit_length(), _BITS, -1):
             self.point_at = _sorted_within_runs(points, self.point_at, 2**bits)
         self._refresh(points)

@@ -104,7 +104,6 @@ def _stepper(n_axes: int) -> Kernel:
 
 
 def sum_log_ratios(graph: Graph, coordinates: Array) -> float:
-    """The sum over all edges of their weight times the logarithm of it over their closeness."""
     points = cp.array(coordinates, np.float32, order="C")
     sums = cp.empty(len(points), np.float32)
     _sum_log_ratios(len(points), *graph.arrays, points, sums)

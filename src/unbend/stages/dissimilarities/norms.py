@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from unbend.backends.cpu.row_pairs import row_pairs
+from unbend.backends.primitives import row_sums
 from unbend.core.errors import InputError
 from unbend.core.types import Array, Table
 from unbend.formulas.dissimilarities import minkowski
@@ -74,10 +75,10 @@ class Cosine(Norm):
         """A zero row points along an extra axis of its own, at right angles to every other row."""
         largest = np.abs(rows).max(axis=1, keepdims=True)
         rows = np.hstack([rows / np.where(largest > 0, largest, 1), largest == 0])
-        return rows / np.sqrt((rows * rows).sum(axis=1, keepdims=True))
+        return rows / np.sqrt(row_sums(rows * rows))
 
 
 class Correlation(Cosine):
     def convert(self, rows: Array) -> Array:
         rows -= rows[:, :1].copy()  # so that a constant row becomes exactly zero
-        return super().convert(rows - rows.mean(axis=1, keepdims=True))
+        return super().convert(rows - row_sums(rows) / rows.shape[1])

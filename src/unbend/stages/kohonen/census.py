@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from unbend.backends.cpu.kohonen import add_to_cells
+from unbend.backends.primitives import add_to_cells
+from unbend.core.devices import beside, is_on_card, rows_that_fit
 from unbend.core.errors import InputError
-from unbend.core.tables import dense_rows, rows_per_block
+from unbend.core.tables import card_rows, dense_rows, rows_per_block
 from unbend.core.types import Array, Table
 from unbend.stages.kohonen.learner import Matches
 
@@ -23,9 +24,8 @@ class Census:
     def of(cls, matches: Matches, adjacent: Array, X: Table = None, columns: Any = ()) -> "Census":
         winners, is_placed = matches.winners, matches.winners >= 0
         totals = np.zeros((2, len(adjacent), len(columns)))
-        for start in range(0, len(winners), rows_per_block(X)) if len(columns) else ():
-            block = slice(start, start + rows_per_block(X))
-            add_to_cells(dense_rows(X, block).take(columns, 1), winners[block], *totals)
+        if len(columns):
+            _add_columns(X, columns, winners, totals)
         return cls(
             np.bincount(winners[is_placed], minlength=len(adjacent)),
             float(matches.distances[is_placed].sum()),
@@ -41,3 +41,11 @@ class Census:
         if not (n_rows := int(self.counts.sum())):
             raise InputError("No row has a value. Give rows with numbers in them.")
         return self.distance / n_rows, float(self.n_torn / n_rows)
+
+
+def _add_columns(X: Table, columns: Array, winners: Array, totals: Array) -> None:
+    read = card_rows if is_on_card(X) else dense_rows
+    size = rows_that_fit(24 * X.shape[1] + 40) if is_on_card(X) else rows_per_block(X)
+    for start in range(0, len(winners), size):
+        block = slice(start, start + size)
+        add_to_cells(read(X, block).take(beside(X, columns), 1), winners[block], *totals)

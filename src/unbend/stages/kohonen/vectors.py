@@ -7,10 +7,12 @@ from typing import Any, Self
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from unbend.backends.cpu.kohonen import add_to_cells, follow_rows
-from unbend.backends.cpu.winners import nearest_codes
-from unbend.core.tables import dense_rows, map_rows, rows_per_block, spread_sample
-from unbend.core.threads import for_blocks, serial_blas
+from unbend.backends.cpu.kohonen import follow_rows
+from unbend.backends.primitives import add_to_cells, nearest_codes
+from unbend.core.devices import for_row_blocks, to_host, uses_card
+from unbend.core.errors import InputError
+from unbend.core.tables import card_rows, dense_rows, map_rows, rows_per_block, spread_sample
+from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory
 from unbend.formulas.metrics import squared, squared_if_known
@@ -41,7 +43,15 @@ class VectorCodes(Codes):
             found.winners[block], found.runners_up[block] = np.where(known > 0, cells, -1)
             found.distances[block] = np.sqrt(raw / np.where(known, known, np.nan)) * self.units.size
 
-        for_blocks(work, X.shape[0], rows_per_block(X))
+        def work_on_card(start: int, stop: int) -> None:
+            block = slice(start, stop)
+            rows = self.units.apply(without_gaps(card_rows(X, block))).astype(np.float32)
+            *cells, raw = map(to_host, nearest_codes(squared, self.values, rows))
+            found.winners[block], found.runners_up[block] = cells
+            found.distances[block] = np.sqrt(raw, dtype=float) * self.units.size
+
+        blocks = X.shape[0], rows_per_block(X), 32 * X.shape[1] + 80
+        for_row_blocks(uses_card(), work_on_card if uses_card() else work, *blocks)
         return found
 
     def distances(self) -> Array:
@@ -133,6 +143,15 @@ class VectorLearner(Learner):
     def _means(self) -> Array:
         counts = np.maximum(np.count_nonzero(~np.isnan(self.rows), axis=0), 1)
         return (np.nansum(self.rows, axis=0, dtype=np.float64) / counts).astype(np.float32)
+
+
+def without_gaps(rows: Array) -> Array:
+    if np.isnan(rows).any():
+        raise InputError(
+            "A Kohonen map of rows with gaps (NaN) does not run on device='cuda'. Fill them in, "
+            "or set device='cpu'."
+        )
+    return rows
 
 
 def _share_known(rows: Array) -> Array:

@@ -1,19 +1,22 @@
 """Approximate search: a query reads only the k-means cells that are nearest to it."""
 
+from typing import Self
+
 import numpy as np
-import scipy.sparse
 
 from unbend.backends.cpu.bounds import require_same, require_within
-from unbend.backends.cpu.scan import Panels, pack_panels, scan
 from unbend.backends.cpu.shortlist import NO_ROW, unpack
+from unbend.backends.primitives import cell_means, pack_panels, scan, scan_everything
 from unbend.core.compiler import Compiled
+from unbend.core.devices import arrays_like, to_host
 from unbend.core.errors import notify
-from unbend.core.types import Array
-from unbend.stages.neighbors.indexes import FlatIndex, Index, points_in, scan_everything
+from unbend.core.types import Array, Move
+from unbend.stages.neighbors.indexes import FlatIndex, Index, PanelIndex
 
 TARGET_RECALL = 0.97
 _CELL_SIZE = 224
 _SAMPLE_SIZE = 320
+FEWEST_PROBES = 3
 # The bound on work: rows read per query, or pairs in all where that allows more.
 _MAX_ROWS_READ = 32_768
 _MAX_PAIRS = 10**10
@@ -24,9 +27,7 @@ _KMEANS_ROWS_PER_CELL = 24
 _KMEANS_ROUNDS = 3
 
 
-class CellIndex(Index):
-    panels: Panels
-
+class CellIndex(PanelIndex):
     def __init__(
         self,
         points: Array,
@@ -40,11 +41,11 @@ class CellIndex(Index):
         if (order := self.centres.fast_order()) is not None:
             self.cell_rank = np.argsort(order)
         else:
-            self.cell_rank = np.arange(self.n_cells)
+            self.cell_rank = arrays_like(points).arange(self.n_cells)
         require_same(len(points), len(cell_of))
         require_within(cell_of, self.n_cells)
-        self.cell_sizes = np.bincount(self.cell_of, minlength=self.n_cells)
-        self.panels = pack_panels(points, np.argsort(self.cell_of, kind="stable"), self.cell_sizes)
+        cell_sizes = np.bincount(self.cell_of, minlength=self.n_cells)
+        self.panels = pack_panels(points, np.argsort(self.cell_of, kind="stable"), cell_sizes)
 
     @classmethod
     def of(
@@ -54,9 +55,11 @@ class CellIndex(Index):
         centres = _index_centres(means, term, rng)
         return cls(points, term, centres, centres.search(points, 1)[0].ravel())
 
-    @property
-    def points(self) -> Array:
-        return points_in(self.panels)
+    def moved(self, move: Move) -> Self:
+        moved = super().moved(move)
+        moved.centres = self.centres.moved(move)
+        moved.cell_of, moved.cell_rank = move(self.cell_of), move(self.cell_rank)
+        return moved
 
     def search_block(self, queries: Array, k: int) -> tuple[Array, Array]:
         if self.n_probes >= self.n_cells:
@@ -82,7 +85,13 @@ class CellIndex(Index):
         return found
 
     def tune(
-        self, whole: Index, queries: Array, located: Array, true_rows: Array, true_raw: Array
+        self,
+        whole: Index,
+        queries: Array,
+        located: Array,
+        true_rows: Array,
+        true_raw: Array,
+        fewest: int = FEWEST_PROBES,
     ) -> None:
         """Probe as few cells as let `whole` find `TARGET_RECALL` of the queries' true neighbours.
 
@@ -92,7 +101,8 @@ class CellIndex(Index):
         n_rows, k = len(self.cell_of), true_rows.shape[1] - 1
         rows_allowed = max(_MAX_ROWS_READ, _MAX_PAIRS // n_rows, 4 * k)
         most = max(1, self.n_cells * rows_allowed // n_rows)
-        self.n_probes = self._probes_to_reach(located, true_rows[:, 1:], min(most, self.n_cells))
+        needed = self._probes_to_reach(located, true_rows[:, 1:], min(most, self.n_cells))
+        self.n_probes = min(most, self.n_cells, max(needed, fewest))
         while True:
             if most >= self.n_cells and 2 * self.n_probes > self.n_cells:
                 self.n_probes = most = self.n_cells  # all of them, for little more
@@ -115,17 +125,20 @@ class CellIndex(Index):
         if isinstance(self.centres, CellIndex):
             self.centres.n_probes = self.centres.n_cells
         ranks = np.full((len(queries), self.n_cells), most - 1, np.int32)
-        np.put_along_axis(ranks, self.centres.search(queries, most)[0], np.arange(most), axis=1)
-        needed = np.take_along_axis(ranks, self.cell_of[rows], axis=1)
+        nearest_cells = to_host(self.centres.search(queries, most)[0])
+        np.put_along_axis(ranks, nearest_cells, np.arange(most), axis=1)
+        needed = np.take_along_axis(ranks, to_host(self.cell_of[rows]), axis=1)
         n_probes = 1 + int(np.quantile(needed, TARGET_RECALL + 0.005, method="higher"))
         if isinstance(self.centres, CellIndex):
             self.centres.n_probes = max(12, n_probes // 2)
-        return min(most, max(n_probes, 3))
+        return n_probes
 
 
-def cell_index(points: Array, term: Compiled, k: int, rng: np.random.Generator) -> CellIndex:
+def cell_index(
+    points: Array, term: Compiled, k: int, rng: np.random.Generator, fewest: int = FEWEST_PROBES
+) -> CellIndex:
     cells, sample = CellIndex.of(points, term, rng), points[tuning_sample(len(points), rng)]
-    cells.tune(cells, sample, sample, *cells.search_everything(sample, k + 1))
+    cells.tune(cells, sample, sample, *cells.search_everything(sample, k + 1), fewest)
     return cells
 
 
@@ -148,7 +161,5 @@ def _kmeans(points: Array, n_cells: int, term: Compiled, rng: np.random.Generato
     centres = sample[:n_cells]
     for _ in range(_KMEANS_ROUNDS):
         winners = _index_centres(centres, term, rng).search(sample, 1)[0].ravel()
-        _, cells, counts = np.unique(winners, return_inverse=True, return_counts=True)
-        shares = (1 / counts[cells]).astype(np.float32)
-        centres = scipy.sparse.csr_array((shares, (cells, np.arange(size)))) @ sample
+        centres = cell_means(sample, winners)
     return centres

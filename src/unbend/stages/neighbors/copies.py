@@ -7,7 +7,8 @@ import numpy as np
 import scipy.sparse
 from scipy.sparse.csgraph import connected_components
 
-from unbend.core.threads import for_blocks
+from unbend.backends.primitives import hash_words
+from unbend.core.devices import to_host
 from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory
 
@@ -48,15 +49,10 @@ def equal_rows(points: Table) -> Copies:
         return _equal_sparse_rows(points)
     words = points.view(np.uint32)
     multipliers = np.random.default_rng(0).integers(2**64, size=words.shape[1], dtype=np.uint64) | 1
-    hashes = np.empty(len(points), np.uint64)
-
-    def work(start: int, stop: int) -> None:
-        hashes[start:stop] = words[start:stop] @ multipliers
-
-    for_blocks(work, len(points), 1 + 2**17 // words.shape[1])
+    hashes = hash_words(words, multipliers)
     ordered = np.sort(hashes)
-    suspects = np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]]))
-    whole_rows = points[suspects].view((np.void, points[0].nbytes)).ravel()
+    suspects = to_host(np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])))
+    whole_rows = to_host(points[suspects]).view((np.void, points[0].nbytes)).ravel()
     _, first, kind = np.unique(whole_rows, return_index=True, return_inverse=True)
     original = np.arange(len(points))
     original[suspects] = suspects[first[kind]]

@@ -6,16 +6,18 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from unbend.core.devices import to_device, to_host, uses_card
 from unbend.core.errors import InputError, notify
 from unbend.core.tables import spread_sample
 from unbend.core.types import Array, Neighbors, Table
-from unbend.core.validation import require_memory
+from unbend.core.validation import require_card_memory, require_memory
 from unbend.stages.neighbors.copies import Copies
 from unbend.stages.neighbors.search import Finder
 from unbend.stages.neighbors.spaces import MatrixSpace, Space
 from unbend.stages.novelty import Spacing
 
 _BYTES_PER_NEIGHBOR = 36  # at the peak, while a graph is made symmetric
+_CARD_BYTES_PER_NEIGHBOR = 56  # a card sorts the edges for that
 
 
 @dataclass(eq=False)
@@ -76,15 +78,24 @@ class DistinctRows:
 
     def neighbors(self, k: int, rng: np.random.Generator, least: int | None = None) -> Neighbors:
         """`k` for each row. A caller that could do with fewer gives the `least` it needs."""
-        need = _BYTES_PER_NEIGHBOR * len(self) * k
-        require_memory(need, "The neighbour graph", "Fit on a sample, and transform the rest.")
+        return self.neighbors_on_device(k, rng, least).moved(to_host)
+
+    def neighbors_on_device(
+        self, k: int, rng: np.random.Generator, least: int | None = None
+    ) -> Neighbors:
+        """`neighbors`, left where they were found."""
+        refusal = "The neighbour graph", "Fit on a sample, and transform the rest."
+        if uses_card():
+            require_card_memory(_CARD_BYTES_PER_NEIGHBOR * len(self) * k, *refusal)
+        else:
+            require_memory(_BYTES_PER_NEIGHBOR * len(self) * k, *refusal)
         finder = Finder.build(self.space, self.points, self.copies, k, rng)
         least = min(k, least or k)
         if self.given is not None:
-            found = _first_of(self.given, k, least)
+            found = _first_of(self.given, k, least).moved(to_device)
         else:
             found = finder.among_stored(self.points, k)
-        self.spacing = Spacing.of(finder, found.distances[:, 0])
+        self.spacing = Spacing.of(finder.on_host(), to_host(found.distances[:, 0]))
         if (known := found.indices.shape[1]) < least:
             notify(f"Some row has only {known} known distances, so each got that many neighbours.")
         return found
@@ -92,6 +103,7 @@ class DistinctRows:
 
 def over_all_rows(graph: Any, copies: Copies, link: float) -> Any:
     """Extend a graph of the distinct rows: each copy gets one edge, to its first occurrence."""
+    graph = to_host(graph)
     if not copies.count:
         return graph
     edges, original = graph.tocoo(), copies.distinct[copies.kind]

@@ -1,20 +1,23 @@
 """Exact ways to find the stored rows nearest to a query.
 
-Every index gives a query the same answer in any batch.
+Every index gives a query the same answer in any batch. It takes queries that lie where it does.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from unbend.backends.cpu.scan import Panels, pack_panels, scan
-from unbend.backends.cpu.shortlist import NO_ROW, unpack
+from unbend.backends.cpu.scan import Panels
+from unbend.backends.cpu.shortlist import NO_ROW
+from unbend.backends.primitives import pack_panels, scan_everything
 from unbend.core.compiler import Compiled
-from unbend.core.threads import for_blocks
-from unbend.core.types import Array, Table
+from unbend.core.devices import arrays_like, for_row_blocks, is_on_card, to_card
+from unbend.core.errors import InputError
+from unbend.core.types import Array, Move, Table
 from unbend.formulas.metrics import squared
 
 WORK_PER_NANOSECOND = 50
@@ -25,6 +28,7 @@ _WORK_PER_BLOCK = 2**31  # some hundredths of a second, so that Ctrl-C gets in
 class Index(ABC):
     recall = 1.0
     dtype: Any = np.float32
+    n_probes = 0  # the cells that a query reads, where it does not read all
 
     @abstractmethod
     def search_block(self, queries: Table, k: int) -> tuple[Array, Array]:
@@ -38,6 +42,17 @@ class Index(ABC):
         """The order in which the stored rows are best taken as queries, if it matters."""
         return None
 
+    def moved(self, move: Move) -> Self:
+        """Only an index of panels lies anywhere but on the host."""
+        return self
+
+    def on_card(self) -> "Index":
+        """One that searches the same rows there."""
+        raise InputError(
+            "A model that was fitted on sparse rows does not run on device='cuda'. Set "
+            "device='cpu'."
+        )
+
     def search(
         self,
         queries: Table,
@@ -46,8 +61,8 @@ class Index(ABC):
         advance: Callable[[int], None] = lambda steps: None,
     ) -> tuple[Array, Array]:
         """`search_block`, on all threads."""
-        n_queries = queries.shape[0]
-        indices, raw = np.empty((n_queries, k), np.int32), np.empty((n_queries, k), self.dtype)
+        (n_queries, width), empty = queries.shape, arrays_like(queries).empty
+        indices, raw = empty((n_queries, k), np.int32), empty((n_queries, k), self.dtype)
 
         def work(start: int, stop: int) -> None:
             rows = slice(start, stop) if order is None else order[start:stop]
@@ -55,21 +70,40 @@ class Index(ABC):
             advance(stop - start)
 
         affordable = _WORK_PER_BLOCK // self.work_per_query()
-        for_blocks(work, n_queries, max(32, min(affordable, n_queries // 8, 4096)))
+        block_size = max(32, min(affordable, n_queries // 8, 4096))
+        bytes_per_query = 16 * width + 32 * (k + self.n_probes) + 512
+        for_row_blocks(is_on_card(queries), work, n_queries, block_size, bytes_per_query)
         return indices, raw
 
 
-class FlatIndex(Index):
+class PanelIndex(Index):
+    """Keeps its rows in panels, which both devices read."""
+
+    panels: Panels
+
+    @property
+    def points(self) -> Array:
+        """The rows again, in their own order."""
+        panel, lane = np.nonzero(self.panels.rows != NO_ROW)
+        order = np.argsort(self.panels.rows[panel, lane])
+        return self.panels.values[panel[order], :, lane[order]]
+
+    def moved(self, move: Move) -> Self:
+        moved = copy(self)
+        moved.panels = Panels(*map(move, self.panels))
+        return moved
+
+    def on_card(self) -> Self:
+        return self.moved(to_card)
+
+
+class FlatIndex(PanelIndex):
     """Compares each query with every row."""
 
     def __init__(self, points: Array, term: Compiled) -> None:
         self.term = term
-        rows = np.arange(len(points))
+        rows = arrays_like(points).arange(len(points))
         self.panels = pack_panels(points, rows, np.bincount(rows // _ROWS_IN_CACHE))
-
-    @property
-    def points(self) -> Array:
-        return points_in(self.panels)
 
     def search_block(self, queries: Array, k: int) -> tuple[Array, Array]:
         return scan_everything(self.term, self.panels, queries, k)
@@ -101,15 +135,5 @@ class TreeIndex(Index):
     def fast_order(self) -> Array:
         return self.tree.indices
 
-
-def points_in(panels: Panels) -> Array:
-    """The rows again, in their own order."""
-    panel, lane = np.nonzero(panels.rows != NO_ROW)
-    order = np.argsort(panels.rows[panel, lane])
-    return panels.values[panel[order], :, lane[order]]
-
-
-def scan_everything(term: Compiled, panels: Panels, queries: Array, k: int) -> tuple[Array, Array]:
-    cells = np.arange(len(panels.starts) - 1, dtype=np.int32)
-    probes = np.broadcast_to(cells, (len(queries), len(cells)))
-    return unpack(scan(term, panels, queries, probes, k, len(panels.rows)), k)
+    def on_card(self) -> FlatIndex:
+        return FlatIndex(to_card(self.points), self.term)

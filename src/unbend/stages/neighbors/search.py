@@ -7,16 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from unbend.core.devices import arrays_like, for_row_blocks, is_on_card, to_host, uses_card
 from unbend.core.errors import InputError
 from unbend.core.progress import task
 from unbend.core.running import Seed, make_rng, running
-from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Neighbors, Table
-from unbend.core.validation import require_memory, require_rows
+from unbend.core.validation import require_card_memory, require_memory, require_rows
 from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, read_table
+from unbend.stages.dissimilarities.norms import Correlation, Cosine, Euclidean, Manhattan, Minkowski
 from unbend.stages.neighbors.copies import Copies
 from unbend.stages.neighbors.indexes import Index
 from unbend.stages.neighbors.spaces import Space, make_space
+
+_CARD_NORMS = Euclidean, Manhattan, Minkowski, Cosine, Correlation
 
 
 def nearest_neighbors(
@@ -65,20 +68,31 @@ def nearest_neighbors(
     if not isinstance(k, Integral) or k < 1:
         raise InputError(f"k must be a whole number, 1 or more; got {k!r}.")
     measure = make_dissimilarity(metric, metric_params)
-    with running(n_jobs, device, verbose):
+    if device == "cuda":
+        require_card_metric(metric, metric_params)
+    with running(n_jobs, device, verbose, takes_cuda=True):
         X = read_table(X, measure)
         n_rows, space = X.shape[0], make_space(measure, X=X)
         require_rows(n_rows, k + 1, f"k={k}")
         require_memory(20 * n_rows * int(k), f"k={k}", "Ask for fewer neighbours.")
         rows = space.fit(X)
         finder = Finder.build(space, rows, Copies.none(n_rows), int(k), make_rng(random_state))
-        found = finder.among_stored(rows, int(k), X.dtype)
+        found = finder.among_stored(rows, int(k), X.dtype).moved(to_host)
     if found.indices.shape[1] < k:
         raise InputError(
             f"Some row has only {found.indices.shape[1]} known distances to others, so k={k} is "
             "too many. Lower k, or supply more distances."
         )
     return found
+
+
+def require_card_metric(metric: Metric, params: Mapping[str, Any] | None) -> None:
+    measure: Any = make_dissimilarity(metric, params)
+    if type(measure) not in _CARD_NORMS or measure.p not in (1, 2):
+        raise InputError(
+            f"metric={metric!r} does not run on device='cuda'. Use 'euclidean', 'manhattan', "
+            "'cosine', 'correlation' or 'minkowski' with p of 1 or 2, or set device='cpu'."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +106,9 @@ class Finder:
     def build(
         cls, space: Space, rows: Table, copies: Copies, k: int, rng: np.random.Generator
     ) -> "Finder":
+        if is_on_card(rows):
+            need = rows.nbytes + len(rows) * (16 * k + 64)  # the panels, and the lists twice
+            require_card_memory(need, "The search", "Use fewer rows, columns or neighbours.")
         with task("Indexing rows"):
             return cls(space, space.index(rows, copies, k, rng))
 
@@ -104,28 +121,48 @@ class Finder:
             k -= 1
             _require_known(raw)
         distances = self.space.distances(raw[:, :k], dtype)
-        return Neighbors(np.ascontiguousarray(indices[:, :k]), distances, self.index.recall)
+        indices = arrays_like(indices).ascontiguousarray(indices[:, :k])
+        return Neighbors(indices, distances, self.index.recall)
 
     def for_new(self, X: Table, k: int) -> Neighbors:
-        """Where a row has fewer than `k` known distances, the rest are infinite."""
+        """On the host. Where a row has fewer than `k` known distances, the rest are infinite."""
         require_memory(32 * X.shape[0] * k, "Placing these rows", "Transform them in batches.")
-        indices, raw = self.index.search(self.space.prepare(X), k)
+        if uses_card():
+            indices, raw = self._search_on_card(X, k)
+        else:
+            indices, raw = self.index.search(self.space.prepare(X), k)
         _require_known(raw)
         return Neighbors(indices, self.space.distances(raw, np.float64), self.index.recall)
+
+    def on_host(self) -> "Finder":
+        """As a fitted model keeps it, so that the model holds none of the card's memory."""
+        return Finder(self.space, self.index.moved(to_host))
+
+    def _search_on_card(self, X: Table, k: int) -> tuple[Array, Array]:
+        index, shape = self.index.on_card(), (X.shape[0], k)
+        indices, raw = np.empty(shape, np.int32), np.empty(shape, index.dtype)
+
+        def work(start: int, stop: int) -> None:
+            found = index.search(self.space.prepare(X[start:stop]), k)
+            indices[start:stop], raw[start:stop] = map(to_host, found)
+
+        for_row_blocks(True, work, X.shape[0], 0, 16 * (X.shape[1] + k))
+        return indices, raw
 
 
 def _without_self(indices: Array, raw: Array) -> tuple[Array, Array]:
     """Drop each row from its own list or, where copies crowded it out, drop the last."""
-    n_rows, k = len(indices), indices.shape[1] - 1
-    results = np.empty((n_rows, k), indices.dtype), np.empty((n_rows, k), raw.dtype)
+    n_rows, k, xp = len(indices), indices.shape[1] - 1, arrays_like(indices)
+    results = xp.empty((n_rows, k), indices.dtype), xp.empty((n_rows, k), raw.dtype)
 
     def work(start: int, stop: int) -> None:
-        is_self = indices[start:stop, :k] == np.arange(start, stop, dtype=np.int32)[:, None]
-        past_self = np.logical_or.accumulate(is_self, axis=1)
+        is_dropped = indices[start:stop] == xp.arange(start, stop, dtype=np.int32)[:, None]
+        is_dropped[:, k] = True  # argmax finds the first
+        past_self = xp.arange(k) >= is_dropped.argmax(axis=1)[:, None]
         for source, result in zip((indices, raw), results, strict=True):
             result[start:stop] = np.where(past_self, source[start:stop, 1:], source[start:stop, :k])
 
-    for_blocks(work, n_rows, 1 + 2**17 // k)
+    for_row_blocks(is_on_card(indices), work, n_rows, 1 + 2**17 // k, 8 * k + 16)
     return results
 
 

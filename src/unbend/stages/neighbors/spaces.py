@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from unbend.core.tables import map_rows, spread_sample
+from unbend.core.devices import is_on_card
+from unbend.core.tables import map_rows_on_device, spread_sample
 from unbend.core.types import Array, Table
 from unbend.core.validation import as_distance_matrix, check_distances, require_memory
 from unbend.formulas.metrics import absolute, squared
 from unbend.stages.dissimilarities.base import Dissimilarity
 from unbend.stages.dissimilarities.norms import Norm
+from unbend.stages.neighbors.cells import FEWEST_PROBES, cell_index
 from unbend.stages.neighbors.copies import Copies, equal_rows, rows_at_zero_distance
 from unbend.stages.neighbors.indexes import FlatIndex, Index, TreeIndex
 from unbend.stages.neighbors.matrices import MatrixIndex, PairIndex
@@ -22,6 +24,7 @@ from unbend.stages.principal_axes import Axes, rough_axes, rough_sample
 
 MAX_FLAT_ROWS = 8192
 MAX_TREE_FEATURES = 4
+_SURROUNDING_CELLS = 24  # in so few dimensions, they hold nearly every neighbour
 _TERMS = {1.0: absolute, 2.0: squared}  # the norms that have a fast search
 
 
@@ -65,12 +68,16 @@ class NormSpace(Space):
     def prepare(self, X: Table) -> Array:
         width = self.n_components or X.shape[1]
         require_memory(8 * X.shape[0] * width, "The search", "Reduce the columns by PCA first.")
-        return map_rows(self.convert, X, np.float32)
+        return map_rows_on_device(self.convert, X, np.float32)
 
     def index(self, rows: Array, copies: Copies, k: int, rng: np.random.Generator) -> Index:
         if len(rows) <= max(MAX_FLAT_ROWS, 16 * k):
             return FlatIndex(rows, self.term)
-        if rows.shape[1] <= MAX_TREE_FEATURES and not _mostly_copies(rows):
+        is_narrow = rows.shape[1] <= MAX_TREE_FEATURES
+        if is_on_card(rows):  # which has neither a k-d tree nor a shortlist
+            fewest = _SURROUNDING_CELLS if is_narrow else FEWEST_PROBES
+            return cell_index(rows, self.term, k, rng, fewest)
+        if is_narrow and not _mostly_copies(rows):
             return TreeIndex(rows, self.term)
         return approximate_index(rows, self.term, k, rng)
 

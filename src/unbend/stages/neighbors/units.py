@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse
 
+from unbend.core.devices import beside
 from unbend.core.tables import dense_rows, spread_sample
 from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory
@@ -53,7 +54,7 @@ class Units:
 
     def apply(self, rows: Array) -> Array:
         """In place."""
-        rows -= self.centre
+        rows -= beside(rows, self.centre)
         rows /= self.size
         rows.clip(-_FARTHEST, _FARTHEST, out=rows)
         rows += 0.0  # -0.0 becomes 0.0, so that equal rows have equal bytes

@@ -5,6 +5,7 @@ import numpy as np
 from unbend.backends.cpu.products import dot_rows
 from unbend.backends.cpu.rerank import nearest_candidates
 from unbend.core.compiler import Compiled
+from unbend.core.devices import to_card
 from unbend.core.tables import spread_sample
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array
@@ -33,6 +34,9 @@ class ShortlistIndex(Index):
 
     def fast_order(self) -> Array:
         return self.cells.fast_order()
+
+    def on_card(self) -> FlatIndex:
+        return FlatIndex(to_card(self.points), squared)
 
 
 def approximate_index(points: Array, term: Compiled, k: int, rng: np.random.Generator) -> Index:
