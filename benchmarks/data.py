@@ -72,6 +72,11 @@ def curved_groups(n_rows=1_000_000, dimension=12, part=0):
     return (bent @ rng.standard_normal((100, 50)) / 10).astype(np.float32), labels
 
 
+def ten_million():
+    parts = [curved_groups(part=part) for part in range(1, 11)]
+    return tuple(map(np.concatenate, zip(*parts, strict=True)))
+
+
 def distances(n_rows):
     rows, labels = load(f"pca50:{n_rows}")
     return squareform(pdist(rows.astype(np.float64))), labels
@@ -120,6 +125,7 @@ MAKERS = {
     "digits": digits,
     "sentences": text.sentence_embeddings,
     "groups": curved_groups,
+    "groups-10m": ten_million,
     "roll": swiss_roll,
     **{f"distances-{n_rows}": partial(distances, n_rows) for n_rows in (1000, 3000, 5000)},
 }
