@@ -1,17 +1,33 @@
 PYTHON ?= python3
 BIN := .venv/bin
 BENCH := .venv-bench/bin
+GPU := .venv-gpu/bin
+CUDA ?= 12
+SITE := -c 'import site; print(site.getsitepackages()[0])'
 
-.PHONY: demo test lint bench bench-cluster
+.PHONY: demo gallery test test-ptx test-gpu lint bench profile bench-cluster bench-gpu
 
 demo: .venv/ready
 	mkdir -p build
 	$(BIN)/unbend map example:digits -o build/digits.csv --plot build/digits.png
 	$(BIN)/unbend explore example:digits -o build/digits.html
 
+gallery: .venv/ready
+	$(BIN)/python -m gallery
+
 test: .venv/ready .venv-anndata/ready
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	NUMBA_ENABLE_CUDASIM=1 $(BIN)/pytest tests/cuda
 	.venv-anndata/bin/pytest tests/io
+
+# Without a card: compiles every kernel for one, and checks calls against CuPy's signatures.
+test-ptx: .venv-ptx/ready
+	CUDA_VISIBLE_DEVICES= .venv-ptx/bin/python -m pytest tests/cuda -k 'test_kernels or on_a_cpu'
+
+# On a card. For CUDA 13: make test-gpu CUDA=13
+test-gpu: .venv-gpu/ready
+	$(GPU)/python -c 'from unbend.core.devices import require_card; require_card()'
+	$(GPU)/pytest tests/cuda
 
 lint: .venv/ready
 	$(BIN)/ruff check
@@ -23,8 +39,17 @@ lint: .venv/ready
 bench: .venv-bench/ready
 	set -f; $(BENCH)/python -m benchmarks $(JOBS)
 
+profile: .venv-bench/ready
+	set -f; $(BENCH)/python -m benchmarks.stages $(JOBS)
+
 bench-cluster: .venv/ready
 	$(BIN)/python -m benchmarks.cluster $(METHODS)
+
+# The peers pin CUDA packages of their own, so each gets an environment. cuML may not install.
+bench-gpu: .venv-gpu/ready
+	$(GPU)/python -m benchmarks.gpu unbend $(JOBS)
+	$(MAKE) .venv-torchdr/ready && .venv-torchdr/bin/python -m benchmarks.gpu torchdr $(JOBS)
+	-$(MAKE) .venv-cuml/ready && .venv-cuml/bin/python -m benchmarks.gpu cuml $(JOBS)
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -41,4 +66,27 @@ bench-cluster: .venv/ready
 .venv-bench/ready: pyproject.toml benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-bench
 	$(BENCH)/pip install --quiet --editable '.[dask]' --requirement benchmarks/requirements.txt
+	touch $@
+
+# The compiler and CuPy itself, on top of .venv: the extras' cuBLAS and cuSOLVER are gigabytes.
+.venv-ptx/ready: .venv/ready
+	$(PYTHON) -m venv --without-pip .venv-ptx
+	echo "import site; site.addsitedir('$$($(BIN)/python $(SITE))')" \
+		> "$$(.venv-ptx/bin/python $(SITE))/below.pth"
+	.venv-ptx/bin/python -m pip install --quiet --no-compile 'numba-cuda[cu12]' cupy-cuda12x
+	touch $@
+
+.venv-gpu/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-gpu
+	$(GPU)/pip install --quiet --editable '.[cuda$(CUDA)]' hypothesis pytest
+	touch $@
+
+.venv-torchdr/ready:
+	$(PYTHON) -m venv .venv-torchdr
+	.venv-torchdr/bin/pip install --quiet torchdr==0.5 faiss-gpu pykeops pyarrow
+	touch $@
+
+.venv-cuml/ready:
+	$(PYTHON) -m venv .venv-cuml
+	.venv-cuml/bin/pip install --quiet cuml-cu$(CUDA) pyarrow scikit-learn
 	touch $@
