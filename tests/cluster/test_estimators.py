@@ -96,6 +96,9 @@ def test_what_needs_every_row_is_refused():
     blocks = da.ones((50, 50), chunks=25)
     with pytest.raises(ValueError, match="cannot be fitted in blocks"):
         UMAP(metric="precomputed").fit(blocks)
+    for name, value in {"supervised": True, "output_dens": True, "precomputed_knn": (1, 2)}.items():
+        with pytest.raises(ValueError, match=f"{name} needs the rows in memory"):
+            UMAP(**{name: value}).fit(blocks)
     with pytest.raises(ValueError, match="weights= needs the rows in memory"):
         unbend.MDS().fit(blocks, weights=np.ones((50, 50)))
     with pytest.raises(ValueError, match=r"In block 1: .* NaN"):

@@ -59,6 +59,7 @@ def test_lists_may_hold_copies_and_new_rows_are_still_placed(blobs):
         (lambda i, d: (i[:9], d[:9]), "each of the 240 rows"),
         (lambda i, d: (i,), "two arrays"),
         (lambda i, d: (d, i), "whole numbers"),
+        (lambda i, d: (i, d.astype(str)), "whole numbers"),
         (lambda i, d: (i, None), "two arrays"),
         (lambda i, d: (i[:, :9], d[:, :9]), "lists 8 other rows.*n_neighbors=15"),
         (lambda i, d: (i, -d), "negative"),

@@ -1,5 +1,7 @@
 """UMAP with labels or numeric targets."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -80,8 +82,9 @@ def test_the_graph_equals_a_slow_one(seed, weight, is_class):
         pd.Series(SOME, dtype="Int64").mask(SOME < 0),
         pl.Series(list(WORDS)),
         SOME[:, None],
+        np.ma.masked_array(LABELS, SOME < 0),
     ],
-    ids=["None", "list", "digits", "NaN", "category", "nullable", "polars", "column"],
+    ids=["None", "list", "digits", "NaN", "category", "nullable", "polars", "column", "masked"],
 )
 def test_any_spelling_of_the_labels_gives_one_graph(y):
     assert_array_equal(fitted(y).graph_.toarray(), fitted(SOME).graph_.toarray())
@@ -112,9 +115,12 @@ def test_several_targets_are_compared_by_their_metric(metric, ratio):
     assert np.isnan(unknown)
 
 
-def test_whole_numbers_that_look_like_a_quantity_draw_a_warning():
+@pytest.mark.parametrize("y", [np.arange(300), pd.date_range("2020", periods=300)])
+def test_classes_that_look_like_a_quantity_draw_a_warning_unless_declared(y):
     with pytest.warns(UnbendWarning, match="300 classes.*target_metric='euclidean'"):
-        assert np.isfinite(fitted(np.arange(300)).embedding_).all()
+        assert np.isfinite(fitted(y).embedding_).all()
+    with warnings.catch_warnings(action="error"):
+        fitted(y, target_metric="categorical")
 
 
 def test_copies_share_a_label_a_mean_target_or_none():

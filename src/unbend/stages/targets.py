@@ -59,13 +59,15 @@ class Targets:
 def read_targets(y: Any, n_rows: int, metric: str) -> Labels | Targets:
     import pandas as pd
 
+    if np.ma.is_masked(y):
+        y = y.tolist()  # which gives None for what is masked
     # A list may mix text with NaN, which NumPy would turn into text.
     values = np.asarray(y, object if isinstance(y, list | tuple) else None)
     if values.ndim not in (1, 2) or len(values) != n_rows or not values.size:
         raise InputError(f"y has shape {values.shape}, but X has {n_rows} rows. Give one a row.")
     values = values.reshape(n_rows, -1)
     numbers = _as_numbers(values, pd.isna(values))
-    if metric == "auto":
+    if is_guess := metric == "auto":
         is_number = numbers is not None and (
             numbers.shape[1] > 1 or (np.modf(numbers)[0] ** 2 > 0).any()
         )
@@ -78,10 +80,10 @@ def read_targets(y: Any, n_rows: int, metric: str) -> Labels | Targets:
     marks = [code for code, name in enumerate(classes) if name in (UNLABELLED, str(UNLABELLED))]
     codes[np.isin(codes, marks)] = UNLABELLED
     n_classes, n_labelled = len(classes) - len(marks), np.count_nonzero(codes != UNLABELLED)
-    if numbers is not None and n_classes > max(20, n_labelled / 4):
+    if is_guess and n_classes > max(20, n_labelled / 4):
         notify(
             f"y was read as {n_classes:,} classes, for {n_labelled:,} labelled rows. If it is a "
-            "quantity, give target_metric='euclidean'."
+            "quantity, give numbers and target_metric='euclidean'; if not, give 'categorical'."
         )
     return Labels(codes)
 

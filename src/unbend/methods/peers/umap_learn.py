@@ -1,24 +1,18 @@
 """The keywords of umap-learn's `UMAP`, 0.5 and 0.6, that are not ours as they stand."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from unbend.core.errors import InputError
 from unbend.core.types import Neighbors
-from unbend.methods.peers.translation import Lacking, Renamed, Rule, no_effect
+from unbend.methods.peers.translation import Lacking, Replaced, Rule, no_effect
+from unbend.stages.dissimilarities.catalogue import ALIASES
 
 
-@dataclass(frozen=True)
-class Synonyms:
-    """One of our own keywords, with other words for some of its values."""
-
-    ours: dict[str, str]
-
-    def __call__(self, name: str, value: Any) -> dict[str, Any]:
-        return {name: self.ours.get(value, value) if isinstance(value, str) else value}
+def _synonyms(name: str, **ours: str) -> dict[str, Rule]:
+    return {name: Replaced({word: {name: our_word} for word, our_word in ours.items()})}
 
 
 def _lists_only(name: str, value: Any) -> dict[str, Any]:
@@ -28,6 +22,13 @@ def _lists_only(name: str, value: Any) -> dict[str, Any]:
             return {name: None}
         return {name: value if len(value) == 2 else tuple(value[:2])}
     return {name: value}
+
+
+def _metric_arguments(name: str, value: Any) -> dict[str, Any]:
+    """Ours go by SciPy's names."""
+    if isinstance(value, dict):
+        value = {{"sigma": "V", "vinv": "VI"}.get(key, key): one for key, one in value.items()}
+    return {"metric_params": value}
 
 
 def _no_arguments(name: str, value: Any) -> dict[str, Any]:
@@ -46,11 +47,9 @@ _INTERNALS = (
 _OF_WHAT_IS_REFUSED = ("output_metric_kwds", "umato_n_hubs", "umato_global_epochs")
 
 RULES: dict[str, Rule] = {
-    "metric_kwds": Renamed("metric_params"),
-    "init": Synonyms({"auto": "geodesic", "recursive": "geodesic", "tswspectral": "spectral"}),
-    "target_metric": Synonyms(
-        {"l2": "euclidean", "l1": "manhattan", "taxicab": "manhattan", "cityblock": "manhattan"}
-    ),
+    "metric_kwds": _metric_arguments,
+    **_synonyms("init", auto="geodesic", recursive="geodesic", tswspectral="spectral"),
+    **_synonyms("target_metric", **ALIASES),
     "precomputed_knn": _lists_only,
     "unique": no_effect,  # copies are always set aside
     **dict.fromkeys(_INTERNALS + _OF_WHAT_IS_REFUSED, no_effect),
@@ -85,8 +84,8 @@ def read_knn(lists: Any, n_rows: int, k: int) -> Neighbors:
             f"precomputed_knn takes (indices, distances), two arrays with a row for each of the "
             f"{n_rows} rows of X; got shapes {[np.shape(part) for part in lists]}."
         )
-    if indices.dtype.kind not in "iu" and not np.array_equal(indices, np.round(indices)):
-        raise InputError("precomputed_knn takes the indices first, and they are whole numbers.")
+    if {indices.dtype.kind, distances.dtype.kind} - set("iuf") or np.modf(indices)[0].any():
+        raise InputError("precomputed_knn takes whole numbers, the indices, and then distances.")
     # Among copies a row need not come first in its own list, and a failed search leaves -1.
     usable = (indices != np.arange(n_rows)[:, None]) & (indices >= 0) & np.isfinite(distances)
     if (short := usable.sum(axis=1) < k).any():
