@@ -96,6 +96,7 @@ CASES = {
     "sparse": plain(
         umap(metric="cosine"), scipy.sparse.csr_array(np.pad(rows(29), [(0, 0), (9, 300)]))
     ),
+    "densities": plain(umap(densmap=True, output_dens=True)),
     "pairs": plain(umap(metric="chebyshev")),
     "narrowed": plain(lambda: unbend.TSNE(perplexity=3, pca_components=2)),
     "relational": plain(lambda: unbend.SOM(12, topology="sphere", metric="cosine")),
