@@ -66,6 +66,11 @@ def test_new_cells_are_matched_by_gene(cells, tmp_path):
     assert_array_equal(new, old)
 
 
+def test_an_estimator_asks_for_one_of_the_objects_tables(cells):
+    with pytest.raises(ValueError, match="Give its X, or an array from its obsm"):
+        unbend.PCA().fit(cells[0])
+
+
 def test_a_truncated_file_is_refused(cells):
     cells[1].write_bytes(cells[1].read_bytes()[:5000])
     with pytest.raises(ValueError, match=r"not a complete \.h5ad"):

@@ -26,6 +26,8 @@ def as_table(X: Any, owner: Any = None, *, reset: bool = True, gaps: bool = Fals
             "Sparse input does not run on device='cuda'. Make it dense with .toarray(), or set "
             "device='cpu'."
         )
+    if hasattr(type(X), "obsm"):  # NumPy would take it apart value by value, for minutes
+        raise InputError("An AnnData object is not a table. Give its X, or an array from its obsm.")
     _refuse_text_columns(X)
     require_memory(_bytes_as_floats(X), "A copy of the input in floats", "Give a sample of it.")
     if owner is None:
