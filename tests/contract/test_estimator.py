@@ -2,6 +2,7 @@
 
 import pickle
 
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -9,7 +10,9 @@ import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
-from sklearn.pipeline import make_pipeline
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -75,6 +78,43 @@ def test_survives_pickle(make, blobs):
     X, _ = blobs
     model = make().fit(X[:200])
     assert_array_equal(pickle.loads(pickle.dumps(model)).transform(X), model.transform(X))
+
+
+@pytest.mark.parametrize("mmap_mode", [None, "r"])
+def test_survives_joblib(make, blobs, tmp_path, mmap_mode):
+    X, _ = blobs
+    model = make().fit(X[:200])
+    joblib.dump(model, tmp_path / "model")
+    loaded = joblib.load(tmp_path / "model", mmap_mode)
+    assert_array_equal(loaded.transform(X), model.transform(X))
+    assert_array_equal(loaded.novelty(X), model.novelty(X))
+
+
+@pytest.mark.parametrize("n_columns", [3, 12, 400])
+def test_each_index_of_many_rows_works_from_a_read_only_file(tmp_path, n_columns):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(9100, 5)) @ rng.normal(size=(5, n_columns))
+    model = unbend.UMAP(n_epochs=5).fit(X[:9000])
+    joblib.dump(model, tmp_path / "model")
+    loaded = joblib.load(tmp_path / "model", "r")
+    assert_array_equal(loaded.transform(X[9000:]), model.transform(X[9000:]))
+
+
+def test_other_processes_give_the_same_map(make, blobs):
+    X, _ = blobs
+    model = make().fit(X[:100])
+    calls = [joblib.delayed(make().fit)(X[:100]), joblib.delayed(model.transform)(X)]
+    # With no threshold, every array reaches the workers as a read-only memory map.
+    fitted, placed = joblib.Parallel(2, backend="loky", max_nbytes=0)(calls)
+    assert_array_equal(fitted.embedding_, model.embedding_)
+    assert_array_equal(placed, model.transform(X))
+
+
+def test_is_tuned_by_a_grid_search(make, blobs):
+    pipeline = Pipeline([("map", "passthrough"), ("vote", KNeighborsClassifier())])
+    grid = {"map": [make()], "map__random_state": [1]}
+    search = GridSearchCV(pipeline, grid, cv=2, refit=False, error_score="raise").fit(*blobs)
+    assert search.cv_results_["mean_test_score"].min() > 0.8
 
 
 def test_a_failed_refit_leaves_no_stale_map(make, blobs):
