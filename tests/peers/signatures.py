@@ -26,4 +26,7 @@ OPEN_TSNE = {  # those of version 1.0.4, in order, with their defaults
 
 
 def defaults(estimator):
-    return {name: one.default for name, one in inspect.signature(estimator).parameters.items()}
+    found = {name: one.default for name, one in inspect.signature(estimator).parameters.items()}
+    if estimator is manifold.TSNE:
+        found["max_iter"] = found["max_iter"] or 1000  # which scikit-learn 1.6 writes as None
+    return found

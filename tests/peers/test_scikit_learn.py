@@ -66,6 +66,7 @@ def test_positional_arguments_keep_their_order(name, method):
     ("name", "theirs", "ours"),
     [
         ("TSNE", {"n_iter": 300, "square_distances": True}, {"max_iter": 300}),
+        ("TSNE", {"n_iter": "deprecated", "max_iter": 300}, {"max_iter": 300}),
         ("MDS", {"metric": False}, {"loss": "nonmetric"}),
         ("MDS", {"metric_mds": np.False_}, {"loss": "nonmetric"}),
         ("MDS", {"metric": True, "dissimilarity": "precomputed"}, {"metric": "precomputed"}),

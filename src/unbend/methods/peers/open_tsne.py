@@ -35,7 +35,6 @@ def _both_phases(keywords: Settings, earlier: Settings) -> dict[str, Any]:
 
 TSNE: Rules = {
     "initialization": Renamed("init"),
-    "n_iter": Renamed("max_iter"),
     "early_exaggeration_iter": Joint(_both_phases),
     "early_exaggeration": Replaced({"auto": {"early_exaggeration": 12.0}}),
     "exaggeration": Lacking((None, 1), "For tighter groups with wider gaps, use UMAP."),

@@ -8,8 +8,8 @@ from unbend.core.errors import InputError
 from unbend.methods.peers.translation import (
     Joint,
     Lacking,
-    Renamed,
     Replaced,
+    Rule,
     Rules,
     Settings,
     no_effect,
@@ -27,8 +27,10 @@ def _metric_or_loss(name: str, value: Any) -> dict[str, Any]:
     return _loss(name, value) if isinstance(value, bool | np.bool_) else {name: value}
 
 
-def _dissimilarity(name: str, value: Any) -> dict[str, Any]:
-    return {} if value == "deprecated" else {"metric": value}
+def _if_given(ours: str, placeholder: str) -> Rule:
+    """While scikit-learn changes a keyword, its default is a placeholder that asks for nothing."""
+    unless_placeholder = Replaced({placeholder: {}})
+    return lambda name, value: unless_placeholder(ours, value)
 
 
 def _minkowski_power(keywords: Settings, earlier: Settings) -> dict[str, Any]:
@@ -45,15 +47,16 @@ def _minkowski_power(keywords: Settings, earlier: Settings) -> dict[str, Any]:
 _EIGENSOLVER = ["eigen_solver", "tol", "max_iter", "neighbors_algorithm"]
 
 TSNE: Rules = {
-    "n_iter": Renamed("max_iter"),
+    "n_iter": _if_given("max_iter", "deprecated"),  # openTSNE has it too
     "square_distances": Lacking((True,), "Distances are always squared. Leave it out."),
     **dict.fromkeys(["method", "angle", "n_iter_without_progress", "min_grad_norm"], no_effect),
 }
 MDS: Rules = {
     "metric_mds": _loss,
     "metric": _metric_or_loss,
-    "dissimilarity": _dissimilarity,
-    "init": Replaced({"warn": {}}),
+    "dissimilarity": _if_given("metric", "deprecated"),
+    "init": _if_given("init", "warn"),
+    "n_init": _if_given("n_init", "warn"),
     "eps": no_effect,
 }
 ISOMAP: Rules = {
