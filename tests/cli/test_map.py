@@ -115,6 +115,8 @@ def test_published_tables_need_no_options(run_map, reference, name, summary, sca
         ("plants.csv --kind table --similarity exp", "Leave it out"),
         ("plants.csv --metric hellinger --scale standard", "Leave out --scale"),
         ("plants.csv --metric nearness", "Unknown metric"),
+        ("plants.csv --metric cityblock", "Use manhattan"),
+        ("plants.csv --metric canberra", "only for estimators in Python"),
         ("plants.csv --id tags", "Did you mean 'tag'"),
         ("plants.csv -o ./plants.csv", "is the input"),
         ("plants.csv -o out.doc", ".parquet"),

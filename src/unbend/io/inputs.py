@@ -15,7 +15,7 @@ from unbend.io.numbers import label_values
 from unbend.io.roles import Choices, Roles, assign_roles
 from unbend.io.table import Table, require_heading, split_headings
 from unbend.io.wording import counted, listed
-from unbend.stages.dissimilarities.catalogue import METRICS
+from unbend.stages.dissimilarities.catalogue import ALIASES, BORROWED, METRICS
 
 PAIRWISE = ("distances", "similarities", "edges")
 KINDS = ("table", *PAIRWISE, "curves")
@@ -94,6 +94,9 @@ def interpret(
     conversion: str | None = None,
 ) -> Input:
     """Work out whatever was not given."""
+    if metric in ALIASES or metric in BORROWED:
+        ours = ALIASES.get(metric, f"one of {', '.join(METRICS)}")
+        raise InputError(f"The metric {metric!r} is only for estimators in Python. Use {ours}.")
     color = choices.color
     is_color_joined = bool(labels and color and color not in table.cells)
     choices = replace(

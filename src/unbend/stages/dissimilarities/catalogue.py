@@ -63,8 +63,8 @@ def make_dissimilarity(
     maker = _maker(metric)
     if maker is None and metric != "precomputed":
         raise InputError(
-            f"Unknown metric {metric!r}. Use one of {', '.join([*METRICS, *BORROWED])}, "
-            "precomputed, or a function."
+            f"Unknown metric {metric!r}. Use one of {', '.join(METRICS)}, precomputed, "
+            "or a function."
         )
     known = parameters_of(metric)
     if unknown := [str(name) for name in params if name not in known]:
