@@ -260,13 +260,13 @@ def test_one_outlier_leaves_the_other_rows_their_map(make, blobs, far):
 @pytest.mark.takes("neighbors", "metric")
 def test_features_distances_and_a_sparse_graph_give_one_graph(make, monkeypatch):
     X, _ = swiss_roll(200)
-    graphs, search = [], DistinctRows.neighbors
+    graphs, search = [], DistinctRows.neighbors_on_device
 
     def recording(*args, **kwargs):
         graphs.append(search(*args, **kwargs))
         return graphs[-1]
 
-    monkeypatch.setattr(DistinctRows, "neighbors", recording)
+    monkeypatch.setattr(DistinctRows, "neighbors_on_device", recording)
     quick(make()).fit(X)
     quick(make(metric="precomputed")).fit(cdist(X, X))
     quick(make(metric="precomputed")).fit(kneighbors_graph(X, 90, mode="distance"))
