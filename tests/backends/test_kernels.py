@@ -14,6 +14,7 @@ from scipy.sparse.csgraph import shortest_path
 from unbend.backends.cpu.hops import N_SEARCHES, count_hops
 from unbend.backends.cpu.lane_memory import load, store
 from unbend.backends.cpu.lanes import SINGLE, WIDTH
+from unbend.backends.cpu.rerank import nearest_candidates
 from unbend.backends.cpu.sampled_layout import SampledLayout
 from unbend.backends.cpu.sliced_graph import slice_graph, slice_starts
 from unbend.backends.cpu.tree import RepulsionTree
@@ -79,6 +80,17 @@ def test_slicing_keeps_every_edge(n_rows, density, seed):
     edges = (sliced.weights[real], (order[slots[real]], order[sliced.targets[real]]))
     assert sorted(order) == list(range(n_rows))
     assert (scipy.sparse.csr_matrix(edges, graph.shape) != graph).nnz == 0
+
+
+@given(st.integers(1, 400), st.integers(1, 60), st.integers(1, 50), st.integers(0, 99))
+def test_a_shortlist_is_the_head_of_a_sort_in_any_order_of_offers(n_rows, k, n_levels, seed):
+    rng, k = np.random.default_rng(seed), min(k, n_rows)
+    points = rng.integers(n_levels, size=(n_rows, 1)).astype(np.float32)
+    in_order = np.argsort(points[:, 0], kind="stable")
+    offers = np.array([in_order, in_order[::-1], rng.permutation(n_rows)])
+    rows, squares = nearest_candidates(points, np.zeros((3, 1), np.float32), offers, k)
+    assert_array_equal(rows, [in_order[:k]] * 3)
+    assert_array_equal(squares, points[rows, 0] ** 2)
 
 
 def test_offsets_pass_two_to_the_31():

@@ -6,13 +6,11 @@ from functools import cache
 import numpy as np
 
 from unbend.backends.cpu.lane_memory import load, repeat_column, store
-from unbend.backends.cpu.lanes import SINGLE, WIDTH, depth, zeros
+from unbend.backends.cpu.lanes import N_SUMS, SINGLE, TILE, WIDTH, zeros
 from unbend.backends.cpu.memory import aligned
 from unbend.core.compiler import Compiled, kernel
 from unbend.core.types import Array
 
-_GROUP = 8  # queries that share each load of a panel
-_TILE = depth(_GROUP)
 _CACHED_VECTORS = 2048  # a run of panels stays in cache while every group reads it
 
 
@@ -22,7 +20,7 @@ def distance_rows(term: Compiled, panels: Array, queries: Array, width: int, roo
     So that no store runs past the end of a row, the last panel must hold the last sixteen rows.
     """
     result = np.empty((len(queries), width), np.float32)
-    scratch = np.empty(_GROUP, np.int32), aligned((_GROUP, WIDTH))
+    scratch = np.empty(N_SUMS, np.int32), aligned((N_SUMS, WIDTH))
     _filler(term)(panels, queries, root, result, *scratch)
     return result
 
@@ -34,18 +32,18 @@ def _filler(term: Compiled) -> Compiled:
         panels: Array, queries: Array, root: bool, result: Array, group: Array, tile: Array
     ) -> None:
         width, run = result.shape[1], 1 + _CACHED_VECTORS // queries.shape[1]
-        n_panels, n_groups = -(-width // WIDTH), -(-len(queries) // _GROUP)
+        n_panels, n_groups = -(-width // WIDTH), -(-len(queries) // N_SUMS)
         for step in range(-(-n_panels // run) * n_groups):
-            start, first = step // n_groups * run, step % n_groups * _GROUP
-            size = min(_GROUP, len(queries) - first)
-            for member in range(_GROUP):
+            start, first = step // n_groups * run, step % n_groups * N_SUMS
+            size = min(N_SUMS, len(queries) - first)
+            for member in range(N_SUMS):
                 group[member] = first + min(member, size - 1)
 
             for panel in range(start, min(start + run, n_panels)):
-                sums = zeros(_TILE)
+                sums = zeros(TILE)
                 for feature in range(queries.shape[1]):
                     others = load(panels, (panel, feature), SINGLE)
-                    sums += term(others - repeat_column(queries, group, feature, _TILE))
+                    sums += term(others - repeat_column(queries, group, feature, TILE))
                 store(tile, 0, math.sqrt(sums) if root else sums)
                 column = min(panel * WIDTH, width - WIDTH)
                 for member in range(size):

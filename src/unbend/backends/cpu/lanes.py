@@ -15,8 +15,9 @@ from functools import reduce
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
@@ -195,3 +196,9 @@ def depth(count: int) -> tuple[int, ...]:
 
 
 SINGLE = depth(1)
+
+# A tile of running sums must stay in registers, or its kernel runs at half speed. AVX-512 has room
+# for 32 values, AVX2 and NEON for 8. Numba keeps its cache apart by these same features.
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+N_SUMS = 8 if "+avx512f" in _FEATURES else 3
+TILE = depth(N_SUMS)

@@ -13,7 +13,7 @@ import numpy as np
 from unbend.backends.cpu.lane_memory import load, store
 from unbend.backends.cpu.lanes import SINGLE, WIDTH, first_lane, lanes_at_most, zeros
 from unbend.backends.cpu.memory import aligned
-from unbend.backends.cpu.shortlist import distance_at, empty_shortlists, offer, unpack
+from unbend.backends.cpu.shortlist import Shortlists, best_keys, empty_shortlists, offer, unpack
 from unbend.core.compiler import Compiled, formula, kernel
 from unbend.core.types import Array, Number, Table
 from unbend.formulas.metrics import absolute, squared
@@ -79,12 +79,11 @@ def nearest_by_overlap(
         columns.starts[used % width + 1],
         values,
         own,
-        k,
         shortlists,
         aligned((_ROWS_IN_CACHE, WIDTH)),
-        aligned((2, WIDTH)),
+        aligned((WIDTH,)),
     )
-    return np.ascontiguousarray(unpack(shortlists[:n_queries], k)[0])
+    return np.ascontiguousarray(unpack(best_keys(shortlists)[:n_queries], k)[0])
 
 
 def exact_gaps(
@@ -113,14 +112,11 @@ def _scanner(overlap: Compiled) -> Compiled:
         ends: Array,
         values: Array,
         own: Array,
-        k: int,
-        shortlists: Array,
+        shortlists: Shortlists,
         sums: Array,
         spare: Array,
     ) -> None:
         for group in range(len(own)):
-            for lane in range(WIDTH):
-                spare[0, lane] = distance_at(shortlists, (group * WIDTH + lane, k - 1))
             for first in range(0, len(sizes), len(sums)):
                 stop = min(first + len(sums), len(sizes))
                 for column in range(group_starts[group], group_starts[group + 1]):
@@ -140,12 +136,12 @@ def _scanner(overlap: Compiled) -> Compiled:
                     if is_share:
                         gaps = gaps / max(gaps + shared, 1)
                     # Rows come in order, so one that only ties with the k-th is no hit.
-                    hits = _ALL_LANES ^ lanes_at_most(load(spare, 0, SINGLE) - gaps, 0)
+                    limits = load(shortlists.limits, group * WIDTH, SINGLE)
+                    hits = _ALL_LANES ^ lanes_at_most(limits - gaps, 0)
                     while hits:
-                        store(spare, 1, gaps)
+                        store(spare, 0, gaps)
                         lane = first_lane(hits)
-                        offer(shortlists, group * WIDTH + lane, spare[1, lane], row)
-                        spare[0, lane] = distance_at(shortlists, (group * WIDTH + lane, k - 1))
+                        offer(shortlists, group * WIDTH + lane, spare[lane], row)
                         hits &= hits - 1
 
     return scan_columns

@@ -3,7 +3,7 @@
 import numpy as np
 
 from unbend.backends.cpu.bounds import require_same, require_within
-from unbend.backends.cpu.shortlist import empty_shortlists, offer, unpack
+from unbend.backends.cpu.shortlist import Shortlists, best_keys, empty_shortlists, offer, unpack
 from unbend.core.compiler import kernel
 from unbend.core.types import Array
 from unbend.formulas.metrics import squared
@@ -18,11 +18,11 @@ def nearest_candidates(
     shortlists = empty_shortlists(len(queries), k)
     points = np.require(points, requirements=["C", "W"])
     _rerank(points, queries, np.ascontiguousarray(candidates, np.int32), shortlists)
-    return unpack(shortlists, k)
+    return unpack(best_keys(shortlists), k)
 
 
 @kernel
-def _rerank(points: Array, queries: Array, candidates: Array, shortlists: Array) -> None:
+def _rerank(points: Array, queries: Array, candidates: Array, shortlists: Shortlists) -> None:
     for query in range(len(queries)):
         for place in range(candidates.shape[1]):
             row, total = candidates[query, place], np.float32(0)

@@ -8,15 +8,12 @@ import numpy as np
 
 from unbend.backends.cpu.bounds import require_same, require_within
 from unbend.backends.cpu.lane_memory import load, repeat_column, store
-from unbend.backends.cpu.lanes import SINGLE, WIDTH, depth, first_lane, lanes_at_most, zeros
+from unbend.backends.cpu.lanes import N_SUMS, SINGLE, TILE, WIDTH, first_lane, lanes_at_most, zeros
 from unbend.backends.cpu.memory import aligned
-from unbend.backends.cpu.shortlist import NO_ROW, distance_at, empty_shortlists, offer
+from unbend.backends.cpu.shortlist import NO_ROW, Shortlists, best_keys, empty_shortlists, offer
 from unbend.core.compiler import Compiled, kernel
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array
-
-_GROUP = 8  # queries that share each load of a panel: enough sums to keep the FMA units full
-_TILE = depth(_GROUP)
 
 
 class Panels(NamedTuple):
@@ -58,21 +55,21 @@ def panel_values(points_of: Callable[[Array], Array], rows: Array) -> Array:
 def scan(
     term: Compiled, panels: Panels, queries: Array, probes: Array, k: int, max_panels: int
 ) -> Array:
-    """Shortlists of the `k` nearest rows in the cells that each row of `probes` names.
+    """The keys of the `k` nearest rows in the cells that each row of `probes` names.
 
     No more than `max_panels` of any cell are read.
     """
     require_same(panels.values.shape[1], queries.shape[1])
     require_within(probes, len(panels.starts) - 1)
     shortlists = empty_shortlists(len(queries), k)
-    group, tile = np.empty(_GROUP, np.int32), aligned((_GROUP, WIDTH))
+    group, tile = np.empty(N_SUMS, np.int32), aligned((N_SUMS, WIDTH))
     # A query's nearest cell goes first, after which few rows of the others pass the threshold.
     for cells in (probes[:, :1], probes[:, 1:]):
         ends = np.zeros(len(panels.starts), np.int64)
         visitors = np.empty(cells.size, np.int32)
         _list_visitors(cells.copy(), ends, visitors)
-        _scanner(term)(*panels, max_panels, queries, visitors, ends, k, shortlists, group, tile)
-    return shortlists
+        _scanner(term)(*panels, max_panels, queries, visitors, ends, shortlists, group, tile)
+    return best_keys(shortlists)
 
 
 @kernel
@@ -100,29 +97,28 @@ def _scanner(term: Compiled) -> Compiled:
         queries: Array,
         visitors: Array,
         ends: Array,
-        k: int,
-        shortlists: Array,
+        shortlists: Shortlists,
         group: Array,
         tile: Array,
     ) -> None:
         for cell in range(len(starts) - 1):
             last_panel = min(starts[cell + 1], starts[cell] + max_panels)
-            for first in range(ends[cell - 1] if cell else 0, ends[cell], _GROUP):
-                size = min(_GROUP, ends[cell] - first)
-                for member in range(_GROUP):
+            # A group of queries shares each load of a panel.
+            for first in range(ends[cell - 1] if cell else 0, ends[cell], N_SUMS):
+                size = min(N_SUMS, ends[cell] - first)
+                for member in range(N_SUMS):
                     group[member] = visitors[first + min(member, size - 1)]
 
                 for panel in range(starts[cell], last_panel):
-                    sums = zeros(_TILE)
+                    sums = zeros(TILE)
                     for feature in range(queries.shape[1]):
                         candidates = load(values, (panel, feature), SINGLE)
-                        sums += term(candidates - repeat_column(queries, group, feature, _TILE))
+                        sums += term(candidates - repeat_column(queries, group, feature, TILE))
                     store(tile, 0, sums)
 
                     for member in range(size):
                         query = group[member]
-                        threshold = distance_at(shortlists, (query, k - 1))
-                        hits = lanes_at_most(load(tile, member, SINGLE), threshold)
+                        hits = lanes_at_most(load(tile, member, SINGLE), shortlists.limits[query])
                         while hits:
                             lane = first_lane(hits)
                             offer(shortlists, query, tile[member, lane], rows[panel, lane])

@@ -1,75 +1,82 @@
-"""Each query's nearest rows so far, as a sorted row of 64-bit keys.
+"""Each query's nearest rows so far, as a pile of 64-bit keys that is thinned when it fills up.
 
 A key is a float32 distance above a row number. Distances are never negative, so keys sort by
-distance and then by row, and a shortlist does not depend on the order of the offers.
+distance and then by row, and the outcome does not depend on the order of the offers.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from unbend.backends.cpu.lane_memory import Memory
-from unbend.backends.cpu.lanes import shuffle, splat
-from unbend.backends.cpu.memory import aligned
+from unbend.core.compiler import formula, kernel
 from unbend.core.types import Array
 
 NO_ROW = 2**31 - 1
-_EMPTY = int(np.finfo(np.float32).max.view(np.int32)) << 32 | NO_ROW
-_CHUNK = 8
-_KEYS = ir.VectorType(ir.IntType(64), _CHUNK)
+_FARTHEST = np.finfo(np.float32).max
+_EMPTY = int(_FARTHEST.view(np.int32)) << 32 | NO_ROW
 
 
-def empty_shortlists(n_queries: int, k: int) -> Array:
-    shortlists = aligned((n_queries, -(-k // _CHUNK) * _CHUNK), np.int64)
-    shortlists.fill(_EMPTY)
-    return shortlists
+class Shortlists(NamedTuple):
+    keys: Array  # (n_queries, room), in no order
+    as_integers: Array  # two views of them, in which a row number comes before its distance
+    as_floats: Array
+    counts: Array
+    limits: Array  # no row beyond this distance is worth offering
+    k: int
 
 
-def unpack(shortlists: Array, k: int) -> tuple[Array, Array]:
+def empty_shortlists(n_queries: int, k: int) -> Shortlists:
+    keys = np.empty((n_queries, k + k // 2 + 8), np.int64)
+    keys[:, :k] = _EMPTY
+    counts, limits = np.zeros(n_queries, np.int64), np.full(n_queries, _FARTHEST)
+    return Shortlists(keys, keys.view(np.int32), keys.view(np.float32), counts, limits, int(k))
+
+
+def best_keys(shortlists: Shortlists) -> Array:
+    """The `k` least of each query, in order."""
+    _thin_all(shortlists)
+    return np.sort(shortlists.keys[:, : shortlists.k], axis=1)
+
+
+def unpack(keys: Array, k: int) -> tuple[Array, Array]:
     """Views of the row numbers and the distances. An unfilled place holds `NO_ROW`."""
-    return shortlists.view(np.int32)[:, : 2 * k : 2], shortlists.view(np.float32)[:, 1 : 2 * k : 2]
+    return keys.view(np.int32)[:, : 2 * k : 2], keys.view(np.float32)[:, 1 : 2 * k : 2]
 
 
-@intrinsic
-def distance_at(typing: Any, shortlists: Any, index: Any) -> Any:
-    def emit(*call: Any) -> ir.Value:
-        memory = Memory(*call)
-        key = memory.cell(memory.address(0, memory.indices(1)), 0, ir.FloatType())
-        return memory.read(key, 1, ir.FloatType())
+@formula
+def offer(shortlists: Shortlists, query: int, distance: float, row: int) -> None:
+    """Thinning now and then is several times faster than keeping a long list sorted."""
+    count = shortlists.counts[query]
+    shortlists.as_integers[query, np.uint64(2 * count)] = row
+    shortlists.as_floats[query, np.uint64(2 * count + 1)] = distance
+    shortlists.counts[query] = count + 1
+    if count + 1 == shortlists.keys.shape[1]:
+        _select(shortlists.keys[query], count + 1, shortlists.k - 1)
+        shortlists.counts[query] = shortlists.k
+        shortlists.limits[query] = shortlists.as_floats[query, 2 * shortlists.k - 1]
 
-    return types.float32(shortlists, index), emit
+
+@kernel
+def _thin_all(shortlists: Shortlists) -> None:
+    for query in range(len(shortlists.keys)):
+        if shortlists.counts[query] > shortlists.k:
+            _select(shortlists.keys[query], shortlists.counts[query], shortlists.k - 1)
 
 
-@intrinsic
-def offer(typing: Any, shortlists: Any, query: Any, distance: Any, row: Any) -> Any:
-    """Insert a row where it belongs, and drop the farthest.
-
-    Each place takes the median of its own key, the key before it and the new one. That has no
-    branch to mispredict, which makes it several times faster than a heap.
-    """
-
-    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> None:
-        memory = Memory(context, builder, signature, args)
-        word = _KEYS.element
-        high = builder.shl(builder.zext(builder.bitcast(args[2], ir.IntType(32)), word), word(32))
-        new = splat(builder, builder.or_(high, builder.zext(args[3], word)), _CHUNK)
-
-        start = memory.address(0, memory.indices(1))
-        shape = context.make_array(shortlists)(context, builder, args[0]).shape
-        length = builder.extract_value(shape, 1)
-        previous = cgutils.alloca_once_value(builder, _KEYS(0))
-        with cgutils.for_range_slice(builder, word(0), length, word(_CHUNK)) as (place, _):
-            chunk = builder.gep(start, [place])
-            own = memory.read(chunk, 0, _KEYS)
-            before = shuffle(
-                builder, builder.load(previous), own, range(_CHUNK - 1, 2 * _CHUNK - 1)
-            )
-            later = builder.select(builder.icmp_signed(">", before, new), before, new)
-            memory.write(chunk, 0, builder.select(builder.icmp_signed("<", own, later), own, later))
-            builder.store(own, previous)
-
-    return types.void(shortlists, query, types.float32, types.int32), emit
+@formula
+def _select(keys: Array, high: int, cut: int) -> None:
+    """Quickselect among `keys[:high]`, which are distinct. Lomuto's pass has no branch to miss."""
+    low = 0
+    while high - low > 1:
+        middle, last = (low + high) // 2, high - 1
+        a, b, c = keys[low], keys[middle], keys[last]
+        pivot = max(min(a, b), min(max(a, b), c))
+        keys[low if pivot == a else middle if pivot == b else last] = c
+        edge = np.uint64(low)
+        for place in range(np.uint64(low), np.uint64(last)):
+            key = keys[place]
+            keys[place], keys[edge] = keys[edge], key
+            edge += np.uint64(key < pivot)
+        keys[last], keys[edge] = keys[edge], pivot
+        split: Any = np.int64(edge)
+        low, high = split + 1 if split <= cut else low, split if split >= cut else high

@@ -6,13 +6,13 @@ import numpy as np
 
 from unbend.backends.cpu.bounds import require_same
 from unbend.backends.cpu.lane_memory import load, store
-from unbend.backends.cpu.lanes import WIDTH, depth, zeros
+from unbend.backends.cpu.lanes import N_SUMS, WIDTH, depth, zeros
 from unbend.backends.cpu.memory import aligned
 from unbend.core.compiler import Compiled, formula, kernel
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Number
 
-_STACK = depth(4)
+_STACK = depth(N_SUMS // 2)
 _ROWS = len(_STACK) * WIDTH
 _WORK_PER_BLOCK = 2**26
 
