@@ -28,8 +28,8 @@ from unbend.stages.start import is_thin, typical_edge
 from unbend.stages.supervision import supervise
 from unbend.stages.targets import TARGET_METRICS, Labels, Targets, read_targets
 
-_COOL = 0.5  # the share of the annealing after which groups no longer pass each other
-_SHRUNK = 0.75  # or groups would drift farther apart with each refit
+_COOL = 0.8  # the share of the annealing after which groups stay where they are
+_SHRUNK = 0.9  # or groups would drift farther apart with each refit
 _MANY_ROWS = 10_000
 _BYTES_PER_ROW, _BYTES_PER_NEIGHBOR = 600, 16  # the hop counts of the start, beside the graph
 _USUAL_A, _USUAL_SAMPLES = 1.577, 5  # at the default min_dist and negative_sample_rate
