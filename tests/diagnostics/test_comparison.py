@@ -57,3 +57,8 @@ def test_the_estimators_metric_scores_the_maps_and_they_stay_unfitted(blobs):
 def test_copies_keep_their_shared_place(blobs):
     maps = compare(np.vstack([blobs[0]] * 2), [UMAP(), TSNE()]).maps
     assert all(np.allclose(Y[:240], Y[240:]) for Y in maps.values())
+
+
+def test_a_map_that_comes_with_its_densities_is_compared_alone(blobs):
+    found = unbend.compare(blobs[0], {"umap": unbend.UMAP(output_dens=True)})
+    assert found.maps["umap"].shape == (len(blobs[0]), 2)

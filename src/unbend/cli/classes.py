@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from unbend.cli.estimators import settings_of
 from unbend.cli.running import Run
 from unbend.core.errors import InputError
 from unbend.diagnostics.groups import find_groups
@@ -30,8 +31,7 @@ def find_classes(run: Run, estimator: Any, observed: Observed, count: int | str)
         classes: Classes = estimator.cluster(count)
         source = "by Ward's clustering of the cells"
     else:
-        shared = ("metric", "metric_params", "random_state", "n_jobs")
-        settings = {k: v for k, v in estimator.get_params().items() if k in shared}
+        settings = settings_of(estimator, "metric", "metric_params", "random_state", "n_jobs")
         classes, source = find_groups(observed.values, count, **settings), "in the data"
     if classes.n_clusters == 1 and count == "auto":
         run.say("Classes: none, as no gap parts the rows (--classes N cuts them anyway).")

@@ -52,6 +52,11 @@ def arguments_for(
     return others | {"metric": metric} | own
 
 
+def settings_of(estimator: Any, *names: str) -> dict[str, Any]:
+    """Those of these parameters that it has."""
+    return {name: value for name, value in estimator.get_params().items() if name in names}
+
+
 def _parse_value(text: str) -> Any:
     try:
         return ast.literal_eval(text)

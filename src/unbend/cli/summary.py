@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from unbend.core.codes import are_codes
+from unbend.cli.estimators import settings_of
 from unbend.core.progress import showing_nothing, task
 from unbend.diagnostics.explanation import Explanation, explain
 from unbend.diagnostics.faithfulness import own_measure
@@ -27,15 +28,8 @@ def _neighbors_kept(estimator: Any, values: Any) -> str:
         return "too few rows to tell"
     k = min(10, (len(values) - 1) // 2)
     with task("Checking the map"), showing_nothing():
-        scores = score(
-            values,
-            estimator.embedding_,
-            k,
-            estimator.metric,
-            metric_params=estimator.metric_params,
-            sample_size=_QUICK_SAMPLE,
-            n_jobs=estimator.n_jobs,
-        )
+        settings = settings_of(estimator, "metric", "metric_params", "n_jobs")
+        scores = score(values, estimator.embedding_, k, sample_size=_QUICK_SAMPLE, **settings)
     sample = "" if scores.is_exact else f", on {_QUICK_SAMPLE} rows"
     return (
         f"trustworthiness {scores.trustworthiness:.2f}; {scores.neighbor_recall:.0%} of a row's "

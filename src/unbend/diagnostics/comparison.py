@@ -97,7 +97,8 @@ def compare(
         search_seconds, seconds, maps = time.perf_counter() - began, [], {}
         for name, model in models.items():
             began = time.perf_counter()
-            maps[name] = np.asarray(model.fit_transform(X, **shared.get(name, {})))
+            made = model.fit_transform(X, **shared.get(name, {}))
+            maps[name] = np.asarray(made[0] if isinstance(made, tuple) else made)  # output_dens
             seconds.append(time.perf_counter() - began)
         scores = {name: score(X, Y, k, **settings) for name, Y in maps.items()}
 
