@@ -155,8 +155,7 @@ def test_the_tree_s_nodes_are_compact(rng):
 
 
 def test_tsne_s_steps(rng, monkeypatch):
-    for module in ("cpu", "cuda"):
-        monkeypatch.setattr(f"unbend.backends.{module}.tree_layout._ANGLE", 0.0)
+    monkeypatch.setattr("unbend.backends.cpu.tree_layout._ANGLE", 0.0)
     graph = primitives.symmetrize(*neighbor_lists(rng, 30, 4), 0.0) / 4
     start = rng.standard_normal((30, 2)).astype(np.float32)
     cpu, card = (primitives.TreeLayout(g, start, faint=0.05) for g in (graph, card_graph(graph)))

@@ -5,17 +5,18 @@ from typing import Any
 import numpy as np
 
 from unbend.backends.cpu.lane_memory import gather, load, repeat_point, scatter, store
-from unbend.backends.cpu.lanes import SINGLE, WIDTH, sum_depth, zeros
+from unbend.backends.cpu.lanes import SINGLE, WIDTH, depth, sum_depth, zeros
 from unbend.backends.cpu.memory import aligned
 from unbend.backends.cpu.moving_map import MovingMap
 from unbend.backends.cpu.sliced_graph import SlicedGraph
-from unbend.core.compiler import kernel
-from unbend.core.types import Array
+from unbend.core.compiler import formula, kernel
+from unbend.core.types import Array, Number
 from unbend.formulas.forces import adam_direction, blend, clip, umap_pull, umap_push
 
 _N_NEGATIVES = 32
 _MAX_SAMPLES = 256  # slices then reuse them, so that the negatives stay in cache
 _MAX_PUSH = 4.0
+_BATCH, _STACK = _N_NEGATIVES, depth(4)
 _MEAN_MEMORY, _SQUARE_MEMORY = 0.8, 0.95
 
 
@@ -34,18 +35,30 @@ class SampledLayout(MovingMap):
         `extra` is a further force on each row, of shape (n_slices, n_axes, WIDTH).
         """
         self.n_steps += 1
-        drawn = rng.integers(self.n_rows, size=min(self.n_slices, _MAX_SAMPLES) * _N_NEGATIVES)
-        negatives = self.points.take(drawn, axis=0)
-        unbias = (1 - _SQUARE_MEMORY**self.n_steps) ** 0.5 / (1 - _MEAN_MEMORY**self.n_steps)
+        negatives = self.points.take(draw_negatives(self.n_rows, rng), axis=0)
         self.move(
-            _step,
+            _step_with_scratch,
             self.moments,
             *self.curve,
-            rate * unbias,
+            rate * unbiasing(self.n_steps),
             repulsion / _N_NEGATIVES,
             negatives,
             extra,
         )
+
+
+def draw_negatives(n_rows: int, rng: np.random.Generator) -> Array:
+    return rng.integers(n_rows, size=min(-(-n_rows // WIDTH), _MAX_SAMPLES) * _N_NEGATIVES)
+
+
+def unbiasing(n_steps: int) -> float:
+    """Adam's correction for moments that start at zero."""
+    return (1 - _SQUARE_MEMORY**n_steps) ** 0.5 / (1 - _MEAN_MEMORY**n_steps)
+
+
+def _step_with_scratch(start: int, stop: int, graph: SlicedGraph, axes: Any, *args: Any) -> None:
+    offsets, strengths = aligned((_BATCH, len(axes), WIDTH)), aligned((_BATCH, WIDTH))
+    _step(start, stop, graph, axes, *args, offsets, strengths)
 
 
 @kernel
@@ -63,23 +76,33 @@ def _step(
     repulsion: float,
     negatives: Array,
     extra: Array | None,
+    offsets: Array,
+    strengths: Array,
 ) -> None:
+    """A force is a long chain of dependent steps, so a batch's forces are computed side by side."""
     for rows in range(start, stop):
         own = gather(points, graph.slots, rows, axes)
 
         pull, degree = zeros(axes), zeros(SINGLE)
-        for edge in range(graph.starts[rows], graph.starts[rows + 1]):
-            offset = gather(points, graph.targets, edge, axes) - own
-            weight = load(graph.weights, edge, SINGLE)
-            pull += weight * umap_pull(sum_depth(offset * offset), a, b) * offset
-            degree += weight
+        for first in range(graph.starts[rows], graph.starts[rows + 1], _BATCH):
+            size = min(_BATCH, graph.starts[rows + 1] - first)
+            for i in range(size):
+                _note(offsets, strengths, i, gather(points, graph.targets, first + i, axes) - own)
+            for i in range(0, size, len(_STACK)):
+                store(strengths, i, umap_pull(load(strengths, i, _STACK), a, b))
+            for i in range(size):
+                weight = load(graph.weights, first + i, SINGLE)
+                pull += weight * load(strengths, i, SINGLE) * load(offsets, i, axes)
+                degree += weight
 
         # The sixteen rows share their sample, so it takes no gather.
-        push = zeros(axes)
-        first = rows * _N_NEGATIVES % len(negatives)
-        for draw in range(first, first + _N_NEGATIVES):
-            offset = own - repeat_point(negatives, draw, axes)
-            push += clip(umap_push(sum_depth(offset * offset), a, b) * offset, _MAX_PUSH)
+        push, first = zeros(axes), rows * _N_NEGATIVES % len(negatives)
+        for i in range(_N_NEGATIVES):
+            _note(offsets, strengths, i, own - repeat_point(negatives, first + i, axes))
+        for i in range(0, _N_NEGATIVES, len(_STACK)):
+            store(strengths, i, umap_push(load(strengths, i, _STACK), a, b))
+        for i in range(_N_NEGATIVES):
+            push += clip(load(strengths, i, SINGLE) * load(offsets, i, axes), _MAX_PUSH)
 
         force = pull + repulsion * degree * push
         if extra is not None:  # decided while compiling
@@ -89,3 +112,9 @@ def _step(
         store(moments, (rows, 0), mean)
         store(moments, (rows, 1), mean_square)
         scatter(moved, graph.slots, rows, own + rate * adam_direction(mean, mean_square))
+
+
+@formula
+def _note(offsets: Array, sq_distances: Array, i: int, offset: Number) -> None:
+    store(offsets, i, offset)
+    store(sq_distances, i, sum_depth(offset * offset))

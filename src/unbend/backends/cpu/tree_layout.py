@@ -20,7 +20,32 @@ _STEPS_PER_TREE = 16
 _MAX_STEP, _STEPS_ACROSS = 5.0, 50
 
 
-class TreeLayout(MovingMap):
+class OverTree:
+    """What t-SNE's step does with its tree, on either device."""
+
+    tree: Any
+    points: Any
+    n_rows: int
+    n_steps = 0
+
+    @property
+    def max_step(self) -> float:
+        return min(_MAX_STEP, self.n_rows**0.5 / _STEPS_ACROSS)
+
+    def repel(self) -> float:
+        """Fill the tree's `pushes` for the next step, and give the factor that normalises them."""
+        if self.n_steps % _STEPS_PER_TREE == 0 or self.tree.is_outgrown():
+            self.tree.rebuild(self.points, _ANGLE)
+        self.n_steps += 1
+        return self.n_rows / self.tree.repel(self.points)
+
+    def total_closeness(self) -> float:
+        """The sum of q over all pairs, more exactly than a step needs it."""
+        self.tree.rebuild(self.points, _ANGLE / 2)
+        return self.tree.repel(self.points)
+
+
+class TreeLayout(OverTree, MovingMap):
     """`graph` holds the joint probabilities times the number of rows.
 
     Edges lighter than `faint` are left out, and the rest make up their weight.
@@ -33,14 +58,9 @@ class TreeLayout(MovingMap):
         self.velocities = aligned((self.n_slices, len(self.axes), WIDTH))
         self.gains = aligned(self.velocities.shape)
         self.gains.fill(1)
-        self.max_step = min(_MAX_STEP, self.n_rows**0.5 / _STEPS_ACROSS)
-        self.n_steps = 0
 
     def step(self, rate: float, exaggeration: float, momentum: float) -> None:
-        if self.n_steps % _STEPS_PER_TREE == 0 or self.tree.is_outgrown():
-            self.tree.rebuild(self.points, _ANGLE)
-        self.n_steps += 1
-        repulsion = self.n_rows / self.tree.repel(self.points)
+        repulsion = self.repel()
         self.move(
             _step,
             self.tree.pushes,
@@ -53,11 +73,6 @@ class TreeLayout(MovingMap):
             momentum,
             self.max_step,
         )
-
-    def total_closeness(self) -> float:
-        """The sum of q over all pairs, more exactly than a step needs it."""
-        self.tree.rebuild(self.points, _ANGLE / 2)
-        return self.tree.repel(self.points)
 
 
 @kernel

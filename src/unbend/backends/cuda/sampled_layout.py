@@ -38,10 +38,7 @@ class SampledLayout:
         """
         self.n_steps += 1
         n_rows, n_axes = self.points.shape
-        n_samples = min(-(-n_rows // WIDTH), twin._MAX_SAMPLES)
-        drawn = cp.asarray(rng.integers(n_rows, size=n_samples * _N_NEGATIVES))
-        mean_bias = 1 - twin._MEAN_MEMORY**self.n_steps
-        square_bias = 1 - twin._SQUARE_MEMORY**self.n_steps
+        drawn = cp.asarray(twin.draw_negatives(n_rows, rng))
         _stepper(n_axes)(
             n_rows,
             *self.graph.arrays,
@@ -49,7 +46,7 @@ class SampledLayout:
             self._moved,
             self.moments,
             *self.curve,
-            float(rate * square_bias**0.5 / mean_bias),
+            float(rate * twin.unbiasing(self.n_steps)),
             float(repulsion / _N_NEGATIVES),
             self.points.take(drawn, axis=0),
         )

@@ -7,7 +7,7 @@ import cupy as cp
 import numpy as np
 from numba import cuda
 
-from unbend.backends.cpu.tree_layout import _ANGLE, _MAX_STEP, _STEPS_ACROSS, _STEPS_PER_TREE
+from unbend.backends.cpu.tree_layout import OverTree
 from unbend.backends.cuda.graphs import Graph
 from unbend.backends.cuda.launch import Kernel
 from unbend.backends.cuda.tree import RepulsionTree
@@ -16,7 +16,7 @@ from unbend.core.types import Array
 from unbend.formulas.forces import adapt_gain, clip, student
 
 
-class TreeLayout:
+class TreeLayout(OverTree):
     """`graph` holds the joint probabilities times the number of rows.
 
     Edges lighter than `faint` are left out, and the rest make up their weight.
@@ -31,14 +31,9 @@ class TreeLayout:
         self.tree = RepulsionTree(*start.shape)
         self.velocities = cp.zeros(start.shape, np.float32)
         self.gains = cp.ones(start.shape, np.float32)
-        self.max_step = min(_MAX_STEP, self.n_rows**0.5 / _STEPS_ACROSS)
-        self.n_steps = 0
 
     def step(self, rate: float, exaggeration: float, momentum: float) -> None:
-        if self.n_steps % _STEPS_PER_TREE == 0 or self.tree.is_outgrown():
-            self.tree.rebuild(self.points, _ANGLE)
-        self.n_steps += 1
-        repulsion = self.n_rows / self.tree.repel(self.points)
+        repulsion = self.repel()
         _stepper(self.points.shape[1])(
             self.n_rows,
             *self.graph.arrays,
@@ -51,11 +46,6 @@ class TreeLayout:
             *map(float, (exaggeration * self.attraction, repulsion, rate, momentum, self.max_step)),
         )
         self.points, self._moved = self._moved, self.points
-
-    def total_closeness(self) -> float:
-        """The sum of q over all pairs, more exactly than a step needs it."""
-        self.tree.rebuild(self.points, _ANGLE / 2)
-        return self.tree.repel(self.points)
 
     def coordinates(self) -> Array:
         """The map, on the host."""
