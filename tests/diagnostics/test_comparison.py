@@ -60,5 +60,5 @@ def test_copies_keep_their_shared_place(blobs):
 
 
 def test_a_map_that_comes_with_its_densities_is_compared_alone(blobs):
-    found = unbend.compare(blobs[0], {"umap": unbend.UMAP(output_dens=True)})
+    found = compare(blobs[0], {"umap": UMAP(output_dens=True)})
     assert found.maps["umap"].shape == (len(blobs[0]), 2)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from unbend.cli.running import Run
 from unbend.core.errors import InputError
-from unbend.methods.catalogue import FEW_ROWS, METHODS, USUAL_METHOD
+from unbend.methods.catalogue import FEW_ROWS, METHODS, USUAL_METHOD, method_named
 
 if TYPE_CHECKING:
     from unbend.io.inputs import Input
@@ -109,9 +109,7 @@ class MethodRequest:
         return next(fitting, USUAL_METHOD)
 
     def _make(self, name: str) -> Any:
-        if name not in METHODS:
-            raise InputError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")
-        estimator = METHODS[name].make()
+        estimator = method_named(name).make()
         known, unknown = estimator.get_params(), self._unknown_to(estimator)
         if "metric" in unknown:
             given = "distances" if self.metric == "precomputed" else f"the metric {self.metric!r}"

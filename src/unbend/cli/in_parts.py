@@ -147,7 +147,7 @@ def _fit(run: Run, dataset: Dataset, first: Input, preparer: Any, estimator: Any
         run.say(note)
     names, read = [p.name for p in dataset.pieces], partial(prepared_rows, dataset.schema, preparer)
     how = estimator.fit_blocks(Blocks(dataset.pieces, names, read, np.array(counts.n_observed)))
-    return Begun(counts, PreparedMap([("prepare", preparer), ("map", estimator)]), how)
+    return Begun(counts, PreparedMap.of(preparer, estimator), how)
 
 
 def _place(run: Run, dataset: Dataset, begun: Begun, folder: MapFolder, with_novelty: bool) -> int:

@@ -42,7 +42,7 @@ Source = Annotated[
         metavar="INPUT",
         help=f"A file ({', '.join(FORMATS)}), perhaps gzipped; FILE:PART for a sheet or an array; "
         "- for standard input; a folder or a glob, where there is --cluster; or "
-        " example:digits, example:ratings, example:regions, "
+        "example:digits, example:ratings, example:regions, "
         "example:swiss-roll or example:trains.",
     ),
 ]

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.core.codes import are_codes
 from unbend.cli.estimators import settings_of
+from unbend.core.codes import are_codes
 from unbend.core.progress import showing_nothing, task
 from unbend.diagnostics.explanation import Explanation, explain
 from unbend.diagnostics.faithfulness import own_measure

@@ -66,7 +66,7 @@ def draft_model(run: Run, preparer: Any, estimator: Any, path: Path) -> None:
     from unbend.io.models.files import PreparedMap, write_model
 
     with run.outputs.open(path) as file:
-        write_model(PreparedMap([("prepare", preparer), ("map", estimator)]), file)
+        write_model(PreparedMap.of(preparer, estimator), file)
 
 
 def draft(run: Run, table: pd.DataFrame, path: Path) -> None:

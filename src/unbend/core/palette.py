@@ -1,12 +1,12 @@
 """Which colour each label gets, in figures and in reports alike."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from unbend.core.codes import are_codes
+from unbend.core.ordering import natural_order
 
 # Both palettes stay distinct under the common kinds of colour blindness.
 _OKABE_ITO = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000"]
@@ -74,9 +74,3 @@ def _key(labels: pd.Series) -> Key:
             names.append(f"({name})")
             colors.append(color)
     return Key(names, colors, codes, n_named=len(named))
-
-
-def natural_order(label: object) -> list[str | int]:
-    """Sorts "week 2" before "week 10"."""
-    parts = re.split("([0-9]+)", str(label).casefold())
-    return [int(part) if position % 2 else part for position, part in enumerate(parts)]

@@ -1,6 +1,7 @@
 """Checks at the library's edge. Past them, data is a finite float array or CSR matrix."""
 
 import math
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,11 @@ def as_start(init: Any, X: Table, n_axes: int) -> Array:
     if start.shape != shape:
         raise InputError(f"init has shape {start.shape}, but the map has shape {shape}.")
     return start
+
+
+def require_count(name: str, value: Any) -> None:
+    if not isinstance(value, Integral) or value < 1:
+        raise InputError(f"{name} must be a whole number, 1 or more; got {value!r}.")
 
 
 def require_rows(n_rows: int, least: int, purpose: str) -> None:

@@ -13,7 +13,7 @@ from unbend.core.errors import InputError
 from unbend.core.running import running
 from unbend.core.types import Array, Neighbors
 from unbend.diagnostics.scores import NAMES, Scores, score
-from unbend.methods.catalogue import METHODS
+from unbend.methods.catalogue import method_named
 from unbend.methods.neighbor_base import NeighborEmbedder
 from unbend.stages.dissimilarities.catalogue import Metric
 from unbend.stages.neighbors.search import nearest_neighbors
@@ -133,9 +133,7 @@ def _by_name(estimators: Any) -> dict[str, Any]:
 def _fresh(model: Any, settings: dict[str, Any]) -> Any:
     if not isinstance(model, str):
         return clone(model, safe=False)
-    if model not in METHODS:
-        raise InputError(f"There is no method {model!r}. Choose from: {', '.join(METHODS)}.")
-    made = METHODS[model].make()
+    made = method_named(model).make()
     if "metric" in made.get_params():
         return made.set_params(**settings)
     if settings["metric"] == "precomputed":

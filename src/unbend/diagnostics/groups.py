@@ -20,7 +20,7 @@ from unbend.formulas.metrics import squared
 from unbend.methods.classical_mds import ClassicalMDS
 from unbend.stages.classes import Classes, agreement, largest_first, stability_of
 from unbend.stages.dissimilarities.base import Dissimilarity
-from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, read_table
+from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, table_for
 from unbend.stages.valleys import Valleys
 
 _MAX_AXES, _MAX_FITTED_ROWS, _MAX_PARTS, _REPEATS = 30, 6000, 16, 10
@@ -67,7 +67,7 @@ def find_groups(
         raise InputError(f"n_clusters takes 'auto' or a number, 1 or more; got {n_clusters!r}.")
     measure, rng = make_dissimilarity(metric, metric_params), make_rng(random_state)
     with running(n_jobs, device, verbose):
-        table = read_table(X, measure)
+        table = table_for(X, measure)
         scaling = ClassicalMDS(metric=metric, metric_params=metric_params, n_jobs=n_jobs)
         points = _as_points(X, table.shape, scaling)
         sample = points[spread_sample(len(points), _MAX_FITTED_ROWS)]

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from unbend.core.types import Array
 from unbend.stages.bridges import bridge_pieces, lazy_between
 from unbend.stages.classes import largest_first
-from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, read_table
+from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, table_for
 from unbend.stages.geodesics import length_graph
 from unbend.stages.neighbors.distinct import DistinctRows
 from unbend.stages.neighbors.spaces import make_space
@@ -25,7 +25,7 @@ def find_islands(X: Any, metric: Metric, rng: np.random.Generator) -> Array | No
     So the minimum spanning tree is cut where the lengths of its edges jump.
     """
     measure = make_dissimilarity(metric)
-    table = read_table(X, measure)
+    table = table_for(X, measure)
     rows = DistinctRows.of(table, make_space(measure, X=table))
     if len(rows) < 2 * _LEAST_ROWS:
         return None

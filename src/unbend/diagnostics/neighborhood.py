@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import InputError, notify
+from unbend.core.errors import notify
 from unbend.core.running import Seed, make_rng, running
-from unbend.core.validation import require_rows
+from unbend.core.validation import require_count, require_rows
 from unbend.stages.bridges import lazy_between
 from unbend.stages.choice_of_k import MAX_TRIAL_ROWS, Trial, flattest, trials_of
-from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, read_table
+from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, table_for
 from unbend.stages.neighbors.distinct import DistinctRows
 from unbend.stages.neighbors.spaces import make_space
 
@@ -72,11 +71,10 @@ def choose_neighbors(
     >>> choose_neighbors(make_swiss_roll(1000, random_state=0)[0]).is_flat
     True
     """
-    if not isinstance(n_components, Integral) or n_components < 1:
-        raise InputError(f"n_components must be a whole number, 1 or more; got {n_components!r}.")
+    require_count("n_components", n_components)
     measure = make_dissimilarity(metric, metric_params)
     with running(n_jobs, device, verbose):
-        X = read_table(X, measure)
+        X = table_for(X, measure)
         rows = DistinctRows.of(X, make_space(measure, X=X)).sample(MAX_TRIAL_ROWS)
         require_rows(len(rows), 3, "Copies aside, choosing neighbours")
         between = lazy_between(X, measure, rows.copies.distinct)

@@ -11,12 +11,12 @@ import pandas as pd
 from unbend.core.errors import InputError, notify
 from unbend.core.running import Seed, make_rng, running
 from unbend.core.types import Array, Table
-from unbend.core.validation import require_rows
+from unbend.core.validation import require_count, require_rows
 from unbend.diagnostics import rank_correlation, row_scores
 from unbend.diagnostics.intervals import jackknife
 from unbend.diagnostics.maps import as_map, require_same_rows
 from unbend.stages.dissimilarities.base import Dissimilarity
-from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, read_table
+from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, table_for
 from unbend.stages.dissimilarities.norms import Euclidean
 from unbend.stages.distances import Distances
 from unbend.stages.geodesics import fill_unknown
@@ -101,11 +101,10 @@ def score(
     >>> score(X, 3 * X[:, ::-1]).trustworthiness
     1.0
     """
-    if not isinstance(k, Integral) or k < 1:
-        raise InputError(f"k must be a whole number, 1 or more; got {k!r}.")
+    require_count("k", k)
     measure = make_dissimilarity(metric, metric_params)
     with running(n_jobs, device, verbose):
-        table, (layout, is_placed) = read_table(X, measure), as_map(Y)
+        table, (layout, is_placed) = table_for(X, measure), as_map(Y)
         index = require_same_rows(X, table.shape[0], Y, "X")
         placed = np.flatnonzero(is_placed)
         require_rows(len(placed), 3, "Scoring")
@@ -131,7 +130,7 @@ def score(
 def score_in_batches(X: Any, Y: Array, k: int, metric: Metric, rows: Array) -> pd.DataFrame:
     """The neighbour scores of each of `rows` among some thousands of them, in linear time."""
     measure, shuffled = make_dissimilarity(metric), np.random.default_rng(0).permutation(rows)
-    table, found = read_table(X, measure), []
+    table, found = table_for(X, measure), []
     for batch in map(np.sort, np.array_split(shuffled, max(1, len(rows) // BATCH_ROWS))):
         data, on_map = _distances_among(table, measure, batch), Distances.of(Y[batch], Euclidean())
         scores = row_scores.neighbor_scores(data, on_map, np.arange(len(batch)), k, is_single=True)

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
+from unbend.core.errors import InputError
+
 USUAL_METHOD = "umap"
 FEW_ROWS = 30  # up to here, UMAP's 15 neighbours of a row would be half of the rows
 
@@ -43,6 +45,12 @@ METHODS = {
     "som": Method("SOM", "som.SOM", "sorts the rows into a grid of cells"),
     "gsom": Method("Growing SOM", "growing_som.GrowingSOM", "grows a grid to fit the data"),
 }
+
+
+def method_named(name: str) -> Method:
+    if name not in METHODS:
+        raise InputError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")
+    return METHODS[name]
 
 
 def name_of(estimator: Any) -> str:

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from unbend.core.types import Table
 from unbend.methods.base import Embedder
-from unbend.stages.dissimilarities.catalogue import make_dissimilarity, read_table, takes_gaps
+from unbend.stages.dissimilarities.catalogue import make_dissimilarity, table_for, takes_gaps
 from unbend.stages.novelty import RowSample, Spacing, some_rows, spacing_of_distances
 
 
@@ -29,7 +29,7 @@ class MetricEmbedder(Embedder):
     def _read(self, X: Any, reset: bool) -> Table:
         if reset:
             self._measure = make_dissimilarity(self.metric, self.metric_params)
-        return read_table(X, self._measure, self, reset=reset)
+        return table_for(X, self._measure, self, reset=reset)
 
     def _remember(self, X: Table) -> RowSample | Spacing:
         if self._measure is None:

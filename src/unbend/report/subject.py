@@ -18,7 +18,7 @@ from unbend.io.inputs import Input
 from unbend.io.preparation.preparer import Preparer
 from unbend.io.table import Table
 from unbend.io.wording import flags
-from unbend.stages.dissimilarities.catalogue import make_dissimilarity, read_table, takes_gaps
+from unbend.stages.dissimilarities.catalogue import make_dissimilarity, table_for, takes_gaps
 from unbend.stages.neighbors.distinct import DistinctRows
 from unbend.stages.neighbors.spaces import make_space
 from unbend.stages.rulers import Ruler
@@ -139,7 +139,7 @@ class Subject:
 
     def count_copies(self) -> int:
         measure = make_dissimilarity(self.data.metric)
-        return DistinctRows.of(read_table(self.values, measure), make_space(measure)).copies.count
+        return DistinctRows.of(table_for(self.values, measure), make_space(measure)).copies.count
 
     def some_distances(self) -> tuple[Array, Array]:
         """A few hundred of the rows, and the matrix among them."""
@@ -147,5 +147,5 @@ class Subject:
             make_dissimilarity(self.data.metric),
             spread_sample(len(self), _MAX_PAIRED_ROWS),
         )
-        ruler, prepared = Ruler.fit(read_table(self.values, measure), measure)
+        ruler, prepared = Ruler.fit(table_for(self.values, measure), measure)
         return rows, np.asarray(ruler.at(rows).matrix(prepared[rows]))

@@ -49,9 +49,8 @@ class Scaling:
             # The formula is a regression on the coordinates, so it can do with some of them.
             known = ~np.isnan(shortfall[row])
             design = self.coordinates[known] / self.unit
-            placed[row] = np.linalg.lstsq(design - design.mean(axis=0), shortfall[row, known] / 2)[
-                0
-            ]
+            design -= design.mean(axis=0)
+            placed[row] = np.linalg.lstsq(design, shortfall[row, known] / 2)[0]
         return placed * self.unit
 
 

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 import scipy.sparse
-from scipy.sparse.csgraph import connected_components
 
 from unbend.backends.cpu.ranks import nearest_in_rows
 from unbend.core.tables import dense_rows, spread_sample
@@ -14,7 +13,7 @@ from unbend.diagnostics.dimension.result import Unsuitable
 from unbend.stages.dissimilarities.base import Dissimilarity
 from unbend.stages.dissimilarities.norms import Norm
 from unbend.stages.distances import Distances, Measured
-from unbend.stages.neighbors.copies import Copies
+from unbend.stages.neighbors.copies import Copies, linked_at_zero
 from unbend.stages.neighbors.spaces import NormSpace, make_space
 from unbend.stages.rulers import Ruler
 
@@ -38,7 +37,10 @@ class Cloud:
         if measure is None:
             ruler, matrix = Ruler.fit(X, None)
             is_graph = scipy.sparse.issparse(matrix)
-            copies = _copies_in_graph(matrix) if is_graph else space.copies(matrix)
+            if is_graph:
+                copies = Copies.from_originals(linked_at_zero(matrix))
+            else:
+                copies = space.copies(matrix)
             return cls(Measured(ruler.at(copies.distinct), matrix), rng, is_graph=is_graph)
         most = MAX_ROWS if isinstance(space, NormSpace) else MAX_SLOW_ROWS
         if X.shape[0] > (most := min(most, max(2000, _MAX_VALUES // X.shape[1]))):
@@ -92,12 +94,3 @@ class Cloud:
                 f"method={method!r} needs more distances than a neighbour graph has. Use 'mle' or "
                 "'twonn'."
             )
-
-
-def _copies_in_graph(graph: Table) -> Copies:
-    at_zero = scipy.sparse.csr_array(
-        (graph.data == 0, graph.indices, graph.indptr), copy=True, shape=graph.shape
-    )
-    at_zero.eliminate_zeros()
-    kinds = connected_components(at_zero, directed=False)[1]
-    return Copies.from_originals(np.unique(kinds, return_index=True)[1][kinds])

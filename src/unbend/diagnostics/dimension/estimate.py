@@ -11,7 +11,7 @@ from unbend.diagnostics.dimension import neighborhoods, scaling_laws
 from unbend.diagnostics.dimension.cloud import Cloud
 from unbend.diagnostics.dimension.consensus import Estimator, consensus
 from unbend.diagnostics.dimension.result import Dimension
-from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, read_table
+from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, table_for
 
 ESTIMATORS: dict[str, Estimator] = {
     "auto": consensus,
@@ -67,7 +67,7 @@ def intrinsic_dimension(
         raise InputError(f"Unknown method {method!r}. Use one of {', '.join(ESTIMATORS)}.")
     measure = make_dissimilarity(metric, metric_params)
     with running(n_jobs, device, verbose):
-        cloud = Cloud.of(read_table(X, measure), measure, make_rng(random_state))
+        cloud = Cloud.of(table_for(X, measure), measure, make_rng(random_state))
         require_rows(len(cloud), _LEAST_ROWS, "Copies aside, an estimate of dimension")
         if method == "twonn":
             cloud.n_neighbors = 2

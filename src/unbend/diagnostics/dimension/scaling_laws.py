@@ -73,7 +73,7 @@ def box(cloud: Cloud) -> Dimension:
 def _ladder(low: float, high: float, bounds: tuple[float, float]) -> tuple[Array, Array]:
     """The counts to fit, with some on either side to show where the law ends."""
     below = np.geomspace(bounds[0], low, 6)[:-1]
-    above = np.geomspace(high, bounds[1], 11)[1 : 11 * (bounds[1] > high)]
+    above = np.geomspace(high, bounds[1], 11)[1:] if bounds[1] > high else np.empty(0)
     counts = np.concatenate([below, np.geomspace(low, high, _N_SCALES), above])
     return counts, np.isin(np.arange(len(counts)) - len(below), range(_N_SCALES))
 

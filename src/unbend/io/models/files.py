@@ -19,6 +19,10 @@ from unbend.methods.base import Embedder
 class PreparedMap(Pipeline):
     """A pipeline of `prepare` and an estimator, which also passes `novelty` on."""
 
+    @classmethod
+    def of(cls, preparer: Preparer, estimator: Embedder) -> "PreparedMap":
+        return cls([("prepare", preparer), ("map", estimator)])
+
     def novelty(self, X: Any) -> Array:
         """As the estimator's, of the prepared rows."""
         return self[-1].novelty(self[:-1].transform(X))

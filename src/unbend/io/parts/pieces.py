@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from unbend.core.errors import InputError, notify
-from unbend.core.palette import natural_order
+from unbend.core.ordering import natural_order
 from unbend.distributed.tasks import in_order
 from unbend.io.catalogue import read_table
 from unbend.io.formats import parquet

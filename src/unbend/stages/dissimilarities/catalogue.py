@@ -75,7 +75,7 @@ def make_dissimilarity(
     return maker(**params) if maker else None
 
 
-def read_table(
+def table_for(
     X: Any, dissimilarity: Dissimilarity | None, owner: Any = None, *, reset: bool = True
 ) -> Table:
     """`X` as a float table of rows for `dissimilarity` or, without one, of distances."""

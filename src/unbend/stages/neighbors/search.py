@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,8 @@ from unbend.core.errors import InputError
 from unbend.core.progress import task
 from unbend.core.running import Seed, make_rng, running
 from unbend.core.types import Array, Neighbors, Table
-from unbend.core.validation import require_card_memory, require_memory, require_rows
-from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, read_table
+from unbend.core.validation import require_card_memory, require_count, require_memory, require_rows
+from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, table_for
 from unbend.stages.dissimilarities.norms import Correlation, Cosine, Euclidean, Manhattan, Minkowski
 from unbend.stages.neighbors.copies import Copies
 from unbend.stages.neighbors.indexes import Index
@@ -65,13 +64,12 @@ def nearest_neighbors(
     >>> nearest_neighbors([[0.0], [1.0], [3.0]], k=1).indices.ravel().tolist()
     [1, 0, 1]
     """
-    if not isinstance(k, Integral) or k < 1:
-        raise InputError(f"k must be a whole number, 1 or more; got {k!r}.")
+    require_count("k", k)
     measure = make_dissimilarity(metric, metric_params)
     if device == "cuda":
         require_card_metric(metric, metric_params)
     with running(n_jobs, device, verbose, takes_cuda=True):
-        X = read_table(X, measure)
+        X = table_for(X, measure)
         n_rows, space = X.shape[0], make_space(measure, X=X)
         require_rows(n_rows, k + 1, f"k={k}")
         require_memory(20 * n_rows * int(k), f"k={k}", "Ask for fewer neighbours.")
