@@ -115,6 +115,7 @@ RUST_TSNE = Entry(
     repeats=2,
 )
 OPEN_TSNE = Entry("openTSNE", "import openTSNE", "openTSNE.TSNE(n_jobs=-1).fit(X)", repeats=1)
+IMPORTS = Entry("imports alone", "import numba, sklearn.base", "X[:, 20:22]")
 NN_DESCENT = Entry(
     "pynndescent",
     "import pynndescent",
@@ -196,8 +197,8 @@ JOBS = [
         3,
         {"recall": 0.38, "accuracy": 0.83, "rank": 0.65},
     ),
-    Job("umap-sentences", "sentences", [UMAP, UMAP_LEARN, RUST_UMAP], 5),
-    Job("tsne-sentences", "sentences", [TSNE, RUST_TSNE, OPEN_TSNE], 5),
+    Job("umap-sentences", "sentences", [UMAP, UMAP_LEARN], 5),
+    Job("tsne-sentences", "sentences", [TSNE, OPEN_TSNE], 5),
     Job(
         "umap-tf-idf",
         "tf-idf",
@@ -211,7 +212,7 @@ JOBS = [
     Job("umap-digits", "digits", [UMAP, RUST_UMAP, UMAP_LEARN], 1.5, {"recall": 0.46}),
     Job("tsne-digits", "digits", [TSNE, RUST_TSNE, OPEN_TSNE], 3, {"recall": 0.58}),
     Job("process-first", "digits", [UMAP, UMAP_LEARN], 4, process="first"),
-    Job("process-later", "digits", [UMAP, UMAP_LEARN], 2.5, process="later"),
+    Job("process-later", "digits", [UMAP, UMAP_LEARN, IMPORTS], 2.5, process="later"),
     Job(
         "report-digits",
         "digits",

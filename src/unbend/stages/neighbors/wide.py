@@ -18,6 +18,7 @@ _MIN_FEATURES = 384
 _AXES = 128
 _SHORTLIST_RECALL = 0.988  # what is left of the target goes to the cells
 _MAX_SHORTLIST = 6  # times k; a longer one would cost more than the axes save
+_LONG_LIST = 1500  # in which tuning looks for the true neighbours
 
 
 class ShortlistIndex(Index):
@@ -55,12 +56,15 @@ def _shortlist_index(points: Array, k: int, rng: np.random.Generator) -> Shortli
         reduced[start:stop] = dot_rows(points[start:stop], directions)
 
     for_blocks(reduce, len(points), 1024)
-    sample = tuning_sample(len(points), rng)
-    true_rows, true_raw = _exact_neighbors(points, points[sample], k + 1)
+    sample, cells = tuning_sample(len(points), rng), CellIndex.of(reduced, squared, rng)
 
-    cells = CellIndex.of(reduced, squared, rng)
-    most = min(len(points), _MAX_SHORTLIST * (k + 1))
-    longest, _ = cells.search_everything(reduced[sample], most)
+    # No row is nearer than it is along the axes, so true neighbours seldom lie far down the list.
+    most = _MAX_SHORTLIST * (k + 1)
+    ranked, _ = cells.search_everything(
+        reduced[sample], min(len(points), max(_LONG_LIST, 4 * most))
+    )
+    true_rows, true_raw = nearest_candidates(points, points[sample], ranked, k + 1)
+    longest = ranked[:, :most]
     is_true = np.array([np.isin(*rows) for rows in zip(longest, true_rows[:, 1:], strict=True)])
     enough = is_true.mean(axis=0).cumsum() >= _SHORTLIST_RECALL * k
     if not enough.any():
@@ -68,18 +72,3 @@ def _shortlist_index(points: Array, k: int, rng: np.random.Generator) -> Shortli
     index = ShortlistIndex(points, directions, cells, 1 + int(enough.argmax()))
     cells.tune(index, points[sample], reduced[sample], true_rows, true_raw)
     return index
-
-
-def _exact_neighbors(points: Array, queries: Array, k: int) -> tuple[Array, Array]:
-    """A block of rows at a time, since an index of them all would double the memory."""
-    blocks = {}
-
-    def work(start: int, stop: int) -> None:
-        block = FlatIndex(points[start:stop], squared)
-        rows, raw = block.search_block(queries, min(k, stop - start))
-        blocks[start] = rows + start, raw
-
-    for_blocks(work, len(points), 2048)
-    rows, raw = map(np.hstack, zip(*(blocks[start] for start in sorted(blocks)), strict=True))
-    best = np.take_along_axis(rows, np.argsort(raw, axis=1, kind="stable")[:, :k], axis=1)
-    return nearest_candidates(points, queries, best, k)  # the same bits as a search will give
