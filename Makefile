@@ -5,7 +5,7 @@ GPU := .venv-gpu/bin
 CUDA ?= 12
 SITE := -c 'import site; print(site.getsitepackages()[0])'
 
-.PHONY: demo gallery test test-ptx test-gpu lint bench profile bench-cluster bench-gpu
+.PHONY: demo gallery test test-oldest test-ptx test-gpu lint bench profile bench-kernels bench-cluster bench-gpu
 
 demo: .venv/ready
 	mkdir -p build
@@ -18,7 +18,11 @@ gallery: .venv/ready
 test: .venv/ready .venv-anndata/ready
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 	NUMBA_ENABLE_CUDASIM=1 $(BIN)/pytest tests/cuda
-	.venv-anndata/bin/pytest tests/io
+	.venv-anndata/bin/pytest tests/io tests/peers/test_switching_page.py
+
+# With the oldest version of each library that pyproject.toml allows.
+test-oldest: .venv-oldest/ready
+	.venv-oldest/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # Without a card: compiles every kernel for one, and checks calls against CuPy's signatures.
 test-ptx: .venv-ptx/ready
@@ -42,6 +46,9 @@ bench: .venv-bench/ready
 profile: .venv-bench/ready
 	set -f; $(BENCH)/python -m benchmarks.stages $(JOBS)
 
+bench-kernels: .venv/ready
+	$(BIN)/python -m benchmarks.kernels
+
 bench-cluster: .venv/ready
 	$(BIN)/python -m benchmarks.cluster $(METHODS)
 
@@ -59,7 +66,14 @@ bench-gpu: .venv-gpu/ready
 # anndata holds pandas back, so the files are tested both without it and with it.
 .venv-anndata/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-anndata
-	.venv-anndata/bin/pip install --quiet --editable '.[anndata]' hypothesis openpyxl pytest
+	.venv-anndata/bin/pip install --quiet --editable '.[anndata]' hypothesis openpyxl pytest scanpy
+	touch $@
+
+.venv-oldest/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-oldest
+	sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p; s/^\(dask\|anndata\) = ."\([a-z]*\).*>=\(.*\)".$$/\2==\3/p' \
+		pyproject.toml > .venv-oldest/pins.txt
+	.venv-oldest/bin/pip install --quiet --constraint .venv-oldest/pins.txt --editable '.[anndata,dask,dev]'
 	touch $@
 
 # The peers live in an environment of their own.
