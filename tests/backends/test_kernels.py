@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import shortest_path
 
 from unbend.backends.cpu.hops import N_SEARCHES, count_hops
 from unbend.backends.cpu.lane_memory import load, store
-from unbend.backends.cpu.lanes import SINGLE, WIDTH
+from unbend.backends.cpu.lanes import SINGLE, WIDTH, rough_power
 from unbend.backends.cpu.rerank import nearest_candidates
 from unbend.backends.cpu.sampled_layout import SampledLayout
 from unbend.backends.cpu.sliced_graph import slice_graph, slice_starts
@@ -42,6 +42,21 @@ def logs_and_powers(values, logs, powers):
     for row in range(len(values)):
         store(logs, row, math.log2(load(values, row, SINGLE)))
         store(powers, row, math.exp2(load(logs, row, SINGLE)))
+
+
+@njit
+def raise_roughly(values, exponent):
+    for row in range(len(values)):
+        store(values, row, rough_power(load(values, row, SINGLE), exponent))
+
+
+@given(st.floats(0.1, 2))
+def test_a_rough_power_is_near_and_keeps_the_order(exponent):
+    values = np.geomspace(1e-9, 1e9, 500 * WIDTH, dtype=np.float32)
+    powers = values.copy()
+    raise_roughly(powers.reshape(-1, WIDTH), exponent)
+    assert_allclose(powers, values**exponent, rtol=0.1)
+    assert (np.diff(powers) >= 0).all()
 
 
 def test_lane_logarithms_and_powers():

@@ -12,7 +12,7 @@ from unbend.core.types import Number
 
 # Constants are float32, because a Python float would widen scalar code to float64.
 ONE, TWO, HALF = np.float32(1), np.float32(2), np.float32(0.5)
-_TINY = np.float32(1e-9)
+TINY = np.float32(1e-9)
 _SOFT_CORE = np.float32(1e-3)
 _GAIN_RISE, _GAIN_DECAY, _MIN_GAIN = np.float32(0.2), np.float32(0.8), np.float32(0.01)
 
@@ -25,26 +25,34 @@ def clip(value: Number, limit: Number) -> Number:
 @formula
 def closeness(sq_distance: Number, a: Number, b: Number) -> Number:
     """UMAP's curve, 1 / (1 + a d^2b)."""
-    return ONE / (ONE + _odds(sq_distance, a, b))
+    return ONE / (ONE + odds_of(sq_distance, a, b))
 
 
 @formula
-def _odds(sq_distance: Number, a: Number, b: Number) -> Number:
+def odds_of(sq_distance: Number, a: Number, b: Number) -> Number:
     return a * math.exp2(b * math.log2(sq_distance))
 
 
 @formula
 def umap_pull(sq_distance: Number, a: Number, b: Number) -> Number:
     """From the loss -log(closeness) of a pair that is linked."""
-    sq_distance = sq_distance + _TINY
-    odds = _odds(sq_distance, a, b)
+    return pull_at(sq_distance + TINY, odds_of(sq_distance + TINY, a, b), b)
+
+
+@formula
+def pull_at(sq_distance: Number, odds: Number, b: Number) -> Number:
     return TWO * b * odds / (sq_distance * (ONE + odds))
 
 
 @formula
 def umap_push(sq_distance: Number, a: Number, b: Number) -> Number:
     """From the loss -log(1 - closeness) of a pair that is not, softened at contact."""
-    return TWO * b / ((_SOFT_CORE + sq_distance) * (ONE + _odds(sq_distance + _TINY, a, b)))
+    return push_at(sq_distance, odds_of(sq_distance + TINY, a, b), b)
+
+
+@formula
+def push_at(sq_distance: Number, odds: Number, b: Number) -> Number:
+    return TWO * b / ((_SOFT_CORE + sq_distance) * (ONE + odds))
 
 
 @formula
@@ -60,7 +68,7 @@ def blend(old: Number, new: Number, memory: Number) -> Number:
 
 @formula
 def adam_direction(mean: Number, mean_square: Number) -> Number:
-    return mean / (math.sqrt(mean_square) + _TINY)
+    return mean / (math.sqrt(mean_square) + TINY)
 
 
 @formula

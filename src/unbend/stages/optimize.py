@@ -15,6 +15,7 @@ from unbend.stages.descent import Minimum, descend
 # Of an even share of a row's weight. Two edges in five are lighter, but hold a twenty-fifth of
 # the weight; leaving them out of the pull does not raise the exact divergence.
 _FAINT = 0.125
+_ROUGH = 0.9  # of UMAP's annealing, in which heat drowns the error of a rough power
 
 
 class Density(NamedTuple):
@@ -60,7 +61,9 @@ def optimize_umap(
         done = begun + (1 - begun) * epoch / n_epochs
         repulsion = first_repulsion * (last_repulsion / first_repulsion) ** min(1, done / ramp)
         extra = dense.forces() if dense and epoch >= first_dense else None
-        layout.step(heat * first_rate * (1 - done) ** 1.6, push * repulsion, rng, extra)
+        layout.step(
+            heat * first_rate * (1 - done) ** 1.6, push * repulsion, rng, extra, done < _ROUGH
+        )
     return layout.coordinates()
 
 

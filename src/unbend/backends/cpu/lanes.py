@@ -85,6 +85,7 @@ _LOG2 = (0.0, 1.44196587, -0.70966508, 0.41760099, -0.19627404, 0.04638656)
 _EXP2 = (1.0, 0.69304494, 0.24127975, 0.05224306, 0.01342647)
 _MANTISSA_BITS = 23
 _ONE_BITS = 127 << _MANTISSA_BITS
+_LEAST_BITS = float(67 << _MANTISSA_BITS)  # those of 2**-60
 
 
 def _log2(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
@@ -103,6 +104,21 @@ def _exp2(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
     fraction = builder.bitcast(_polynomial(builder, builder.fsub(x, whole), _EXP2), INTEGERS)
     exponent = builder.shl(builder.fptosi(whole, INTEGERS), INTEGERS(_MANTISSA_BITS))
     return builder.bitcast(builder.add(fraction, exponent), FLOATS)
+
+
+def rough_power(x: Any, exponent: Any) -> Any:
+    """In lanes it is within 10% for exponents up to 2, at a sixth of the work."""
+    return x**exponent
+
+
+def _rough_power(builder: ir.IRBuilder, x: ir.Value, exponent: ir.Value) -> ir.Value:
+    """A float's bits, read as a whole number, are nearly its logarithm (Schraudolph, 1999)."""
+    one = FLOATS(_ONE_BITS - 0.043 * 2**_MANTISSA_BITS)  # the offset centres the error
+    log = builder.fsub(builder.sitofp(builder.bitcast(x, INTEGERS), FLOATS), one)
+    bits = _choose(">")(
+        builder, builder.fadd(builder.fmul(log, exponent), one), FLOATS(_LEAST_BITS)
+    )
+    return builder.bitcast(builder.fptosi(bits, INTEGERS), FLOATS)
 
 
 def _define(function: Callable[..., Any], arity: int, emit: Emitter) -> None:
@@ -145,6 +161,7 @@ _OPERATIONS: list[tuple[Any, int, Emitter]] = [
     (math.copysign, 2, _llvm("copysign")),
     (math.log2, 1, _log2),
     (math.exp2, 1, _exp2),
+    (rough_power, 2, _rough_power),
 ]
 for _operation in _OPERATIONS:
     _define(*_operation)

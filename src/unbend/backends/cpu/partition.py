@@ -22,15 +22,17 @@ class Shape(NamedTuple):
 
 
 def balanced_shape(n_points: int) -> Shape:
-    spans, pending = [], [(0, -(-n_points // WIDTH))]
-    while pending:
-        first_leaf, n_leaves = pending.pop()
-        spans.append((first_leaf, n_leaves))
-        if half := n_leaves // 2:
-            pending += [(first_leaf + half, n_leaves - half), (first_leaf, half)]
-    first, sizes = np.array(spans).T
+    n_leaves = -(-n_points // WIDTH)  # in which `first` and `sizes` count
+    first, sizes = np.zeros(2 * n_leaves - 1, np.int64), np.full(2 * n_leaves - 1, n_leaves)
+    level = np.zeros(1, np.int64)
+    while len(level := level[sizes[level] > 1]):
+        half = sizes[level] // 2
+        left, right = level + 1, level + 2 * half
+        first[left], first[right] = first[level], first[level] + half
+        sizes[left], sizes[right] = half, sizes[level] - half
+        level = np.concatenate([left, right])
     count = np.minimum(sizes * WIDTH, n_points - first * WIDTH)
-    after = np.arange(len(spans)) + 2 * sizes - 1
+    after = np.arange(len(sizes)) + 2 * sizes - 1
     columns = (first * WIDTH, count, after, np.flatnonzero(sizes == 1))
     return Shape(*(column.astype(np.int32) for column in columns))
 

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from unbend.backends.cpu.lane_memory import gather, load, repeat_point, scatter, store
-from unbend.backends.cpu.lanes import SINGLE, WIDTH, depth, sum_depth, zeros
+from unbend.backends.cpu.lanes import SINGLE, WIDTH, depth, rough_power, sum_depth, zeros
 from unbend.backends.cpu.memory import aligned
 from unbend.backends.cpu.moving_map import MovingMap
 from unbend.backends.cpu.sliced_graph import SlicedGraph
 from unbend.core.compiler import formula, kernel
 from unbend.core.types import Array, Number
-from unbend.formulas.forces import adam_direction, blend, clip, umap_pull, umap_push
+from unbend.formulas.forces import TINY, adam_direction, blend, clip, odds_of, pull_at, push_at
 
 _N_NEGATIVES = 32
 _MAX_SAMPLES = 256  # slices then reuse them, so that the negatives stay in cache
@@ -28,11 +28,17 @@ class SampledLayout(MovingMap):
         self.n_steps = 0
 
     def step(
-        self, rate: float, repulsion: float, rng: np.random.Generator, extra: Array | None = None
+        self,
+        rate: float,
+        repulsion: float,
+        rng: np.random.Generator,
+        extra: Array | None = None,
+        is_rough: bool = False,
     ) -> None:
         """`repulsion` is the number of points that push, per unit of a row's edge weight.
 
         `extra` is a further force on each row, of shape (n_slices, n_axes, WIDTH).
+        `is_rough` allows errors of some percent in the forces, which saves a quarter of the time.
         """
         self.n_steps += 1
         negatives = self.points.take(draw_negatives(self.n_rows, rng), axis=0)
@@ -44,6 +50,7 @@ class SampledLayout(MovingMap):
             repulsion / _N_NEGATIVES,
             negatives,
             extra,
+            is_rough,
         )
 
 
@@ -76,6 +83,7 @@ def _step(
     repulsion: float,
     negatives: Array,
     extra: Array | None,
+    is_rough: bool,
     offsets: Array,
     strengths: Array,
 ) -> None:
@@ -89,7 +97,8 @@ def _step(
             for i in range(size):
                 _note(offsets, strengths, i, gather(points, graph.targets, first + i, axes) - own)
             for i in range(0, size, len(_STACK)):
-                store(strengths, i, umap_pull(load(strengths, i, _STACK), a, b))
+                squares = load(strengths, i, _STACK) + TINY
+                store(strengths, i, pull_at(squares, _odds(squares, a, b, is_rough), b))
             for i in range(size):
                 weight = load(graph.weights, first + i, SINGLE)
                 pull += weight * load(strengths, i, SINGLE) * load(offsets, i, axes)
@@ -100,7 +109,8 @@ def _step(
         for i in range(_N_NEGATIVES):
             _note(offsets, strengths, i, own - repeat_point(negatives, first + i, axes))
         for i in range(0, _N_NEGATIVES, len(_STACK)):
-            store(strengths, i, umap_push(load(strengths, i, _STACK), a, b))
+            squares = load(strengths, i, _STACK) + TINY
+            store(strengths, i, push_at(squares, _odds(squares, a, b, is_rough), b))
         for i in range(_N_NEGATIVES):
             push += clip(load(strengths, i, SINGLE) * load(offsets, i, axes), _MAX_PUSH)
 
@@ -118,3 +128,8 @@ def _step(
 def _note(offsets: Array, sq_distances: Array, i: int, offset: Number) -> None:
     store(offsets, i, offset)
     store(sq_distances, i, sum_depth(offset * offset))
+
+
+@formula
+def _odds(sq_distances: Number, a: float, b: float, is_rough: bool) -> Number:
+    return a * rough_power(sq_distances, b) if is_rough else odds_of(sq_distances, a, b)

@@ -30,11 +30,17 @@ class SampledLayout:
         self.n_steps = 0
 
     def step(
-        self, rate: float, repulsion: float, rng: np.random.Generator, extra: None = None
+        self,
+        rate: float,
+        repulsion: float,
+        rng: np.random.Generator,
+        extra: None = None,
+        is_rough: bool = False,
     ) -> None:
         """`repulsion` is the number of points that push, per unit of a row's edge weight.
 
-        The CPU's `extra` force is densMAP's, which is refused on a card.
+        The CPU's `extra` force is densMAP's, which is refused on a card. A card's own powers are
+        fast, so it is never rough.
         """
         self.n_steps += 1
         n_rows, n_axes = self.points.shape
