@@ -40,6 +40,9 @@ def for_blocks(work: Callable[..., Any], n_items: int, block_size: int, *args: A
 
     An exception in any thread, Ctrl-C included, cancels the blocks that have not begun.
     """
+    if 0 < n_items <= block_size:  # a small map's step would notice the cost of the rest
+        work(0, n_items, *args)
+        return
     starts = list(range(0, n_items, block_size))[::-1]
 
     def drain() -> None:

@@ -26,6 +26,7 @@ class SampledLayout(MovingMap):
         self.curve = (a, b)
         self.moments = aligned((self.n_slices, 2, len(self.axes), WIDTH))
         self.n_steps = 0
+        self._scratch: dict[int, tuple[Array, Array]] = {}  # by the first slice of a block
 
     def step(
         self,
@@ -43,7 +44,7 @@ class SampledLayout(MovingMap):
         self.n_steps += 1
         negatives = self.points.take(draw_negatives(self.n_rows, rng), axis=0)
         self.move(
-            _step_with_scratch,
+            self._step_slices,
             self.moments,
             *self.curve,
             rate * unbiasing(self.n_steps),
@@ -53,6 +54,14 @@ class SampledLayout(MovingMap):
             is_rough,
         )
 
+    def _step_slices(self, start: int, *args: Any) -> None:
+        if start not in self._scratch:
+            self._scratch[start] = (
+                aligned((_BATCH, len(self.axes), WIDTH)),
+                aligned((_BATCH, WIDTH)),
+            )
+        _step(start, *args, *self._scratch[start])
+
 
 def draw_negatives(n_rows: int, rng: np.random.Generator) -> Array:
     return rng.integers(n_rows, size=min(-(-n_rows // WIDTH), _MAX_SAMPLES) * _N_NEGATIVES)
@@ -61,11 +70,6 @@ def draw_negatives(n_rows: int, rng: np.random.Generator) -> Array:
 def unbiasing(n_steps: int) -> float:
     """Adam's correction for moments that start at zero."""
     return (1 - _SQUARE_MEMORY**n_steps) ** 0.5 / (1 - _MEAN_MEMORY**n_steps)
-
-
-def _step_with_scratch(start: int, stop: int, graph: SlicedGraph, axes: Any, *args: Any) -> None:
-    offsets, strengths = aligned((_BATCH, len(axes), WIDTH)), aligned((_BATCH, WIDTH))
-    _step(start, stop, graph, axes, *args, offsets, strengths)
 
 
 @kernel
