@@ -335,3 +335,7 @@ def test_what_is_not_a_distance_matrix_is_named(make, blobs):
             model.fit(matrix)
     with pytest.warns(UnbendWarning, match="not symmetric"):
         model.fit(distances + np.triu(distances))
+    rounded = distances - 1e-7 * np.eye(len(distances))  # as one minus a cosine may be
+    assert_array_equal(model.fit_transform(rounded), model.fit_transform(distances))
+    assert_array_equal(model.transform(rounded[:5]), model.transform(distances[:5]))
+    assert rounded.min() < 0

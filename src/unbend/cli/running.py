@@ -1,6 +1,7 @@
 """What surrounds every command: notices, progress, errors and Ctrl-C."""
 
 import os
+import re
 import signal
 import sys
 import warnings
@@ -96,5 +97,6 @@ def _leave_closed_pipe() -> None:
 
 
 def _refuse(message: str) -> NoReturn:
+    message = re.sub(r"device='(\w+)'", r"--device \1", message)
     print(f"Error: {message}", file=sys.stderr)
     raise typer.Exit(_BAD_INPUT)

@@ -106,16 +106,24 @@ def require_card_memory(n_bytes: float, purpose: str, remedy: str) -> None:
         )
 
 
-def check_distances(distances: Table) -> None:
+def without_negatives(distances: Table) -> Table:
+    """Values that rounding took below zero, as in one minus a cosine, become zero."""
     values = distances.data if scipy.sparse.issparse(distances) else distances
-    if values.size and np.fmin.reduce(values, axis=None) < 0:
-        row, column = _locate(distances, values < 0)
+    if np.fmin.reduce(values, axis=None, initial=0) == 0:
+        return distances
+    if (negative := values < -1e-5 * np.fmax.reduce(values, axis=None, initial=0)).any():
+        row, column = _locate(distances, negative)
         raise InputError(
             f"Negative values in data: the distance at row {row}, column {column} is "
             f"{distances[row, column]:g}. If these are features, use another metric than "
             "'precomputed'.",
             row=row,
         )
+    require_memory(values.nbytes, "A copy of the distances", "Clip them at zero first.")
+    distances = distances.copy()
+    values = distances.data if scipy.sparse.issparse(distances) else distances
+    np.maximum(values, 0, out=values)
+    return distances
 
 
 def as_distance_matrix(distances: Table) -> Table:
@@ -125,7 +133,7 @@ def as_distance_matrix(distances: Table) -> Table:
             f"A precomputed distance matrix must be square; got shape {distances.shape}. "
             "If these are features, use another metric, such as 'euclidean'."
         )
-    check_distances(distances)
+    distances = without_negatives(distances)
     values = distances.data if scipy.sparse.issparse(distances) else distances
     rounding = 1e-3 * np.fmax.reduce(values, axis=None, initial=0)
     if (nonzero := distances.diagonal() > rounding).any():

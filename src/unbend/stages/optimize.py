@@ -1,5 +1,6 @@
 """The schedules that take a start layout to a finished map."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ class Density(NamedTuple):
     share: float  # of the epochs, the last
 
 
+@lru_cache
 def fit_umap_curve(min_dist: float) -> tuple[float, float]:
     """The a and b for which 1 / (1 + a d^2b) is flat up to `min_dist`, then decays as exp(-d)."""
     distances = np.linspace(0, 3, 300)[1:]

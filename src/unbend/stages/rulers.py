@@ -10,7 +10,7 @@ from unbend.core.devices import rows_that_fit, uses_card
 from unbend.core.errors import InputError
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
-from unbend.core.validation import as_distance_matrix, check_distances, require_memory
+from unbend.core.validation import as_distance_matrix, require_memory, without_negatives
 from unbend.stages.dissimilarities.base import Dissimilarity
 from unbend.stages.dissimilarities.matrix import square_matrix
 
@@ -37,8 +37,7 @@ class Ruler:
 
     def prepare(self, X: Table) -> Table:
         if self.measure is None:
-            check_distances(X)
-            return X
+            return without_negatives(X)
         return self.measure.prepare(X)
 
     def distances(self, rows: Table) -> Array:

@@ -9,7 +9,7 @@ import scipy.sparse
 from unbend.core.devices import is_on_card
 from unbend.core.tables import map_rows_on_device, spread_sample
 from unbend.core.types import Array, Table
-from unbend.core.validation import as_distance_matrix, check_distances, require_memory
+from unbend.core.validation import as_distance_matrix, require_memory, without_negatives
 from unbend.formulas.metrics import absolute, squared
 from unbend.stages.dissimilarities.base import Dissimilarity
 from unbend.stages.dissimilarities.norms import Norm
@@ -167,8 +167,7 @@ class MatrixSpace(Space):
         return as_distance_matrix(X)
 
     def prepare(self, X: Table) -> Table:
-        check_distances(X)
-        return X
+        return without_negatives(X)
 
     def copies(self, rows: Table) -> Copies:
         if scipy.sparse.issparse(rows):  # merging rows would leave others short of neighbours
