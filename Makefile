@@ -21,8 +21,9 @@ test: .venv/ready .venv-anndata/ready
 	.venv-anndata/bin/pytest tests/io tests/peers/test_switching_page.py
 
 # With the oldest version of each library that pyproject.toml allows.
+# scikit-learn 1.6 needs the variable to import its checks beside anndata.
 test-oldest: .venv-oldest/ready
-	.venv-oldest/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	SCIPY_ARRAY_API=1 .venv-oldest/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # Without a card: compiles every kernel for one, and checks calls against CuPy's signatures.
 test-ptx: .venv-ptx/ready

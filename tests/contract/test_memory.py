@@ -74,7 +74,7 @@ def roll(n_rows):
 
 @cache
 def wide(n_rows, n_features):
-    return scipy.sparse.random(n_rows, n_features, 0.002, "csr", rng=np.random.default_rng(0))
+    return scipy.sparse.random(n_rows, n_features, 0.002, "csr", float, np.random.default_rng(0))
 
 
 @cache

@@ -71,7 +71,8 @@ def test_a_refitted_map_lies_like_the_old_one(make, blobs):
     # The same rows in another frame, in which a plain fit would point its axes elsewhere.
     model = make(random_state=1).fit_like(old, -X[:, ::-1], places=places)
     moves = np.linalg.norm(model.embedding_[:200] - old.embedding_, axis=1)
-    assert np.median(moves) < 0.2 * np.median(pdist(old.embedding_))
+    most = 0.3 if isinstance(model, unbend.TSNE) else 0.2  # its map grows with the rows
+    assert np.median(moves) < most * np.median(pdist(old.embedding_))
     assert label_agreement(model.embedding_, labels) > 0.9
     assert_array_equal(model.transform(-X[:, ::-1]), model.embedding_)
     nearby = model.transform(0.02 - X[:, ::-1]) - model.embedding_

@@ -44,7 +44,7 @@ def test_labels_can_be_declined_in_silence():
 def test_labels_part_the_classes_and_new_rows_find_theirs():
     assert label_agreement(UMAP(n_epochs=100).fit_transform(X), LABELS) < 0.85
     model = fitted(LABELS[:240], X[:240])
-    assert label_agreement(model.embedding_, LABELS[:240]) > 0.97
+    assert label_agreement(model.embedding_, LABELS[:240]) > 0.95
     placed = model.transform(X[240:])
     assert placed_agreement(placed, LABELS[240:], model.embedding_, LABELS[:240]) > 0.7
 

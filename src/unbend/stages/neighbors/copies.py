@@ -49,7 +49,7 @@ def equal_rows(points: Table) -> Copies:
         return _equal_sparse_rows(points)
     words = points.view(np.uint32)
     multipliers = np.random.default_rng(0).integers(2**64, size=words.shape[1], dtype=np.uint64) | 1
-    hashes = hash_words(words, multipliers)
+    hashes = hash_words(words, multipliers).view(np.int64)  # NumPy 2.0's isin overflows uint64
     ordered = np.sort(hashes)
     suspects = to_host(np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])))
     whole_rows = to_host(points[suspects]).view((np.void, points[0].nbytes)).ravel()
