@@ -10,7 +10,7 @@ from unbend.core.palette import PAPER
 from unbend.diagnostics.comparison import Comparison
 from unbend.diagnostics.scores import Scores
 from unbend.methods.som_base import KohonenMap
-from unbend.plot.colors import color_by, gradient
+from unbend.plot.colors import gradient
 from unbend.plot.dots import Rows, draw_dots, draw_key
 from unbend.plot.frames import panels
 from unbend.plot.maps import AXIS_LABELS, MAX_NAMES, draw_rows, map_axes, names_to_write
@@ -68,7 +68,7 @@ def comparison(
             f"rank {found.rank_correlation:.2f}" + (f", {found.seconds:.2g} s" if timed else ""),
             fontsize=9,
         )
-        coloring = None if color is None else color_by(rows.placed(color, "color"))
+        coloring = draw_key(frame, rows, color, shown=False)
         points, model = rows.in_the_plane, compared.models[name]
         if isinstance(model, KohonenMap):
             tiling = Tiling.of(model.grid_)
