@@ -17,8 +17,9 @@ from unbend.backends.cpu.memory import aligned
 from unbend.core.compiler import kernel
 from unbend.core.threads import for_blocks, using_threads
 from unbend.formulas.metrics import squared
-from unbend.stages import affinities, optimize
-from unbend.stages.neighbors.indexes import FlatIndex
+from unbend.graph import affinities
+from unbend.layout import optimize
+from unbend.neighbors.indexes import FlatIndex
 
 CHAINS = depth(2 * N_SUMS)  # enough to hide the latency, and still in registers
 ROUNDS, BLOCKS = 10**6, 8

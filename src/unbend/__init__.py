@@ -17,53 +17,53 @@ if TYPE_CHECKING:
     from unbend.diagnostics.groups import find_groups as find_groups
     from unbend.diagnostics.neighborhood import choose_neighbors as choose_neighbors
     from unbend.diagnostics.scores import score as score
-    from unbend.io.models.files import load as load
-    from unbend.io.models.files import save as save
-    from unbend.io.preparation.preparer import prepare as prepare
+    from unbend.estimators.classical_mds import ClassicalMDS as ClassicalMDS
+    from unbend.estimators.growing_som import GrowingSOM as GrowingSOM
+    from unbend.estimators.isomap import Isomap as Isomap
+    from unbend.estimators.lle import LocallyLinearEmbedding as LocallyLinearEmbedding
+    from unbend.estimators.mds import MDS as MDS
+    from unbend.estimators.pca import PCA as PCA
+    from unbend.estimators.sne import SNE as SNE
+    from unbend.estimators.som import SOM as SOM
+    from unbend.estimators.tsne import TSNE as TSNE
+    from unbend.estimators.umap import UMAP as UMAP
+    from unbend.graph.similarities import from_similarity as from_similarity
     from unbend.io.reading import read as read
-    from unbend.methods.classical_mds import ClassicalMDS as ClassicalMDS
-    from unbend.methods.growing_som import GrowingSOM as GrowingSOM
-    from unbend.methods.isomap import Isomap as Isomap
-    from unbend.methods.lle import LocallyLinearEmbedding as LocallyLinearEmbedding
-    from unbend.methods.mds import MDS as MDS
-    from unbend.methods.pca import PCA as PCA
-    from unbend.methods.sne import SNE as SNE
-    from unbend.methods.som import SOM as SOM
-    from unbend.methods.tsne import TSNE as TSNE
-    from unbend.methods.umap import UMAP as UMAP
+    from unbend.metrics.matrix import dissimilarity as dissimilarity
+    from unbend.neighbors.search import nearest_neighbors as nearest_neighbors
+    from unbend.persistence.files import load as load
+    from unbend.persistence.files import save as save
+    from unbend.preprocess.preparation import prepare as prepare
     from unbend.report.exploration import explore as explore
-    from unbend.stages.dissimilarities.matrix import dissimilarity as dissimilarity
-    from unbend.stages.neighbors.search import nearest_neighbors as nearest_neighbors
-    from unbend.stages.similarities import from_similarity as from_similarity
 
 __version__ = "0.1.0"
 
 _HOMES = {
-    "ClassicalMDS": "methods.classical_mds",
-    "GrowingSOM": "methods.growing_som",
-    "Isomap": "methods.isomap",
-    "LocallyLinearEmbedding": "methods.lle",
-    "MDS": "methods.mds",
+    "ClassicalMDS": "estimators.classical_mds",
+    "GrowingSOM": "estimators.growing_som",
+    "Isomap": "estimators.isomap",
+    "LocallyLinearEmbedding": "estimators.lle",
+    "MDS": "estimators.mds",
     "Neighbors": "core.types",
-    "PCA": "methods.pca",
-    "SNE": "methods.sne",
-    "SOM": "methods.som",
-    "TSNE": "methods.tsne",
-    "UMAP": "methods.umap",
+    "PCA": "estimators.pca",
+    "SNE": "estimators.sne",
+    "SOM": "estimators.som",
+    "TSNE": "estimators.tsne",
+    "UMAP": "estimators.umap",
     "UnbendWarning": "core.errors",
     "choose_neighbors": "diagnostics.neighborhood",
     "compare": "diagnostics.comparison",
-    "dissimilarity": "stages.dissimilarities.matrix",
+    "dissimilarity": "metrics.matrix",
     "explain": "diagnostics.explanation",
     "explore": "report.exploration",
     "find_groups": "diagnostics.groups",
-    "from_similarity": "stages.similarities",
+    "from_similarity": "graph.similarities",
     "intrinsic_dimension": "diagnostics.dimension.estimate",
-    "load": "io.models.files",
-    "nearest_neighbors": "stages.neighbors.search",
-    "prepare": "io.preparation.preparer",
+    "load": "persistence.files",
+    "nearest_neighbors": "neighbors.search",
+    "prepare": "preprocess.preparation",
     "read": "io.reading",
-    "save": "io.models.files",
+    "save": "persistence.files",
     "score": "diagnostics.scores",
 }
 _SUBPACKAGES = ("datasets", "plot")

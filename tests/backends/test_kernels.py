@@ -20,7 +20,7 @@ from unbend.backends.cpu.sliced_graph import slice_graph, slice_starts
 from unbend.backends.cpu.tree import RepulsionTree
 from unbend.backends.cpu.tree_layout import TreeLayout
 from unbend.formulas.forces import closeness, umap_pull, umap_push
-from unbend.stages.optimize import kl_divergence
+from unbend.layout.optimize import kl_divergence
 
 A, B = np.float64(1.577), np.float64(0.895)
 

@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 import unbend
 from tests.cli.results import axes, coordinates, refusal
 from unbend.datasets import EXAMPLES
-from unbend.stages.dissimilarities.catalogue import METRICS
+from unbend.metrics.catalogue import METRICS
 
 pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
 

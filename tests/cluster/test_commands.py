@@ -17,7 +17,7 @@ from numpy.testing import assert_allclose
 from typer.testing import CliRunner
 
 from unbend.cli import app
-from unbend.io.parts import pieces
+from unbend.distributed.files import pieces
 
 AXES = ["axis_1", "axis_2"]
 

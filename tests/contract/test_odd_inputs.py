@@ -18,7 +18,7 @@ from tests.contract.test_repeatable import quick
 from tests.measures import brute_neighbors, label_agreement, neighbor_recall, swiss_roll
 from unbend import UnbendWarning
 from unbend.methods.catalogue import METHODS
-from unbend.stages.neighbors.distinct import DistinctRows
+from unbend.neighbors.distinct import DistinctRows
 
 
 def methods_without(*attributes):

@@ -45,34 +45,34 @@ def features(model):
 
 MANHATTAN = {"metric": "manhattan"}
 ROWS = [
-    ("umap", "methods.umap._MANY_ROWS", N, {}),
+    ("umap", "estimators.umap._MANY_ROWS", N, {}),
     ("umap", "backends.cpu.sliced_graph._ROWS_IN_CACHE", N, {}),
     ("umap", "backends.cpu.sampled_layout._MAX_SAMPLES", N // 16, {}),
-    ("umap", "stages.neighbors.spaces.MAX_FLAT_ROWS", N, {}),
+    ("umap", "metrics.encodings.MAX_FLAT_ROWS", N, {}),
     ("tsne", "backends.cpu.sliced_graph._ROWS_IN_CACHE", N, {}),
-    ("tsne", "stages.neighbors.spaces.MAX_FLAT_ROWS", N, {"perplexity": 6}),
-    ("tsne", "methods.tsne._WIDE", 120, {}),
-    ("sne", "stages.neighbors.spaces.MAX_FLAT_ROWS", N, {"perplexity": 6, "max_iter": 50}),
-    ("cmds", "methods.classical_mds._MAX_EXACT_ROWS", N, MANHATTAN),
-    ("cmds", "stages.classical_scaling.MAX_FULL_SPECTRUM", N, MANHATTAN),
-    ("cmds", "methods.classical_mds.MAX_FULL_SPECTRUM", 120, {}),
-    ("mds", "stages.classical_scaling._MAX_DENSE", N, {"n_init": 1}),
-    ("isomap", "stages.classical_scaling._MAX_DENSE", N, {"n_neighbors": 10}),
-    ("isomap", "methods.isomap._MAX_EXACT_ROWS", N, {"n_neighbors": 10}),
-    ("isomap", "methods.neighbor_base.MAX_TRIAL_ROWS", N, {}),
-    ("isomap", "stages.geodesics._MAX_SWEPT_ROWS", N, {"n_neighbors": 10, "n_landmarks": 50}),
-    ("isomap", "stages.geodesics._ROWS_IN_CACHE", N, {"n_neighbors": 10, "n_landmarks": 50}),
-    ("isomap", "stages.neighbors.spaces.MAX_FLAT_ROWS", N, {"n_neighbors": 10}),
-    ("isomap", "stages.bridges._DELEGATES", N, {"n_neighbors": 2}),
-    ("lle", "methods.lle._MAX_TRIAL_ROWS", N, {}),
-    ("lle", "stages.alignment._MAX_DENSE", N, {"n_neighbors": 12}),
-    ("lle", "stages.alignment._SMALL_FRONT", N, {"n_neighbors": 12}),
-    ("lle", "stages.neighbors.spaces.MAX_FLAT_ROWS", N, {"n_neighbors": 12}),
-    ("hlle", "stages.alignment._MAX_DENSE", N, {"n_neighbors": 12}),
-    ("som", "methods.som._MANY_ROWS", N, {}),
-    ("som", "methods.som_base.SAMPLE_SIZE", N, MANHATTAN),
-    ("som", "stages.kohonen.training._FEW_PER_CELL", N // 40, {"shape": (8, 5)}),
-    ("gsom", "methods.growing_som.SAMPLE_SIZE", N, {"max_cells": 7}),
+    ("tsne", "metrics.encodings.MAX_FLAT_ROWS", N, {"perplexity": 6}),
+    ("tsne", "estimators.tsne._WIDE", 120, {}),
+    ("sne", "metrics.encodings.MAX_FLAT_ROWS", N, {"perplexity": 6, "max_iter": 50}),
+    ("cmds", "estimators.classical_mds._MAX_EXACT_ROWS", N, MANHATTAN),
+    ("cmds", "linalg.classical_scaling.MAX_FULL_SPECTRUM", N, MANHATTAN),
+    ("cmds", "estimators.classical_mds.MAX_FULL_SPECTRUM", 120, {}),
+    ("mds", "linalg.classical_scaling._MAX_DENSE", N, {"n_init": 1}),
+    ("isomap", "linalg.classical_scaling._MAX_DENSE", N, {"n_neighbors": 10}),
+    ("isomap", "estimators.isomap._MAX_EXACT_ROWS", N, {"n_neighbors": 10}),
+    ("isomap", "estimators.neighbor_base.MAX_TRIAL_ROWS", N, {}),
+    ("isomap", "graph.geodesics._MAX_SWEPT_ROWS", N, {"n_neighbors": 10, "n_landmarks": 50}),
+    ("isomap", "graph.geodesics._ROWS_IN_CACHE", N, {"n_neighbors": 10, "n_landmarks": 50}),
+    ("isomap", "metrics.encodings.MAX_FLAT_ROWS", N, {"n_neighbors": 10}),
+    ("isomap", "graph.bridges._DELEGATES", N, {"n_neighbors": 2}),
+    ("lle", "estimators.lle._MAX_TRIAL_ROWS", N, {}),
+    ("lle", "methods.lle.alignment._MAX_DENSE", N, {"n_neighbors": 12}),
+    ("lle", "methods.lle.alignment._SMALL_FRONT", N, {"n_neighbors": 12}),
+    ("lle", "metrics.encodings.MAX_FLAT_ROWS", N, {"n_neighbors": 12}),
+    ("hlle", "methods.lle.alignment._MAX_DENSE", N, {"n_neighbors": 12}),
+    ("som", "estimators.som._MANY_ROWS", N, {}),
+    ("som", "estimators.som_base.SAMPLE_SIZE", N, MANHATTAN),
+    ("som", "methods.som.training._FEW_PER_CELL", N // 40, {"shape": (8, 5)}),
+    ("gsom", "estimators.growing_som.SAMPLE_SIZE", N, {"max_cells": 7}),
 ]
 
 
@@ -80,7 +80,7 @@ ROWS = [
     ("method", "constant", "size", "params"), ROWS, ids=[f"{m}-{c}" for m, c, *_ in ROWS]
 )
 def test_a_map_is_as_good_on_both_sides(method, constant, size, params, on_both_sides, monkeypatch):
-    monkeypatch.setattr("unbend.methods.classical_mds._LANDMARKS", N // 4)
+    monkeypatch.setattr("unbend.estimators.classical_mds._LANDMARKS", N // 4)
     X = bent_sheet(N + 100, 120)
     under, over = on_both_sides(constant, size, lambda: METHODS[method].make(**params).fit(X[:N]))
     assert features(over) == features(under)
@@ -92,7 +92,7 @@ def test_a_map_is_as_good_on_both_sides(method, constant, size, params, on_both_
 
 @pytest.mark.parametrize("n_features", [383, 384])
 def test_the_search_is_as_good_with_a_shortlist_as_without(n_features, monkeypatch):
-    monkeypatch.setattr("unbend.stages.neighbors.spaces.MAX_FLAT_ROWS", 100)
+    monkeypatch.setattr("unbend.metrics.encodings.MAX_FLAT_ROWS", 100)
     X = bent_sheet(1000, n_features)
     assert overlap(nearest_neighbors(X, 10).indices, brute_neighbors(X, 10)[0]) > 0.96
 
@@ -100,7 +100,7 @@ def test_the_search_is_as_good_with_a_shortlist_as_without(n_features, monkeypat
 @pytest.mark.parametrize(
     ("constants", "tolerance"),
     [
-        ("stages.distances.MAX_DOUBLE_ROWS diagnostics.row_scores.MAX_DOUBLE_ROWS", 1e-5),
+        ("metrics.distance_rows.MAX_DOUBLE_ROWS diagnostics.row_scores.MAX_DOUBLE_ROWS", 1e-5),
         ("diagnostics.scores.MAX_EXACT_ROWS", 0.02),
         ("diagnostics.row_scores._MAX_RANKED_WHOLE", 0.01),
     ],
@@ -119,7 +119,7 @@ def test_scores_agree_on_both_sides(constants, tolerance, on_both_sides, monkeyp
     [
         ("diagnostics.dimension.cloud.MAX_ROWS", "euclidean"),
         ("diagnostics.dimension.cloud.MAX_SLOW_ROWS", "chebyshev"),
-        ("stages.distances.MAX_DOUBLE_ROWS", "euclidean"),
+        ("metrics.distance_rows.MAX_DOUBLE_ROWS", "euclidean"),
     ],
 )
 def test_dimensions_agree_on_both_sides(constant, metric, on_both_sides):

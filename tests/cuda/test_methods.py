@@ -12,7 +12,7 @@ from sklearn.datasets import make_blobs, make_swiss_roll
 import unbend
 from unbend.core.devices import to_card
 from unbend.methods.catalogue import METHODS
-from unbend.stages.neighbors import cells, spaces, wide
+from unbend.neighbors import cells, spaces, wide
 
 pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
 
@@ -118,7 +118,7 @@ def test_the_same_bytes_in_small_blocks(name, rows, launched, monkeypatch):
 @pytest.mark.parametrize("name", ["umap", "tsne", "pca", "som"])
 def test_a_table_on_the_card_stays_there(name, fake_card, monkeypatch):
     """Only the index that the model keeps, in panels, and samples of the rows come to the host."""
-    monkeypatch.setattr("unbend.stages.kohonen.on_card.START_ROWS", 1000)
+    monkeypatch.setattr("unbend.methods.som.on_gpu.START_ROWS", 1000)
     X = to_card(make_blobs(5100, 7, random_state=0)[0])
     fake_card.uploads.clear()
     quick = {"umap": {"n_epochs": 2}, "tsne": {"max_iter": 2, "perplexity": 5}}
@@ -162,7 +162,7 @@ def test_a_shortlist_of_wide_rows_becomes_an_exact_search():
     rng = np.random.default_rng(0)
     X = rng.standard_normal((500, 5)) @ rng.standard_normal((5, 400))
     model = make("umap", "cpu", n_epochs=5).fit(X)
-    assert isinstance(model._familiar.finder.index, wide.ShortlistIndex)
+    assert isinstance(model._familiar.searcher.index, wide.ShortlistIndex)
     assert_array_equal(model.set_params(device="cuda").transform(X[:30]), model.embedding_[:30])
 
 
@@ -227,8 +227,8 @@ def test_umap_s_inverse(rows):
 
 @pytest.mark.parametrize("shape", [(300, 8), (8, 300)])
 def test_pca_is_exact(shape, monkeypatch):
-    monkeypatch.setattr("unbend.stages.principal_axes._CARD_BLOCK", 1)
-    monkeypatch.setattr("unbend.stages.principal_axes.rows_per_block", lambda X: 7)
+    monkeypatch.setattr("unbend.linalg.principal_axes._CARD_BLOCK", 1)
+    monkeypatch.setattr("unbend.linalg.principal_axes.rows_per_block", lambda X: 7)
     X = 1e6 + np.random.default_rng(0).standard_normal(shape) * np.arange(shape[1])
     card, cpu = (unbend.PCA(3, whiten=True, device=device).fit(X) for device in ("cuda", "cpu"))
     for name in ("embedding_", "components_", "explained_variance_ratio_"):

@@ -6,14 +6,14 @@ from sklearn.decomposition import PCA
 
 from unbend import TSNE, UMAP, UnbendWarning, compare, score
 from unbend.methods.catalogue import METHODS
-from unbend.stages.neighbors.search import Finder
+from unbend.neighbors.search import Searcher
 
 pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
 
 
 def test_every_method_gives_its_own_map_from_one_search(blobs, monkeypatch):
-    X, searches, search = blobs[0].astype(np.float32), [], Finder.among_stored
-    monkeypatch.setattr(Finder, "among_stored", lambda *args: searches.append(1) or search(*args))
+    X, searches, search = blobs[0].astype(np.float32), [], Searcher.among_stored
+    monkeypatch.setattr(Searcher, "among_stored", lambda *args: searches.append(1) or search(*args))
     compared = compare(X, list(METHODS))
     assert len(searches) == 1
     for name, method in METHODS.items():

@@ -4,10 +4,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from unbend.core.errors import InputError, UnbendWarning
-from unbend.io.gaps import (
-    Filling,
-    mention_filling,
-    refuse_infinity,
+from unbend.io.observed import refuse_infinity
+from unbend.preprocess.missing import (
+    MeanImputation,
+    mention_imputation,
     set_aside_empty_rows,
     without_empty,
 )
@@ -17,8 +17,8 @@ def test_gaps_get_the_mean_and_empty_rows_and_columns_are_set_aside():
     features = pd.DataFrame({"x": [1, np.nan, np.nan, 5], "y": [2, 4, np.nan, 6], "z": np.nan})
     with pytest.warns(UnbendWarning) as notices:
         observed = set_aside_empty_rows(features[list(without_empty(features))], locate=str)
-        mention_filling(observed.values)
-    filled = Filling.of(observed.values).apply(observed.values)
+        mention_imputation(observed.values)
+    filled = MeanImputation.of(observed.values).apply(observed.values)
     assert_array_equal(observed.rows, [0, 1, 3])
     assert_array_equal(filled, [[1, 2], [3, 4], [5, 6]])
     assert_array_equal(observed.counts, [2, 1, 0, 2])

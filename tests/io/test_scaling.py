@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn import datasets
 from sklearn.decomposition import PCA
 
-from unbend.io.preparation.scaling import Standardizing, has_like_units
+from unbend.preprocess.scaling import Standardizing, has_like_units
 
 rng = np.random.default_rng(0)
 DIGITS, WINE = datasets.load_digits().data, datasets.load_wine().data

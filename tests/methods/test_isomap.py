@@ -9,7 +9,7 @@ from sklearn import manifold
 
 from tests.measures import r_squared, swiss_roll, up_to_sign
 from unbend import Isomap, UnbendWarning, nearest_neighbors
-from unbend.stages.geodesics import all_paths, length_graph, paths_from
+from unbend.graph.geodesics import all_paths, length_graph, paths_from
 
 
 @given(st.integers(2, 150), st.integers(1, 4), st.integers(0, 99))

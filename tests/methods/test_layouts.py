@@ -10,7 +10,7 @@ from sklearn.manifold._t_sne import _joint_probabilities, _kl_divergence
 
 from tests.measures import brute_neighbors, label_agreement, neighbor_recall
 from unbend import TSNE, UMAP, UnbendWarning
-from unbend.stages.optimize import fit_umap_curve
+from unbend.layout.optimize import fit_umap_curve
 
 pytestmark = pytest.mark.filterwarnings("ignore:The neighbour graph falls")
 both = pytest.mark.parametrize("method", [UMAP, TSNE])

@@ -7,8 +7,8 @@ from sklearn import manifold
 
 from tests.measures import r_squared, swiss_roll, up_to_sign
 from unbend import LocallyLinearEmbedding as LLE
-from unbend.stages import alignment
-from unbend.stages.local_models import MODELS, hessian, ltsa
+from unbend.methods.lle import alignment
+from unbend.methods.lle.local_models import MODELS, hessian, ltsa
 
 
 @pytest.mark.parametrize("n_rows", [150, 700])

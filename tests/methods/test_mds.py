@@ -7,7 +7,7 @@ from scipy.optimize import approx_fprime, isotonic_regression
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from unbend import MDS, UnbendWarning
-from unbend.stages.stress import METRIC_LOSSES, KruskalStress, MetricStress
+from unbend.methods.mds.stress import METRIC_LOSSES, KruskalStress, MetricStress
 
 LOSSES = ["stress", "sstress", "sammon", "nonmetric"]
 every_loss = pytest.mark.parametrize("loss", LOSSES)

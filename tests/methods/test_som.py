@@ -12,9 +12,9 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import nan_euclidean_distances
 
 from unbend import SOM, GrowingSOM, UnbendWarning, plot
-from unbend.stages.kohonen.grid import make_grid
-from unbend.stages.kohonen.schedules import Neighborhood
-from unbend.stages.kohonen.vectors import VectorLearner
+from unbend.methods.som.grid import make_grid
+from unbend.methods.som.schedules import Neighborhood
+from unbend.methods.som.vectors import VectorLearner
 
 
 def rows_with_gaps(share, n_rows=150):
@@ -26,7 +26,7 @@ def rows_with_gaps(share, n_rows=150):
 
 def started(X, n_cells):
     learner = VectorLearner.of(X)
-    learner.start_at(np.arange(n_cells))
+    learner.initialize_at(np.arange(n_cells))
     return learner, learner.codes().in_original_units()
 
 

@@ -11,7 +11,7 @@ from tests.measures import brute_neighbors, label_agreement
 from unbend import UMAP, nearest_neighbors
 from unbend.backends.cpu.density_force import VARIANCE_SHIFT, DensityForce
 from unbend.backends.cpu.sampled_layout import SampledLayout
-from unbend.stages.affinities import fuzzy_affinities
+from unbend.graph.affinities import fuzzy_affinities
 
 pytestmark = pytest.mark.filterwarnings("ignore:The neighbour graph falls")
 

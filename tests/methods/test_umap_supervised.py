@@ -13,9 +13,9 @@ from sklearn.datasets import make_blobs
 
 from tests.measures import brute_neighbors, label_agreement, placed_agreement
 from unbend import UMAP, UnbendWarning, nearest_neighbors
-from unbend.stages.affinities import fuzzy_affinities
-from unbend.stages.supervision import supervise
-from unbend.stages.targets import read_targets
+from unbend.graph.affinities import fuzzy_affinities
+from unbend.methods.umap.supervision import supervise
+from unbend.methods.umap.targets import read_targets
 
 pytestmark = pytest.mark.filterwarnings("ignore:The neighbour graph falls")
 

@@ -16,9 +16,9 @@ from scipy.spatial.distance import cdist
 from sklearn.pipeline import make_pipeline
 
 import unbend
-from unbend.io.models.archive import VERSION
 from unbend.methods.catalogue import METHODS
-from unbend.stages.dissimilarities.catalogue import METRICS
+from unbend.metrics.catalogue import METRICS
+from unbend.persistence.archive import VERSION
 
 FOLDER = Path(__file__).parent
 
@@ -42,9 +42,7 @@ def plain(model, X=None, **lowered):
         old, new = split(rows(29) if X is None else X)
         with ExitStack() as stack:
             for name, value in lowered.items():
-                stack.enter_context(
-                    patch(f"unbend.stages.neighbors.{name.replace('__', '.')}", value)
-                )
+                stack.enter_context(patch(f"unbend.neighbors.{name.replace('__', '.')}", value))
             return model().fit(old), new
 
     return fit

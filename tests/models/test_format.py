@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 
 import unbend
 from tests.models.cases import CASES, FOLDER
-from unbend.io.models.archive import VERSION
-from unbend.io.models.parts import TYPES
+from unbend.persistence.archive import VERSION
+from unbend.persistence.schema import TYPES
 
 pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
 

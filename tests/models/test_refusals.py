@@ -16,8 +16,8 @@ from sklearn.preprocessing import StandardScaler
 
 import unbend
 from tests.models.cases import FOLDER, rows
-from unbend.io.models.archive import read_archive, write_archive
-from unbend.io.models.values import Encoder, decode
+from unbend.persistence.archive import read_archive, write_archive
+from unbend.persistence.values import Encoder, decode
 
 GOOD = FOLDER / "version_1" / "umap.unbend"
 BYTES = GOOD.read_bytes()

@@ -181,8 +181,8 @@ def test_isomap_has_them_with_landmarks_and_copies(sheet):
 @pytest.mark.parametrize(
     ("model", "work"),
     [
-        (unbend.Isomap(10, n_landmarks=20), "unbend.methods.isomap.all_paths"),
-        (unbend.MDS(n_init=1), "unbend.stages.rulers.square_matrix"),
+        (unbend.Isomap(10, n_landmarks=20), "unbend.estimators.isomap.all_paths"),
+        (unbend.MDS(n_init=1), "unbend.metrics.landmarks.square_matrix"),
     ],
 )
 def test_showing_a_model_in_a_notebook_computes_no_matrix(sheet, model, work):

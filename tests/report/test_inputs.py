@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 import unbend
 from tests.report.parsing import markup, payload, texts, unpack
 from unbend import UnbendWarning, explore
-from unbend.methods.tsne import TSNE
+from unbend.estimators.tsne import TSNE
 from unbend.report import columns, maps, subject
 
 pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")

@@ -9,7 +9,7 @@ from scipy.stats import entropy
 from sklearn.manifold._t_sne import _joint_probabilities
 
 from unbend import nearest_neighbors
-from unbend.stages.affinities import fuzzy_affinities, perplexity_affinities, perplexity_weights
+from unbend.graph.affinities import fuzzy_affinities, perplexity_affinities, perplexity_weights
 
 
 @given(

@@ -14,8 +14,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from unbend.backends.cpu import k_means
 from unbend.backends.cpu.k_means import KMeans
-from unbend.stages.classes import agreement
-from unbend.stages.valleys import Valleys
+from unbend.diagnostics.valleys import Valleys
+from unbend.graph.partitions import agreement
 
 
 @pytest.mark.parametrize(

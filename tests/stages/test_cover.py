@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unbend.stages.cover import quotas
+from unbend.distributed.cover import quotas
 
 
 @given(st.lists(st.integers(0, 10**6), min_size=1, max_size=50), st.floats(0.001, 1))

@@ -12,7 +12,7 @@ from scipy.special import rel_entr
 from sklearn.metrics.pairwise import haversine_distances
 
 from unbend import ClassicalMDS, UnbendWarning, dissimilarity, load, nearest_neighbors, save
-from unbend.stages.dissimilarities.catalogue import ALIASES, BORROWED, METRICS
+from unbend.metrics.catalogue import ALIASES, BORROWED, METRICS
 
 pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
 

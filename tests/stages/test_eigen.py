@@ -1,6 +1,6 @@
 import numpy as np
 
-from unbend.stages.eigen import krylov_eigenpairs
+from unbend.linalg.eigensolver import krylov_eigenpairs
 
 
 def test_products_that_round_coarsely_end_the_search_at_what_they_allow():

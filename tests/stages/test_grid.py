@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse.csgraph import shortest_path
 
+from unbend.methods.som.grid import WRAPPED_AXES, make_grid
 from unbend.plot.tiling import Tiling
-from unbend.stages.kohonen.grid import WRAPPED_AXES, make_grid
 
 SHAPES = [(4, 9), (9, 4), (1, 6)]
 FLAT = ["sheet", "cylinder", "torus"]

@@ -10,9 +10,9 @@ from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 
 from tests.measures import brute_neighbors, overlap
 from unbend import UMAP, UnbendWarning, nearest_neighbors
-from unbend.stages.neighbors import cells
-from unbend.stages.neighbors.copies import equal_rows
-from unbend.stages.neighbors.spaces import MAX_FLAT_ROWS
+from unbend.metrics.encodings import MAX_FLAT_ROWS
+from unbend.neighbors import cells
+from unbend.neighbors.duplicates import equal_rows
 
 SCIPY_NAMES = {"manhattan": "cityblock"}
 METRICS = ["euclidean", "manhattan", "cosine", "correlation"]
@@ -47,9 +47,9 @@ def test_exact_search_breaks_ties_by_row(X, k, metric):
 @given(small_grids)
 def test_copies_are_exactly_the_equal_rows(X):
     X = X[:, :2].astype(np.float32)
-    copies = equal_rows(X)
-    assert_array_equal(copies.distinct, np.sort(np.unique(X, axis=0, return_index=True)[1]))
-    assert_array_equal(X[copies.distinct][copies.kind], X)
+    duplicates = equal_rows(X)
+    assert_array_equal(duplicates.distinct, np.sort(np.unique(X, axis=0, return_index=True)[1]))
+    assert_array_equal(X[duplicates.distinct][duplicates.kind], X)
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -85,11 +85,11 @@ def test_two_levels_of_cells_reach_the_recall_too(monkeypatch):
     assert true_recall(X, nearest_neighbors(X, 15)) > 0.96
 
 
-@pytest.mark.parametrize(("noise", "kind"), [(0.01, "ShortlistIndex"), (1, "CellIndex")])
+@pytest.mark.parametrize(("noise", "kind"), [(0.01, "ShortlistIndex"), (1, "IvfIndex")])
 def test_wide_rows_are_shortlisted_where_a_few_axes_tell_them_apart(noise, kind):
     X = sheet(9000, 6, 400) + noise * np.random.default_rng(1).normal(size=(9000, 400))
     model = UMAP(n_epochs=0).fit(X)
-    assert type(model._familiar.finder.index).__name__ == kind
+    assert type(model._familiar.searcher.index).__name__ == kind
     assert_array_equal(model.transform(X[:7]), model.embedding_[:7])
     assert true_recall(X, nearest_neighbors(X, 10)) > 0.96
 

@@ -7,9 +7,9 @@ from scipy.sparse.csgraph import laplacian
 from scipy.spatial.distance import pdist
 
 from unbend import nearest_neighbors
-from unbend.stages.affinities import fuzzy_affinities
-from unbend.stages.pieces import find_pieces, spread_apart
-from unbend.stages.start import start_layout
+from unbend.graph.affinities import fuzzy_affinities
+from unbend.graph.components import find_components, spread_apart
+from unbend.layout.initialization import initial_layout
 
 
 @given(st.integers(0, 99), st.integers(2, 40), st.integers(1, 3), st.booleans())
@@ -25,5 +25,5 @@ def test_spectral_start_spans_the_laplacians_eigenvectors():
     graph = fuzzy_affinities(nearest_neighbors(rng.random((400, 2)) * [1.3, 1], 12))
     dense = graph.toarray().astype(np.float64)
     vectors = eigh(laplacian(dense), np.diag(dense.sum(axis=1)))[1][:, 1:3]
-    start = start_layout("spectral", graph, find_pieces(graph), None, 2, rng)
+    start = initial_layout("spectral", graph, find_components(graph), None, 2, rng)
     assert subspace_angles(start, vectors - vectors.mean(axis=0)) == pytest.approx(0, abs=0.02)

@@ -9,12 +9,12 @@ from unbend.cli.estimators import settings_of
 from unbend.cli.running import Run
 from unbend.core.errors import InputError
 from unbend.diagnostics.groups import find_groups
-from unbend.io.gaps import Observed
+from unbend.estimators.som_base import KohonenMap
+from unbend.graph.partitions import SHAKY, STEADY, Classes
 from unbend.io.inputs import Input
+from unbend.io.observed import Observed
 from unbend.io.table import unused_heading
 from unbend.io.wording import listed
-from unbend.methods.som_base import KohonenMap
-from unbend.stages.classes import SHAKY, STEADY, Classes
 
 
 def parse_classes(text: str | None, wants_profiles: bool) -> int | str | None:

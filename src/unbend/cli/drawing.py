@@ -15,8 +15,8 @@ from unbend.cli.mapping import FittedMap
 from unbend.cli.running import Run
 from unbend.core.errors import notify
 from unbend.core.progress import task
-from unbend.io.gaps import Observed
 from unbend.io.inputs import Input
+from unbend.io.observed import Observed
 from unbend.methods.catalogue import METHODS, name_of
 from unbend.plot.principal import share_labels
 from unbend.plot.saving import save_figure

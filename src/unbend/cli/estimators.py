@@ -32,7 +32,7 @@ def gather_params(assignments: list[str], shorthands: dict[str, Any]) -> dict[st
 
 def split_metric_params(metric: str, params: dict[str, Any]) -> tuple[dict[str, Any], ...]:
     """The metric's own parameters as an argument `metric_params`, if it has any; and the rest."""
-    from unbend.stages.dissimilarities.catalogue import parameters_of
+    from unbend.metrics.catalogue import parameters_of
 
     own = {name: params[name] for name in parameters_of(metric) if name in params}
     others = {name: value for name, value in params.items() if name not in own}

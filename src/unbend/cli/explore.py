@@ -39,7 +39,7 @@ def explore_command(
 
     def work(run: Run) -> None:
         from unbend.cli import writing
-        from unbend.methods.umap import UMAP
+        from unbend.estimators.umap import UMAP
         from unbend.report.exploration import Report
         from unbend.report.subject import Request, Subject, interpret
 

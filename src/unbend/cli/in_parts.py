@@ -18,22 +18,22 @@ from unbend.cli.estimators import MethodRequest
 from unbend.cli.reading import ColumnOptions
 from unbend.cli.running import Run
 from unbend.core.errors import InputError, holding_notices
-from unbend.diagnostics.faithfulness import own_measure
+from unbend.diagnostics.faithfulness import own_score
 from unbend.distributed.blocks import Blocks, naming
 from unbend.distributed.cluster import LOCAL, connected, least_memory
+from unbend.distributed.files.chunks import cut_up, find_files
+from unbend.distributed.files.dataset import Dataset, Schema, first_table, prepared_rows
+from unbend.distributed.files.folder import Begun, MapFolder
+from unbend.distributed.files.projection import place_all
+from unbend.distributed.files.survey import Counts, learn, survey
 from unbend.distributed.sampling import SIZE_SETTING, sample_size
 from unbend.io.inputs import Input
-from unbend.io.models.files import PreparedMap, load, split_model
-from unbend.io.parts.dataset import Dataset, Schema, first_table, prepared_rows
-from unbend.io.parts.folder import Begun, MapFolder
-from unbend.io.parts.pieces import cut_up, find_files
-from unbend.io.parts.placing import place_all
-from unbend.io.parts.survey import Counts, learn, survey
-from unbend.io.preparation.matching import FittedColumns
 from unbend.io.table import Table, split_headings
 from unbend.io.wording import counted
 from unbend.methods.catalogue import USUAL_METHOD, name_of
-from unbend.stages.novelty import NOVEL
+from unbend.neighbors.novelty import NOVEL
+from unbend.persistence.files import PreparedMap, load, split_model
+from unbend.preprocess.matching import FittedColumns
 
 Reader = Callable[[Table], tuple[Input, FittedColumns]]
 
@@ -73,7 +73,7 @@ def map_in_parts(
                 writing.draft_model(run, preparer, estimator, model)
             _place(run, dataset, begun, folder, with_novelty=False)
     writing.publish_drafts(run)
-    if verdict := own_measure(estimator):
+    if verdict := own_score(estimator):
         run.say(f"Faithfulness, on the fitted rows: {verdict}.")
 
 
@@ -126,12 +126,12 @@ def _opened(
         run.say(
             f"Cluster: {address} (--cluster), with {workers}, for {counted(len(files), 'file')}."
         )
-        pieces, digests = cut_up(files, least_memory(client))
+        chunks, digests = cut_up(files, least_memory(client))
         with holding_notices():  # every piece's come with the survey
-            origin, table = first_table(pieces)
+            origin, table = first_table(chunks)
         with naming(origin):
             first, columns = read(table)
-        yield Dataset(pieces, Schema.of(origin, table, first, columns)), first, digests
+        yield Dataset(chunks, Schema.of(origin, table, first, columns)), first, digests
 
 
 def _surveyed(run: Run, dataset: Dataset, first: Input) -> tuple[Counts, Any]:
@@ -145,8 +145,8 @@ def _fit(run: Run, dataset: Dataset, first: Input, preparer: Any, estimator: Any
     counts, telling = _surveyed(run, dataset, first)
     for note in learn(preparer, dataset, telling):
         run.say(note)
-    names, read = [p.name for p in dataset.pieces], partial(prepared_rows, dataset.schema, preparer)
-    how = estimator.fit_blocks(Blocks(dataset.pieces, names, read, np.array(counts.n_observed)))
+    names, read = [p.name for p in dataset.chunks], partial(prepared_rows, dataset.schema, preparer)
+    how = estimator.fit_blocks(Blocks(dataset.chunks, names, read, np.array(counts.n_observed)))
     return Begun(counts, PreparedMap.of(preparer, estimator), how)
 
 

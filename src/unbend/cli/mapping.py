@@ -12,12 +12,12 @@ from unbend.cli.reading import prepare_rows
 from unbend.cli.references import Reference
 from unbend.cli.running import Run
 from unbend.diagnostics.explanation import Explanation
-from unbend.io.gaps import Observed
+from unbend.estimators.som_base import KohonenMap
+from unbend.graph.partitions import Classes
 from unbend.io.inputs import Input
-from unbend.io.preparation.preparer import Preparer
+from unbend.io.observed import Observed
 from unbend.io.table import as_text
-from unbend.methods.som_base import KohonenMap
-from unbend.stages.classes import Classes
+from unbend.preprocess.preparation import Preparer
 
 _MOST_SIGNPOSTS = 40
 

@@ -42,7 +42,7 @@ def project_command(
 
         from unbend.cli import writing
         from unbend.io.coordinates import place_rows, row_names
-        from unbend.io.models.files import load, split_model
+        from unbend.persistence.files import load, split_model
 
         writing.check_destinations([source, model, labels], plot=plot, coordinates=output)
         with run.progress():
@@ -76,7 +76,7 @@ def project_command(
 
 def _novel_rows(novelty: "np.ndarray", names: "pd.Series") -> str:
     from unbend.io.wording import listed
-    from unbend.stages.novelty import NOVEL
+    from unbend.neighbors.novelty import NOVEL
 
     if not (is_novel := novelty > NOVEL).any():
         return f"Novelty: no row is above {NOVEL}, so none is unlike the fitted rows."

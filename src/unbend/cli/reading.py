@@ -9,10 +9,10 @@ from unbend.core.progress import task
 from unbend.io.catalogue import read_table
 
 if TYPE_CHECKING:
-    from unbend.io.gaps import Observed
     from unbend.io.inputs import Input
-    from unbend.io.preparation.preparer import Preparer
+    from unbend.io.observed import Observed
     from unbend.io.table import Table
+    from unbend.preprocess.preparation import Preparer
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class ColumnOptions:
         return {k: v if isinstance(v, list) else str(v) for k, v in values.items() if v}
 
     def preparer(self, metric: str | None) -> "Preparer":
-        from unbend.io.preparation.preparer import Preparer
+        from unbend.preprocess.preparation import Preparer
 
         return Preparer(**self.given(), metric=metric, fill_gaps=True)
 

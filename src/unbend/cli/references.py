@@ -12,12 +12,12 @@ from sklearn.base import clone
 from unbend.cli.estimators import MethodRequest
 from unbend.cli.reading import ColumnOptions
 from unbend.core.errors import InputError, UnbendWarning
-from unbend.io.gaps import Observed
 from unbend.io.inputs import Input
-from unbend.io.models.files import load, split_model
-from unbend.io.preparation.preparer import Preparer
+from unbend.io.observed import Observed
 from unbend.io.table import Table
 from unbend.methods.catalogue import name_of
+from unbend.persistence.files import load, split_model
+from unbend.preprocess.preparation import Preparer
 
 _OF_THIS_RUN = ("n_jobs", "device", "verbose")
 _OF_THE_METRIC = ("metric", "metric_params")

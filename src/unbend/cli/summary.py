@@ -9,10 +9,10 @@ from unbend.cli.estimators import settings_of
 from unbend.core.codes import are_codes
 from unbend.core.progress import showing_nothing, task
 from unbend.diagnostics.explanation import Explanation, explain
-from unbend.diagnostics.faithfulness import own_measure
+from unbend.diagnostics.faithfulness import own_score
 from unbend.diagnostics.scores import score
-from unbend.io.gaps import Observed
 from unbend.io.inputs import Input
+from unbend.io.observed import Observed
 
 _QUICK_SAMPLE = 200
 _MOST_NAMED = 5
@@ -20,7 +20,7 @@ _MOST_NAMED = 5
 
 def faithfulness(estimator: Any, values: Any) -> str:
     """A method's own measure costs nothing. The others' neighbours are checked on a sample."""
-    return own_measure(estimator) or _neighbors_kept(estimator, values)
+    return own_score(estimator) or _neighbors_kept(estimator, values)
 
 
 def _neighbors_kept(estimator: Any, values: Any) -> str:

@@ -15,8 +15,8 @@ from unbend.core.errors import InputError
 from unbend.io.catalogue import writer_for
 from unbend.io.coordinates import AXIS_HEADING, coordinate_frame
 from unbend.io.formats.delimited_output import write_csv
-from unbend.io.gaps import Observed
 from unbend.io.inputs import Input
+from unbend.io.observed import Observed
 from unbend.io.outputs import check_writable
 from unbend.io.sources import split_part
 from unbend.io.wording import listed
@@ -63,7 +63,7 @@ def check_room(output: Path | None, data: Input) -> None:
 
 
 def draft_model(run: Run, preparer: Any, estimator: Any, path: Path) -> None:
-    from unbend.io.models.files import PreparedMap, write_model
+    from unbend.persistence.files import PreparedMap, write_model
 
     with run.outputs.open(path) as file:
         write_model(PreparedMap.of(preparer, estimator), file)

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
@@ -12,11 +13,39 @@ _editor: ContextVar[Callable[[str], str]] = ContextVar("editor", default=str)
 _held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
 
+@dataclass(frozen=True)
+class Option:
+    """A setting that a message names, perhaps with the value that would mend the fault."""
+
+    name: str  # of the Python parameter
+    value: Any = None
+
+    def __str__(self) -> str:
+        return f"{self.name}={'' if self.value is None else repr(self.value)}"
+
+    def as_flag(self) -> str:
+        return f"--{self.name}" + ("" if self.value is None else f" {self.value}")
+
+
+class Message(str):
+    """Text with options in it. It reads as Python would spell them, or as a command would."""
+
+    parts: tuple[str | Option, ...]
+
+    def __new__(cls, *parts: str | Option) -> "Message":
+        self = super().__new__(cls, "".join(map(str, parts)))
+        self.parts = tuple(one for part in parts for one in getattr(part, "parts", [part]))
+        return self
+
+    def for_command_line(self) -> str:
+        return "".join(p.as_flag() if isinstance(p, Option) else p for p in self.parts)
+
+
 class InputError(ValueError):
     """Data or a setting that cannot be used. The message names the cause and the remedy."""
 
-    def __init__(self, message: str, *, row: int | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, *parts: str | Option, row: int | None = None) -> None:
+        super().__init__(Message(*parts))
         self.row = row  # the position of the row at fault, for a caller that knows its name
 
 

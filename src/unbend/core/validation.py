@@ -18,10 +18,10 @@ _WORTH_ASKING = 2**21  # bytes; more than a block of rows, so that loops do not 
 _TILE = 512  # a square of this side and its mirror image fit in cache
 
 
-def as_table(X: Any, owner: Any = None, *, reset: bool = True, gaps: bool = False) -> Table:
+def as_table(X: Any, owner: Any = None, *, reset: bool = True, missing: bool = False) -> Table:
     """Convert and check `X`. An estimator as `owner` records its columns, or compares them."""
     if is_card_input(X):
-        return _as_card_table(view_on_card(X), owner, reset, gaps)
+        return _as_card_table(view_on_card(X), owner, reset, missing)
     if uses_card() and scipy.sparse.issparse(X):
         raise InputError(
             "Sparse input does not run on device='cuda'. Make it dense with .toarray(), or set "
@@ -38,10 +38,10 @@ def as_table(X: Any, owner: Any = None, *, reset: bool = True, gaps: bool = Fals
     if scipy.sparse.issparse(table) and not table.has_canonical_format:
         table = table.copy()
         table.sum_duplicates()
-    return _finite(table, getattr(X, "columns", None), gaps)
+    return _finite(table, getattr(X, "columns", None), missing)
 
 
-def _as_card_table(table: Table, owner: Any, reset: bool, gaps: bool) -> Table:
+def _as_card_table(table: Table, owner: Any, reset: bool, missing: bool) -> Table:
     """scikit-learn's own checks would need it on the host."""
     if table.ndim != 2 or not table.size or table.dtype.kind not in "biuf":
         raise InputError(
@@ -52,14 +52,14 @@ def _as_card_table(table: Table, owner: Any, reset: bool, gaps: bool) -> Table:
         validate_data(owner, table, reset=reset, skip_check_array=True)
     if table.dtype not in (np.float32, np.float64):
         table = table.astype(np.float32 if table.dtype.kind == "f" else np.float64)
-    return _finite(table, None, gaps)
+    return _finite(table, None, missing)
 
 
-def _finite(table: Table, names: Any, gaps: bool) -> Table:
+def _finite(table: Table, names: Any, missing: bool) -> Table:
     values = table.data if scipy.sparse.issparse(table) else table
     with np.errstate(all="ignore"):
         surely_finite = np.isfinite(values.sum())
-    if not surely_finite and (bad := np.isinf(values) if gaps else ~np.isfinite(values)).any():
+    if not surely_finite and (bad := np.isinf(values) if missing else ~np.isfinite(values)).any():
         row, column = _locate(table, bad)
         cause = "NaN" if np.isnan(table[row, column]) else "infinity"
         name = column if names is None else list(names)[column]
@@ -72,7 +72,7 @@ def _finite(table: Table, names: Any, gaps: bool) -> Table:
     return table
 
 
-def as_start(init: Any, X: Table, n_axes: int) -> Array:
+def as_init(init: Any, X: Table, n_axes: int) -> Array:
     start, shape = to_host(as_table(init)), (X.shape[0], n_axes)
     if start.shape != shape:
         raise InputError(f"init has shape {start.shape}, but the map has shape {shape}.")

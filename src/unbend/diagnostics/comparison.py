@@ -13,12 +13,12 @@ from unbend.core.errors import InputError
 from unbend.core.running import running
 from unbend.core.types import Array, Neighbors
 from unbend.diagnostics.scores import NAMES, Scores, score
+from unbend.estimators.neighbor_base import NeighborEmbedder
+from unbend.linalg.principal_axes import widen
+from unbend.linalg.procrustes import Procrustes
 from unbend.methods.catalogue import method_named
-from unbend.methods.neighbor_base import NeighborEmbedder
-from unbend.stages.dissimilarities.catalogue import Metric
-from unbend.stages.neighbors.search import nearest_neighbors
-from unbend.stages.principal_axes import widen
-from unbend.stages.turns import Turn
+from unbend.metrics.catalogue import MetricChoice
+from unbend.neighbors.search import nearest_neighbors
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +53,7 @@ def compare(
     estimators: Iterable[Any] | Mapping[str, Any] = ("pca", "umap", "tsne"),
     *,
     k: int = 10,
-    metric: Metric | None = None,
+    metric: MetricChoice | None = None,
     metric_params: Mapping[str, Any] | None = None,
     n_jobs: int | None = -1,
     device: str = "cpu",
@@ -112,7 +112,7 @@ def compare(
 def align(Y: Array, reference: Array) -> Array:
     """Centre a map, and turn or mirror it to lie like another, by the rows that both place."""
     n_axes = Y.shape[1]
-    turned = Turn.onto(widen(reference[:, :n_axes], n_axes), Y).apply(Y)
+    turned = Procrustes.onto(widen(reference[:, :n_axes], n_axes), Y).apply(Y)
     return turned - np.nanmean(turned, axis=0)
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 
-def own_measure(model: Any) -> str | None:
+def own_score(model: Any) -> str | None:
     """As a clause. UMAP, t-SNE and their like have none that a reader could use."""
     if hasattr(model, "explained_variance_ratio_"):
         return f"the map keeps {model.explained_variance_ratio_.sum():.1%} of the variance"

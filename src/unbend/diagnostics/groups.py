@@ -16,12 +16,12 @@ from unbend.core.running import Seed, make_rng, running
 from unbend.core.tables import dense_rows, map_rows, spread_sample
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
+from unbend.diagnostics.valleys import Valleys
+from unbend.estimators.classical_mds import ClassicalMDS
 from unbend.formulas.metrics import squared
-from unbend.methods.classical_mds import ClassicalMDS
-from unbend.stages.classes import Classes, agreement, largest_first, stability_of
-from unbend.stages.dissimilarities.base import Dissimilarity
-from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, table_for
-from unbend.stages.valleys import Valleys
+from unbend.graph.partitions import Classes, agreement, largest_first, stability_of
+from unbend.metrics.base import Metric
+from unbend.metrics.catalogue import MetricChoice, make_metric, table_for
 
 _MAX_AXES, _MAX_FITTED_ROWS, _MAX_PARTS, _REPEATS = 30, 6000, 16, 10
 _STARTS = 10
@@ -33,7 +33,7 @@ def find_groups(
     X: Any,
     n_clusters: int | str = "auto",
     *,
-    metric: Metric = "euclidean",
+    metric: MetricChoice = "euclidean",
     metric_params: Mapping[str, Any] | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = -1,
@@ -65,7 +65,7 @@ def find_groups(
     is_auto = isinstance(n_clusters, str) and n_clusters == "auto"
     if not is_auto and not (isinstance(n_clusters, Integral) and n_clusters >= 1):
         raise InputError(f"n_clusters takes 'auto' or a number, 1 or more; got {n_clusters!r}.")
-    measure, rng = make_dissimilarity(metric, metric_params), make_rng(random_state)
+    measure, rng = make_metric(metric, metric_params), make_rng(random_state)
     with running(n_jobs, device, verbose):
         table = table_for(X, measure)
         scaling = ClassicalMDS(metric=metric, metric_params=metric_params, n_jobs=n_jobs)
@@ -143,7 +143,7 @@ def _most_typical(repeats: list[Array]) -> int:
     return int(np.argmax(totals))
 
 
-def _profiles(X: Table, measure: Dissimilarity | None, labels: Array) -> pd.DataFrame:
+def _profiles(X: Table, measure: Metric | None, labels: Array) -> pd.DataFrame:
     classes = pd.RangeIndex(labels.max() + 1, name="class")
     if measure is None:
         return pd.DataFrame(index=classes)

@@ -6,32 +6,32 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from unbend.core.types import Array
-from unbend.stages.bridges import bridge_pieces, lazy_between
-from unbend.stages.classes import largest_first
-from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, table_for
-from unbend.stages.geodesics import length_graph
-from unbend.stages.neighbors.distinct import DistinctRows
-from unbend.stages.neighbors.spaces import make_space
-from unbend.stages.pieces import split_pieces
+from unbend.graph.bridges import bridge_components, lazy_between
+from unbend.graph.components import connected_components_of
+from unbend.graph.geodesics import length_graph
+from unbend.graph.partitions import largest_first
+from unbend.metrics.catalogue import MetricChoice, make_metric, table_for
+from unbend.metrics.encodings import make_space
+from unbend.neighbors.distinct import DistinctRows
 
 _NEIGHBORS, _LEAST_ROWS = 10, 3
 _WIDE, _UNUSUAL = 2, 3
 
 
-def find_islands(X: Any, metric: Metric, rng: np.random.Generator) -> Array | None:
+def find_islands(X: Any, metric: MetricChoice, rng: np.random.Generator) -> Array | None:
     """Each row's island, the largest first, or -1 for a row on its own. None if there is only one.
 
     Every gap between islands is at least twice as wide as any step that joins the rows within one.
     So the minimum spanning tree is cut where the lengths of its edges jump.
     """
-    measure = make_dissimilarity(metric)
+    measure = make_metric(metric)
     table = table_for(X, measure)
     rows = DistinctRows.of(table, make_space(measure, X=table))
     if len(rows) < 2 * _LEAST_ROWS:
         return None
     graph = length_graph(rows.neighbors(min(_NEIGHBORS, len(rows) - 1), rng, least=1))
-    between = lazy_between(table, measure, rows.copies.distinct)
-    tree = minimum_spanning_tree(bridge_pieces(graph, split_pieces(graph), between))
+    between = lazy_between(table, measure, rows.duplicates.distinct)
+    tree = minimum_spanning_tree(bridge_components(graph, connected_components_of(graph), between))
     tree.data **= 1 / (measure.power if measure else 1)
     lengths = np.sort(tree.data)
     steps, gaps = lengths[:-1], lengths[1:]
@@ -47,4 +47,4 @@ def find_islands(X: Any, metric: Metric, rng: np.random.Generator) -> Array | No
     if np.sum(sizes >= _LEAST_ROWS) < 2:
         return None
     islands = largest_first(islands)
-    return np.where(islands < np.sum(sizes > 1), islands, -1)[rows.copies.kind]
+    return np.where(islands < np.sum(sizes > 1), islands, -1)[rows.duplicates.kind]

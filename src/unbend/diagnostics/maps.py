@@ -13,7 +13,7 @@ from unbend.core.validation import as_table
 
 def as_map(Y: Any) -> tuple[Array, Array]:
     """The coordinates, and which rows have them."""
-    table = as_table(np.reshape(np.asarray(Y), (-1, 1)) if np.ndim(Y) == 1 else Y, gaps=True)
+    table = as_table(np.reshape(np.asarray(Y), (-1, 1)) if np.ndim(Y) == 1 else Y, missing=True)
     layout = dense_rows(table, slice(None)).astype(table.dtype, copy=False)
     is_placed = ~np.isnan(layout).any(axis=1)
     if not is_placed.all():

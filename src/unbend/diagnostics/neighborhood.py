@@ -10,11 +10,11 @@ import pandas as pd
 from unbend.core.errors import notify
 from unbend.core.running import Seed, make_rng, running
 from unbend.core.validation import require_count, require_rows
-from unbend.stages.bridges import lazy_between
-from unbend.stages.choice_of_k import MAX_TRIAL_ROWS, Trial, flattest, trials_of
-from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, table_for
-from unbend.stages.neighbors.distinct import DistinctRows
-from unbend.stages.neighbors.spaces import make_space
+from unbend.graph.bridges import lazy_between
+from unbend.graph.choice_of_k import MAX_TRIAL_ROWS, Trial, flattest, trials_of
+from unbend.metrics.catalogue import MetricChoice, make_metric, table_for
+from unbend.metrics.encodings import make_space
+from unbend.neighbors.distinct import DistinctRows
 
 FLAT = 0.02  # in residual variance; noisy sheets that unroll well stay far below it
 _DETOUR, _LONG_WAY = 5, 0.15  # times the edge's length, and as a share of the longest path
@@ -52,7 +52,7 @@ def choose_neighbors(
     X: Any,
     n_components: int = 2,
     *,
-    metric: Metric = "euclidean",
+    metric: MetricChoice = "euclidean",
     metric_params: Mapping[str, Any] | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = -1,
@@ -72,17 +72,17 @@ def choose_neighbors(
     True
     """
     require_count("n_components", n_components)
-    measure = make_dissimilarity(metric, metric_params)
+    measure = make_metric(metric, metric_params)
     with running(n_jobs, device, verbose):
         X = table_for(X, measure)
         rows = DistinctRows.of(X, make_space(measure, X=X)).sample(MAX_TRIAL_ROWS)
         require_rows(len(rows), 3, "Copies aside, choosing neighbours")
-        between = lazy_between(X, measure, rows.copies.distinct)
+        between = lazy_between(X, measure, rows.duplicates.distinct)
         trials = list(trials_of(rows, between, int(n_components), make_rng(random_state)))
     chosen = flattest(trials)
     evidence = pd.DataFrame(
         {
-            "pieces": [trial.n_pieces for trial in trials],
+            "pieces": [trial.n_connected for trial in trials],
             "residual_variance": [trial.residual_variance for trial in trials],
             "mean_path": [trial.paths.mean(dtype=np.float64) for trial in trials],
             "short_circuits": _short_circuits(chosen)[[trial.k - 1 for trial in trials]],
@@ -106,9 +106,9 @@ def _short_circuits(chosen: Trial) -> np.ndarray:
 
 def _notes(chosen: Trial, n_axes: int) -> tuple[str, ...]:
     notes = []
-    if chosen.n_pieces > 1:
+    if chosen.n_connected > 1:
         notes.append(
-            f"Every k leaves the graph in at least {chosen.n_pieces:,} pieces, so the data has "
+            f"Every k leaves the graph in at least {chosen.n_connected:,} pieces, so the data has "
             "separate groups. Distances between them are not along the data."
         )
     if chosen.residual_variance > FLAT:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from unbend.core.tables import spread_sample
 from unbend.core.types import Array
-from unbend.stages.dissimilarities.matrix import dissimilarity
+from unbend.metrics.matrix import dissimilarity
 
 _LEAST_ROWS, _MOST_ROWS, _MOST_WORK = 200, 1000, 3e7
 _NEAREST, _SHUFFLES, _FIRST_LOOK = 5, 16, 4

@@ -25,14 +25,6 @@ def monotone_fit(given: Array, mapped: Array) -> tuple[Array, Array]:
     return given[order], isotonic_regression(mapped[order]).x
 
 
-def by_way_of_a_third(matrix: Array) -> Array:
-    """Each pair's shortest way in two steps. Among points in space, none beats the direct one."""
-    shortest = np.full(matrix.shape, np.inf)
-    for there, on in zip(matrix.T, matrix, strict=True):
-        np.fmin(shortest, there[:, None] + on, out=shortest)
-    return shortest
-
-
 def _sample_pairs(n_rows: int, most: int) -> tuple[Array, Array]:
     """Different pairs, drawn by their number in the lower triangle so that none need be listed."""
     n_pairs = n_rows * (n_rows - 1) // 2

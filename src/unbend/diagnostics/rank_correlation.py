@@ -11,7 +11,7 @@ from unbend.backends.cpu.tally import N_BINS, Tally, sum_of_products
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array
 from unbend.diagnostics.intervals import jackknife
-from unbend.stages.distances import Distances
+from unbend.metrics.distance_rows import DistanceRows
 
 _MAX_SORTED_ROWS = 1000
 _GROUPS, _LARGEST_GROUP = 20, 500
@@ -19,8 +19,8 @@ _GROUPS, _LARGEST_GROUP = 20, 500
 
 @dataclass
 class Ranking(ABC):
-    data: Distances
-    on_map: Distances
+    data: DistanceRows
+    on_map: DistanceRows
 
     def see(self, rows: Array, d: Array, e: Array) -> None:
         """Take note of some rows' distances, which another pass has at hand."""
@@ -36,7 +36,9 @@ class Ranking(ABC):
         return _correlation((a * a).sum(), (a * b).sum(), (b * b).sum())
 
 
-def choose(data: Distances, on_map: Distances, n_scored: int, rng: np.random.Generator) -> Ranking:
+def choose(
+    data: DistanceRows, on_map: DistanceRows, n_scored: int, rng: np.random.Generator
+) -> Ranking:
     if n_scored < len(data):
         size = min(n_scored // 3, _LARGEST_GROUP)
         groups = [rng.choice(len(data), size, replace=False) for _ in range(_GROUPS)]

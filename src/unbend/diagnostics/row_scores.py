@@ -8,7 +8,7 @@ import numpy as np
 from unbend.backends.cpu.ranks import excess_ranks, mid_ranks, nearest_in_rows, row_products
 from unbend.core.tables import spread_sample
 from unbend.core.types import Array
-from unbend.stages.distances import MAX_DOUBLE_ROWS, Distances
+from unbend.metrics.distance_rows import MAX_DOUBLE_ROWS, DistanceRows
 
 _MAX_RANKED_WHOLE, _RANKED = 1000, 192
 _SINGLE_TIE, _DOUBLE_TIE = 2e-6, 1e-11  # distances that differ by less were equal before rounding
@@ -33,8 +33,8 @@ def least_stress(products: Array) -> Array:
 
 
 def measure_rows(
-    data: Distances,
-    on_map: Distances,
+    data: DistanceRows,
+    on_map: DistanceRows,
     queries: Array,
     k: int,
     is_single: bool,
@@ -56,8 +56,8 @@ def measure_rows(
 
 
 def neighbor_scores(
-    data: Distances,
-    on_map: Distances,
+    data: DistanceRows,
+    on_map: DistanceRows,
     queries: Array,
     k: int,
     is_single: bool,

@@ -15,12 +15,12 @@ from unbend.core.validation import require_count, require_rows
 from unbend.diagnostics import rank_correlation, row_scores
 from unbend.diagnostics.intervals import jackknife
 from unbend.diagnostics.maps import as_map, require_same_rows
-from unbend.stages.dissimilarities.base import Dissimilarity
-from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, table_for
-from unbend.stages.dissimilarities.norms import Euclidean
-from unbend.stages.distances import Distances
-from unbend.stages.geodesics import fill_unknown
-from unbend.stages.rulers import Ruler
+from unbend.graph.geodesics import fill_unknown
+from unbend.metrics.base import Metric
+from unbend.metrics.catalogue import MetricChoice, make_metric, table_for
+from unbend.metrics.distance_rows import DistanceRows
+from unbend.metrics.landmarks import Landmarks
+from unbend.metrics.norms import Euclidean
 
 MAX_EXACT_ROWS, _USUAL_SAMPLE, _LEAST_SAMPLE = 10_000, 2000, 100
 BATCH_ROWS = 2500
@@ -68,7 +68,7 @@ def score(
     X: Any,
     Y: Any,
     k: int = 10,
-    metric: Metric = "euclidean",
+    metric: MetricChoice = "euclidean",
     *,
     metric_params: Mapping[str, Any] | None = None,
     sample_size: int | str | None = "auto",
@@ -102,7 +102,7 @@ def score(
     1.0
     """
     require_count("k", k)
-    measure = make_dissimilarity(metric, metric_params)
+    measure = make_metric(metric, metric_params)
     with running(n_jobs, device, verbose):
         table, (layout, is_placed) = table_for(X, measure), as_map(Y)
         index = require_same_rows(X, table.shape[0], Y, "X")
@@ -110,7 +110,7 @@ def score(
         require_rows(len(placed), 3, "Scoring")
         rng, k = make_rng(random_state), _fitting_k(int(k), len(placed))
         data = _distances_among(table, measure, placed)
-        on_map = Distances.of(layout[placed], Euclidean())
+        on_map = DistanceRows.of(layout[placed], Euclidean())
         queries = _choose_queries(sample_size, len(placed), rng)
         is_single = np.float32 in (table.dtype, layout.dtype)
         per_row, estimates = _estimate(data, on_map, queries, k, is_single, rng)
@@ -127,20 +127,23 @@ def score(
     )
 
 
-def score_in_batches(X: Any, Y: Array, k: int, metric: Metric, rows: Array) -> pd.DataFrame:
+def score_in_batches(X: Any, Y: Array, k: int, metric: MetricChoice, rows: Array) -> pd.DataFrame:
     """The neighbour scores of each of `rows` among some thousands of them, in linear time."""
-    measure, shuffled = make_dissimilarity(metric), np.random.default_rng(0).permutation(rows)
+    measure, shuffled = make_metric(metric), np.random.default_rng(0).permutation(rows)
     table, found = table_for(X, measure), []
     for batch in map(np.sort, np.array_split(shuffled, max(1, len(rows) // BATCH_ROWS))):
-        data, on_map = _distances_among(table, measure, batch), Distances.of(Y[batch], Euclidean())
+        data, on_map = (
+            _distances_among(table, measure, batch),
+            DistanceRows.of(Y[batch], Euclidean()),
+        )
         scores = row_scores.neighbor_scores(data, on_map, np.arange(len(batch)), k, is_single=True)
         found.append(pd.DataFrame(scores, batch))
     return pd.concat(found).loc[rows]
 
 
 def _estimate(
-    data: Distances,
-    on_map: Distances,
+    data: DistanceRows,
+    on_map: DistanceRows,
     queries: Array,
     k: int,
     is_single: bool,
@@ -183,12 +186,12 @@ def _choose_queries(size: Any, n_rows: int, rng: np.random.Generator) -> Array:
     return np.sort(rng.choice(n_rows, size, replace=False))
 
 
-def _distances_among(X: Table, measure: Dissimilarity | None, rows: Array) -> Distances:
+def _distances_among(X: Table, measure: Metric | None, rows: Array) -> DistanceRows:
     is_whole = len(rows) == X.shape[0]
     if measure is not None:
-        return Distances.of(X if is_whole else X[rows], measure)
-    ruler, prepared = Ruler.fit(X, measure)
-    known = ruler.matrix(prepared) if is_whole else ruler.at(rows).matrix(prepared[rows])
+        return DistanceRows.of(X if is_whole else X[rows], measure)
+    landmarks, prepared = Landmarks.fit(X, measure)
+    known = landmarks.matrix(prepared) if is_whole else landmarks.at(rows).matrix(prepared[rows])
     if (filled := fill_unknown(known)) is not known:
         notify("Unknown distances were scored as shortest paths through the known ones.")
-    return Distances.of(filled, None)
+    return DistanceRows.of(filled, None)

@@ -9,8 +9,8 @@ import numpy as np
 from unbend.core.errors import InputError
 from unbend.core.types import Array
 from unbend.distributed.blocks import Blocks, rows_of
-from unbend.stages.cover import PILOT_ROWS, Cover, quotas
-from unbend.stages.dissimilarities.base import Dissimilarity
+from unbend.distributed.cover import PILOT_ROWS, Cover, quotas
+from unbend.metrics.base import Metric
 
 SIZE_SETTING = "unbend.sample-size"
 _LEAST_ROWS = 100
@@ -23,9 +23,7 @@ def sample_size(usual: int) -> int:
     return size or usual
 
 
-def covering_sample(
-    blocks: Blocks, size: int, measure: Dissimilarity, rng: np.random.Generator
-) -> Any:
+def covering_sample(blocks: Blocks, size: int, measure: Metric, rng: np.random.Generator) -> Any:
     """Three passes: a pilot to find the regions, a census of them, and the draw."""
     if len(blocks) <= size:
         return blocks.spread(size)

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from unbend.core.errors import Ambiguous, InputError, notify
-from unbend.io.categories import mention_other_spellings
+from unbend.graph.similarities import matrix_from_edges
 from unbend.io.identifiers import sounds_like_identifier, tells_the_time
 from unbend.io.numbers import numbers_as_asked, numbers_if_numeric
 from unbend.io.roles import Choices, checked_choices
+from unbend.io.spellings import mention_other_spellings
 from unbend.io.table import Table, as_text
 from unbend.io.wording import listed
-from unbend.stages.similarities import matrix_from_edges
 
 _ENDS = [("source", "target"), ("from", "to")]
 _LENGTH_HEADING = re.compile(

@@ -15,7 +15,7 @@ from unbend.io.numbers import label_values
 from unbend.io.roles import Choices, Roles, assign_roles
 from unbend.io.table import Table, require_heading, split_headings
 from unbend.io.wording import counted, listed
-from unbend.stages.dissimilarities.catalogue import ALIASES, BORROWED, METRICS
+from unbend.metrics.catalogue import ALIASES, BORROWED, METRICS
 
 PAIRWISE = ("distances", "similarities", "edges")
 KINDS = ("table", *PAIRWISE, "curves")

@@ -5,7 +5,6 @@ import pandas as pd
 
 from unbend.core.errors import Ambiguous
 from unbend.core.tables import spread_sample
-from unbend.diagnostics.pairs import by_way_of_a_third
 from unbend.io.matrices import (
     names_its_columns_after_rows,
     square_matrix,
@@ -13,7 +12,8 @@ from unbend.io.matrices import (
 )
 from unbend.io.roles import Roles
 from unbend.io.wording import listed
-from unbend.stages.dissimilarities.splines import LEAST_KNOTS
+from unbend.metrics.splines import LEAST_KNOTS
+from unbend.metrics.triangles import by_way_of_a_third
 
 _MOST_ZEROS = 0.25  # of the pairs; more would say that most things are one and the same
 _MOST_SHORTCUTS = 0.1  # of the pairs, whose way a third row halves

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from unbend.core.errors import Ambiguous, InputError, notify
-from unbend.io.categories import as_categories
 from unbend.io.identifiers import find_identifiers, find_marked_labels, names_each_row
 from unbend.io.numbers import StrayText, numbers_as_asked, numbers_if_numeric
+from unbend.io.spellings import as_categories
 from unbend.io.table import Table, as_text, is_blank, require_heading, select
 from unbend.io.wording import counted, listed
 

@@ -21,7 +21,7 @@ class Method:
 
     def make(self, **params: Any) -> Any:
         module, name = self.estimator.split(".")
-        return getattr(import_module(f"{__package__}.{module}"), name)(**self.preset | params)
+        return getattr(import_module(f"unbend.estimators.{module}"), name)(**self.preset | params)
 
 
 METHODS = {

@@ -40,7 +40,7 @@ def shepard(
     rows, matrix = Rows.of(Y), np.asarray(dissimilarities)
     rows.require_pairs(matrix.shape, "dissimilarities")
     given, mapped = known_pairs(matrix, rows.positions, max_pairs)
-    ax = chart_axes(ax or new_axes((4.5, 4.2)), "Dissimilarity", "Distance on the map")
+    ax = chart_axes(ax or new_axes((4.5, 4.2)), "Metric", "Distance on the map")
     draw_dots(ax, np.column_stack([given, mapped]), None)
     if monotone:
         fit = monotone_fit(given, mapped)

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from unbend.neighbors.novelty import NOVEL
 from unbend.plot.colors import shades
 from unbend.plot.dots import Rows, draw_dots, draw_key
 from unbend.plot.maps import AXIS_LABELS, MAX_NAMES, ROOM_FOR_NAMES, map_axes, names_to_write
 from unbend.plot.text import name_points
-from unbend.stages.novelty import NOVEL
 
 _MOST_RINGED = 300
 _SIGNPOST_GREY = "#666666"

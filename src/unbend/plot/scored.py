@@ -9,7 +9,7 @@ from unbend.core.errors import InputError
 from unbend.core.palette import PAPER
 from unbend.diagnostics.comparison import Comparison
 from unbend.diagnostics.scores import Scores
-from unbend.methods.som_base import KohonenMap
+from unbend.estimators.som_base import KohonenMap
 from unbend.plot.colors import gradient
 from unbend.plot.dots import Rows, draw_dots, draw_key
 from unbend.plot.frames import panels

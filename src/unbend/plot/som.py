@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator
 from scipy.cluster.hierarchy import dendrogram
 
 from unbend.core.palette import BLUE, GREY, MISSING
+from unbend.methods.som.ward import CellClasses
 from unbend.plot.colors import class_colors, tinted
 from unbend.plot.frames import chart_axes, new_axes, panels
 from unbend.plot.tiling import Tiling
-from unbend.stages.kohonen.ward import CellClasses
 
 _MOST_NUMBERED = 400
 _MOST_LEAVES = 100

@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
 from unbend.core.palette import PAPER
+from unbend.methods.som.ward import CellClasses
 from unbend.plot.colors import Categories, class_colors, tinted
 from unbend.plot.dots import Rows, draw_dots, draw_key
 from unbend.plot.frames import new_axes, on_paper
@@ -18,7 +19,6 @@ from unbend.plot.maps import names_to_write
 from unbend.plot.som import cell_axes
 from unbend.plot.text import shorten, size_of
 from unbend.plot.tiling import Tiling
-from unbend.stages.kohonen.ward import CellClasses
 
 MAX_NAMES = 1000
 _MOST_LINES = 30  # in one cell

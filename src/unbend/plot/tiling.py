@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from scipy.spatial import SphericalVoronoi
 
-from unbend.stages.kohonen.grid import Grid
+from unbend.methods.som.grid import Grid
 
 _SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
 _CORNERS = np.radians(np.arange(30, 390, 60))

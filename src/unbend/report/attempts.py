@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from unbend.core.errors import holding_notices
 from unbend.core.progress import showing_nothing, task
-from unbend.io.gaps import Observed
 from unbend.io.inputs import Input
+from unbend.io.observed import Observed
 
 T = TypeVar("T")
 

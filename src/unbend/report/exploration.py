@@ -16,10 +16,10 @@ from unbend.diagnostics.scores import NAMES
 from unbend.io.catalogue import read_table
 from unbend.io.formats import frame as frames
 from unbend.io.outputs import check_writable, whole_file
-from unbend.io.preparation.preparer import Names, Preparer
 from unbend.io.reading import Reading
 from unbend.io.roles import as_headings
 from unbend.io.wording import in_python_terms, speaking_python
+from unbend.preprocess.preparation import Names, Preparer
 from unbend.report.given_labels import heading_in, with_given_labels
 from unbend.report.page import render
 from unbend.report.results import Results

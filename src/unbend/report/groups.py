@@ -8,8 +8,8 @@ from unbend.core.running import make_rng
 from unbend.core.types import Array
 from unbend.diagnostics.groups import find_groups
 from unbend.diagnostics.islands import find_islands
+from unbend.graph.partitions import STEADY
 from unbend.report.subject import Subject
-from unbend.stages.classes import STEADY
 
 _STABLE_CLASS = 0.75  # Hennig's bound for a valid cluster
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from unbend.core.types import Array
 from unbend.methods.catalogue import METHODS
+from unbend.methods.som.ward import CellClasses
 from unbend.report.attempts import Attempts
 from unbend.report.groups import Groups
 from unbend.report.maps import Fit, fit
 from unbend.report.subject import Subject
-from unbend.stages.kohonen.ward import CellClasses
 
 _LEAST_ROWS, _MOST_ROWS_FOR_AUTO, _READABLE_SHAPE = 15, 600, (12, 10)
 _MOST_CLASSES = 12

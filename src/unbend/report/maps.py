@@ -62,7 +62,7 @@ def make_maps(subject: Subject, survey: Survey, attempts: Attempts) -> dict[str,
 
 def _candidates(subject: Subject, survey: Survey) -> dict[str, dict[str, Any]]:
     is_euclidean = subject.data.metric == "euclidean"
-    perplexity = (len(subject) - (survey.n_copies or 0)) // _ROWS_PER_PERPLEXITY
+    perplexity = (len(subject) - (survey.n_duplicates or 0)) // _ROWS_PER_PERPLEXITY
     return {
         **({"pca": {}, "mds": {}} if is_euclidean else {"cmds": {}, "mds": {}, "nmds": {}}),
         "isomap": {"n_neighbors": survey.neighbors.n_neighbors} if survey.neighbors else {},
@@ -79,8 +79,8 @@ def _unsuited(method: str, subject: Subject, survey: Survey) -> str | None:
         return "Two axes need two variables."
     if method not in ("isomap", "umap", "tsne"):
         return None
-    n_distinct = len(subject) - (survey.n_copies or 0)
-    if few := too_few(n_distinct, "distinct rows" if survey.n_copies else "rows"):
+    n_distinct = len(subject) - (survey.n_duplicates or 0)
+    if few := too_few(n_distinct, "distinct rows" if survey.n_duplicates else "rows"):
         return few
     if method == "isomap" and subject.data.network:
         return "A network's distances are paths already, so it would repeat classical MDS."

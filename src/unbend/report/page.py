@@ -12,7 +12,7 @@ from plotly.offline import get_plotlyjs
 from unbend import __version__
 from unbend.core.palette import BLUE, MISSING
 from unbend.core.types import Array
-from unbend.diagnostics.faithfulness import own_measure
+from unbend.diagnostics.faithfulness import own_score
 from unbend.diagnostics.scores import BATCH_ROWS
 from unbend.io.wording import counted, listed
 from unbend.methods.catalogue import METHODS
@@ -39,7 +39,7 @@ def render(results: Results, summary: Summary, notices: list[str]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": counted, "listed": listed, "own_measure": own_measure}
+    environment.filters |= {"counted": counted, "listed": listed, "own_score": own_score}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment.get_template("page.html").render(
         **vars(results),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unbend.core.types import Array
-from unbend.methods.classical_mds import ClassicalMDS
+from unbend.estimators.classical_mds import ClassicalMDS
 from unbend.report.maps import ScoredMap
 from unbend.report.subject import Subject
 

@@ -13,15 +13,15 @@ from unbend.core.palette import Key, key_or_numbers
 from unbend.core.tables import spread_sample
 from unbend.core.types import Array
 from unbend.core.validation import require_rows
-from unbend.io.gaps import Observed
 from unbend.io.inputs import Input
-from unbend.io.preparation.preparer import Preparer
+from unbend.io.observed import Observed
 from unbend.io.table import Table
 from unbend.io.wording import flags
-from unbend.stages.dissimilarities.catalogue import make_dissimilarity, table_for, takes_gaps
-from unbend.stages.neighbors.distinct import DistinctRows
-from unbend.stages.neighbors.spaces import make_space
-from unbend.stages.rulers import Ruler
+from unbend.metrics.catalogue import make_metric, table_for, takes_missing
+from unbend.metrics.encodings import make_space
+from unbend.metrics.landmarks import Landmarks
+from unbend.neighbors.distinct import DistinctRows
+from unbend.preprocess.preparation import Preparer
 
 MAX_SHOWN_ROWS, _MAX_PAIRED_ROWS = 20_000, 300
 
@@ -69,7 +69,7 @@ class Subject:
 
     @classmethod
     def of(cls, request: Request, data: Input, guess: Guess | None) -> "Subject":
-        fills = not takes_gaps(data.metric)
+        fills = not takes_missing(data.metric)
         preparer = Preparer(**request.options, fill_gaps=fills)
         decisions, observed, with_gaps = preparer.learn(data), preparer.apply(data), None
         require_rows(len(observed.values), 3, "A report")
@@ -137,15 +137,17 @@ class Subject:
             return int(self.values.isna().to_numpy().sum())
         return int(self.data.roles.features.isna().to_numpy().sum())
 
-    def count_copies(self) -> int:
-        measure = make_dissimilarity(self.data.metric)
-        return DistinctRows.of(table_for(self.values, measure), make_space(measure)).copies.count
+    def count_duplicates(self) -> int:
+        measure = make_metric(self.data.metric)
+        return DistinctRows.of(
+            table_for(self.values, measure), make_space(measure)
+        ).duplicates.count
 
     def some_distances(self) -> tuple[Array, Array]:
         """A few hundred of the rows, and the matrix among them."""
         measure, rows = (
-            make_dissimilarity(self.data.metric),
+            make_metric(self.data.metric),
             spread_sample(len(self), _MAX_PAIRED_ROWS),
         )
-        ruler, prepared = Ruler.fit(table_for(self.values, measure), measure)
-        return rows, np.asarray(ruler.at(rows).matrix(prepared[rows]))
+        landmarks, prepared = Landmarks.fit(table_for(self.values, measure), measure)
+        return rows, np.asarray(landmarks.at(rows).matrix(prepared[rows]))

@@ -12,10 +12,10 @@ from unbend.diagnostics.dimension.result import Dimension
 from unbend.diagnostics.neighborhood import NeighborChoice, choose_neighbors
 from unbend.diagnostics.noise import looks_like_noise
 from unbend.methods.catalogue import FEW_ROWS
+from unbend.neighbors.search import nearest_neighbors
 from unbend.report.attempts import Attempts
 from unbend.report.groups import Groups, by_valleys, by_wide_gaps
 from unbend.report.subject import Subject
-from unbend.stages.neighbors.search import nearest_neighbors
 
 _NEAREST = 5
 GROUPS = "Search for groups that touch"
@@ -32,7 +32,7 @@ class SharedLabel:
 class Survey:
     """None is for what was not found."""
 
-    n_copies: int | None
+    n_duplicates: int | None
     distances: tuple[Array, Array] | None  # some rows, and the matrix among them
     dimension: Dimension | None
     neighbors: NeighborChoice | None
@@ -62,7 +62,7 @@ def too_few(n_rows: int, of_what: str = "rows") -> str | None:
 def survey(subject: Subject, attempts: Attempts) -> Survey:
     X, arguments, few = subject.shown_values, subject.arguments, too_few(len(subject))
     found = Survey(
-        n_copies=attempts.run("Count of duplicates", subject.count_copies),
+        n_duplicates=attempts.run("Count of duplicates", subject.count_duplicates),
         distances=attempts.run("Shepard diagram", subject.some_distances),
         dimension=attempts.run(
             "Intrinsic dimension", lambda: intrinsic_dimension(X, **arguments), few
@@ -83,7 +83,7 @@ def survey(subject: Subject, attempts: Attempts) -> Survey:
     found.groups = max(credible, key=lambda groups: groups.count, default=None)
     found.thins_out = bool(valleys)
 
-    is_a_grid = (found.n_copies or 0) > len(subject) / 2  # as of a few columns of 0 and 1
+    is_a_grid = (found.n_duplicates or 0) > len(subject) / 2  # as of a few columns of 0 and 1
     can_shuffle = not (few or subject.data.is_pairwise) and X.shape[1] > 1
     if can_shuffle and (is_a_grid or not found.groups):
         rng = make_rng(arguments["random_state"])

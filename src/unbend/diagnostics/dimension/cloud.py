@@ -10,12 +10,12 @@ from unbend.backends.cpu.ranks import nearest_in_rows
 from unbend.core.tables import dense_rows, spread_sample
 from unbend.core.types import Array, Table
 from unbend.diagnostics.dimension.result import Unsuitable
-from unbend.stages.dissimilarities.base import Dissimilarity
-from unbend.stages.dissimilarities.norms import Norm
-from unbend.stages.distances import Distances, Measured
-from unbend.stages.neighbors.copies import Copies, linked_at_zero
-from unbend.stages.neighbors.spaces import NormSpace, make_space
-from unbend.stages.rulers import Ruler
+from unbend.metrics.base import Metric
+from unbend.metrics.distance_rows import DistanceRows, Measured
+from unbend.metrics.encodings import NormEncoding, make_space
+from unbend.metrics.landmarks import Landmarks
+from unbend.metrics.norms import Norm
+from unbend.neighbors.duplicates import Duplicates, linked_at_zero
 
 MAX_ROWS, MAX_SLOW_ROWS = 50_000, 10_000  # under a metric with a fast kernel, and without
 _MAX_VALUES = 2**26
@@ -23,30 +23,30 @@ _MAX_VALUES = 2**26
 
 @dataclass(eq=False)
 class Cloud:
-    distances: Distances
+    distances: DistanceRows
     rng: np.random.Generator
     table: Table | None = None  # the rows, if they are features
-    measure: Dissimilarity | None = None
+    measure: Metric | None = None
     is_graph: bool = False  # only the distances between neighbours are known
     n_centres: int = 10_000  # the rows whose neighbours are looked at
     n_neighbors: int = 20
 
     @classmethod
-    def of(cls, X: Table, measure: Dissimilarity | None, rng: np.random.Generator) -> "Cloud":
-        space = make_space(measure)
+    def of(cls, X: Table, measure: Metric | None, rng: np.random.Generator) -> "Cloud":
+        encoding = make_space(measure)
         if measure is None:
-            ruler, matrix = Ruler.fit(X, None)
+            landmarks, matrix = Landmarks.fit(X, None)
             is_graph = scipy.sparse.issparse(matrix)
             if is_graph:
-                copies = Copies.from_originals(linked_at_zero(matrix))
+                duplicates = Duplicates.from_originals(linked_at_zero(matrix))
             else:
-                copies = space.copies(matrix)
-            return cls(Measured(ruler.at(copies.distinct), matrix), rng, is_graph=is_graph)
-        most = MAX_ROWS if isinstance(space, NormSpace) else MAX_SLOW_ROWS
+                duplicates = encoding.duplicates(matrix)
+            return cls(Measured(landmarks.at(duplicates.distinct), matrix), rng, is_graph=is_graph)
+        most = MAX_ROWS if isinstance(encoding, NormEncoding) else MAX_SLOW_ROWS
         if X.shape[0] > (most := min(most, max(2000, _MAX_VALUES // X.shape[1]))):
             X = X[spread_sample(X.shape[0], most)]
-        X = space.copies(space.fit(X)).drop(X)
-        return cls(Distances.of(X, measure), rng, X, measure)
+        X = encoding.duplicates(encoding.fit(X)).drop(X)
+        return cls(DistanceRows.of(X, measure), rng, X, measure)
 
     def __len__(self) -> int:
         return len(self.distances)

@@ -11,7 +11,7 @@ from unbend.diagnostics.dimension import neighborhoods, scaling_laws
 from unbend.diagnostics.dimension.cloud import Cloud
 from unbend.diagnostics.dimension.consensus import Estimator, consensus
 from unbend.diagnostics.dimension.result import Dimension
-from unbend.stages.dissimilarities.catalogue import Metric, make_dissimilarity, table_for
+from unbend.metrics.catalogue import MetricChoice, make_metric, table_for
 
 ESTIMATORS: dict[str, Estimator] = {
     "auto": consensus,
@@ -29,7 +29,7 @@ def intrinsic_dimension(
     X: Any,
     method: str = "auto",
     *,
-    metric: Metric = "euclidean",
+    metric: MetricChoice = "euclidean",
     metric_params: Mapping[str, Any] | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = -1,
@@ -65,7 +65,7 @@ def intrinsic_dimension(
     """
     if not isinstance(method, str) or method not in ESTIMATORS:
         raise InputError(f"Unknown method {method!r}. Use one of {', '.join(ESTIMATORS)}.")
-    measure = make_dissimilarity(metric, metric_params)
+    measure = make_metric(metric, metric_params)
     with running(n_jobs, device, verbose):
         cloud = Cloud.of(table_for(X, measure), measure, make_rng(random_state))
         require_rows(len(cloud), _LEAST_ROWS, "Copies aside, an estimate of dimension")

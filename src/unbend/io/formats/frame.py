@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from unbend.io.table import Table, numbered_heading, require_unique, unused_heading
-from unbend.stages.dissimilarities.columns import as_frame
+from unbend.metrics.columns import as_frame
 
 LABELS_KEY = "unbend_labels"  # in `frame.attrs`: columns that are labels, though they hold numbers
 

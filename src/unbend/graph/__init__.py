@@ -1,0 +1,1 @@
+"""Neighbour graphs: affinities, connected components, geodesics and partitions."""

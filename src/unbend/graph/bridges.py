@@ -1,0 +1,96 @@
+"""Joining a graph's pieces by short edges, so that every row has a path to every other."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from scipy.sparse.csgraph import minimum_spanning_tree
+
+from unbend.core.errors import InputError
+from unbend.core.tables import spread_sample
+from unbend.core.types import Array, Table
+from unbend.graph.geodesics import SHORTEST_EDGE
+from unbend.metrics.base import Metric
+from unbend.metrics.distance_rows import InSparseRows
+from unbend.metrics.encodings import SparseEncoding, make_space
+from unbend.metrics.landmarks import Landmarks
+
+Between = Callable[[Array, Array], Array]  # from two lists of rows to all their distances
+
+MAX_COMPONENTS = 2000
+_DELEGATES = 1500
+_MAX_SCANNED = 20_000
+
+
+def lazy_between(X: Table, measure: Metric | None, rows: Array) -> Between:
+    """Distances among these rows. Most graphs need none, so it is set up on first use."""
+    if isinstance(encoding := make_space(measure, X=X), SparseEncoding):
+        sparse = cache(lambda: InSparseRows(encoding, X))
+        return lambda a, b: sparse().between(rows[a], rows[b])
+    fit = cache(lambda: Landmarks.fit(X, measure))
+
+    def between(a: Array, b: Array) -> Array:
+        landmarks, prepared = fit()
+        return landmarks.at(rows[b]).distances(prepared[rows[a]])
+
+    return between
+
+
+def bridge_components(graph: Any, components: list[Array], between: Between) -> Any:
+    """Add the minimum spanning tree among the pieces: exactly up to 1,500 rows, nearly beyond."""
+    if len(components) == 1:
+        return graph
+    if len(components) > MAX_COMPONENTS:
+        raise InputError(
+            f"The neighbour graph falls into {len(components):,} pieces, and at most {MAX_COMPONENTS:,} "
+            "can be joined. Raise n_neighbors or radius."
+        )
+    share = _DELEGATES / graph.shape[0]
+    delegates = [rows[spread_sample(len(rows), 1 + int(share * len(rows)))] for rows in components]
+    starts = np.cumsum([0, *map(len, delegates)])
+    distances = _among_components(delegates, between, graph.data.max(initial=0))
+    gaps = np.minimum.reduceat(np.minimum.reduceat(distances, starts[:-1], axis=1), starts[:-1])
+
+    bridges = []
+    for a, b in zip(*minimum_spanning_tree(1 + gaps / gaps.max()).nonzero(), strict=True):
+        block = distances[starts[a] : starts[a + 1], starts[b] : starts[b + 1]]
+        near, far = np.unravel_index(block.argmin(), block.shape)
+        bridge = (delegates[a][near], delegates[b][far], block.min())
+        bridges.append(
+            _shorten(bridge, components[a], components[b], between) if share < 1 else bridge
+        )
+    sources, targets, lengths = map(np.array, zip(*bridges, strict=True))
+    lengths = np.maximum(lengths, SHORTEST_EDGE).astype(np.float32)
+    added = scipy.sparse.csr_matrix((lengths, (sources, targets)), graph.shape)
+    return graph + added + added.T
+
+
+def _among_components(components: list[Array], between: Between, longest_edge: float) -> Array:
+    """Distances between their rows. Those within the largest, often nearly all, may be left 0."""
+    rows, sizes = np.concatenate(components), [*map(len, components)]
+    is_minor = np.repeat(np.arange(len(components)) != np.argmax(sizes), sizes)
+    outward, inward = between(rows[is_minor], rows), between(rows[~is_minor], rows[is_minor])
+    if np.isfinite(outward).all() and np.isfinite(inward).all():
+        distances = np.zeros((len(rows), len(rows)))
+        distances[is_minor], distances[np.ix_(~is_minor, is_minor)] = outward, inward
+        return distances
+    # Where no distance is known, a gap as wide as the widest known one keeps the pieces apart.
+    distances = between(rows, rows)
+    unknown = 2 * max(np.fmax.reduce(distances, axis=None, initial=0), longest_edge) or 1
+    return np.nan_to_num(distances, nan=unknown)
+
+
+def _shorten(
+    bridge: tuple[int, int, float], near_component: Array, far_component: Array, between: Between
+) -> tuple[int, int, float]:
+    """Move each end in turn to the row of its piece that is nearest to the other end."""
+    near, far, length = bridge
+    for component in (near_component, far_component) * 2:
+        candidates = component[spread_sample(len(component), _MAX_SCANNED)]
+        distances = np.nan_to_num(between(np.array([far]), candidates)[0], nan=np.inf)
+        if distances.min() < length:
+            near, length = candidates[distances.argmin()], distances.min()
+        near, far = far, near
+    return near, far, length

@@ -1,0 +1,73 @@
+"""A graph's connected pieces: finding them, and laying their maps out side by side."""
+
+from typing import Any
+
+import numpy as np
+from scipy.linalg import orthogonal_procrustes
+
+from unbend.backends.primitives import label_pieces
+from unbend.core.devices import to_host
+from unbend.core.errors import notify
+from unbend.core.types import Array
+from unbend.linalg.principal_axes import principal_layout
+
+_MAX_PACKED = 2000  # the work is quadratic; the smallest of more stay where they are
+
+
+def connected_components_of(graph: Any) -> list[Array]:
+    """The rows of each connected piece."""
+    roots = to_host(label_pieces(graph))
+    order = np.argsort(roots, kind="stable")
+    return np.split(order, 1 + np.flatnonzero(np.diff(roots[order])))
+
+
+def find_components(graph: Any) -> list[Array]:
+    """`split_pieces`, for a method that maps each on its own. More than one is reported."""
+    components = connected_components_of(graph)
+    if len(components) > 1:
+        notify(
+            f"The neighbour graph falls into {len(components):,} separate pieces. Each is mapped, but "
+            "the gaps between them say little about their real distances."
+        )
+    return components
+
+
+def assemble(
+    layouts: list[Array], components: list[Array], points: Array | None, rng: np.random.Generator
+) -> Array:
+    """Turn and place the pieces as PCA sees them, then part those that overlap."""
+    if len(components) == 1:
+        return layouts[0]
+    shape = (sum(map(len, components)), layouts[0].shape[1])
+    guide = rng.standard_normal(shape) if points is None else principal_layout(points, shape[1])
+    layouts = [layout - layout.mean(axis=0) for layout in layouts]
+    radii = np.array([np.linalg.norm(layout, axis=1).max() + 0.5 for layout in layouts])
+    centres = spread_apart(np.array([guide[rows].mean(axis=0) for rows in components]), radii, rng)
+
+    assembled = np.empty(shape)
+    for rows, layout, centre in zip(components, layouts, centres, strict=True):
+        assembled[rows] = centre + layout @ orthogonal_procrustes(layout, guide[rows])[0]
+    return assembled
+
+
+def spread_apart(centres: Array, radii: Array, rng: np.random.Generator) -> Array:
+    """Rescale `centres` to suit the radii; then, largest first, slide each disc outwards."""
+    order = np.argsort(-radii, kind="stable")[:_MAX_PACKED]
+    centres = centres - centres[order[0]]
+    spread = np.sqrt((centres**2).sum(axis=1).mean())
+    centres *= np.sqrt((radii**2).sum()) / (spread or 1)
+    centres += 1e-3 * rng.standard_normal(centres.shape)  # so that each has a way out
+
+    for count, disc in enumerate(order[1:], start=1):
+        direction = centres[disc] / np.linalg.norm(centres[disc])
+        offsets = centres[order[:count]] - centres[disc]
+        along = offsets @ direction
+        reach = (radii[order[:count]] + radii[disc]) ** 2 - (offsets**2).sum(axis=1) + along**2
+        half_chords = np.sqrt(reach[reach > 0])
+        along = along[reach > 0]
+        slide = 0.0
+        for enter, leave in sorted(zip(along - half_chords, along + half_chords, strict=True)):
+            if enter < slide < leave:
+                slide = leave
+        centres[disc] += slide * direction
+    return centres

@@ -1,0 +1,140 @@
+"""Distances along a neighbour graph."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from unbend.backends.cpu.graphs import label_pieces
+from unbend.backends.cpu.lanes import WIDTH
+from unbend.backends.cpu.partition import spatial_order
+from unbend.backends.cpu.paths import PathFinder
+from unbend.core.errors import InputError
+from unbend.core.progress import task
+from unbend.core.tables import map_rows, spread_sample
+from unbend.core.threads import for_blocks
+from unbend.core.types import Array, Neighbors
+from unbend.core.validation import require_memory
+from unbend.linalg.classical_scaling import Scaling, classical_scaling
+from unbend.neighbors.brute_force import smallest_per_row
+
+SHORTEST_EDGE = 1e-37  # a sparse matrix would take a length of zero for no edge
+_ROWS_IN_CACHE = 2**15
+_MAX_SWEPT_ROWS = 10_000  # a larger sheet takes so many sweeps that one search a source is faster
+
+
+def length_graph(neighbors: Neighbors, radius: float = np.inf) -> Any:
+    """Links two rows if either lists the other within `radius`."""
+    within = np.isfinite(neighbors.distances) & (neighbors.distances <= radius)
+    lengths = np.maximum(neighbors.distances[within], SHORTEST_EDGE).astype(np.float32)
+    indptr = np.concatenate([[0], np.cumsum(within.sum(axis=1))])
+    links = scipy.sparse.csr_matrix(
+        (lengths, neighbors.indices[within], indptr), (len(within),) * 2
+    )
+    return links.maximum(links.T)
+
+
+def paths_from(graph: Any, sources: Array) -> Array:
+    """Lengths of shape (n_rows, n_sources), in a connected graph."""
+    n_rows = graph.shape[0]
+    place = np.arange(n_rows, dtype=np.int32)
+    if n_rows > _ROWS_IN_CACHE:  # renumber the rows, so that linked ones are near in memory
+        order = _nearby_order(graph)
+        place[order] = np.arange(n_rows)
+        graph = graph[order]
+        graph.indices = place[graph.indices]
+    finder, lengths = PathFinder(graph), np.empty((n_rows, len(sources)), np.float32)
+    is_swept = n_rows <= _MAX_SWEPT_ROWS
+
+    with task("Following paths", len(sources)) as advance:
+
+        def work(start: int, stop: int) -> None:
+            some = place[sources[start:stop]]
+            found = (
+                finder.from_far_ones(some) if is_swept else [finder.from_one(i)[0] for i in some]
+            )
+            lengths[:, start:stop] = np.transpose(found)[place]
+            advance(stop - start)
+
+        for_blocks(work, len(sources), WIDTH if is_swept else 8)
+    return lengths
+
+
+def all_paths(graph: Any) -> Array:
+    """The square matrix of path lengths in a connected graph."""
+    n_rows = graph.shape[0]
+    finder, order = PathFinder(graph), _nearby_order(graph)
+    lengths = np.empty((n_rows, n_rows), np.float32)
+
+    with task("Following paths", n_rows) as advance:
+
+        def work(start: int, stop: int) -> None:
+            lengths[order[start:stop]] = finder.from_near_ones(order[start:stop])
+            advance(stop - start)
+
+        for_blocks(work, n_rows, WIDTH)
+    return lengths
+
+
+def _nearby_order(graph: Any) -> Array:
+    """The rows, such that those near in the list are near in the graph."""
+    finder = PathFinder(graph)
+    lengths = [finder.from_one(0)[0]]
+    for _ in range(2):  # each from the row that is farthest from the sources so far
+        lengths.append(finder.from_one(int(np.min(lengths, axis=0).argmax()))[0])
+    return spatial_order(np.nan_to_num(np.column_stack(lengths), posinf=0))
+
+
+def fill_unknown(distances: Array, k: int = 64) -> Array:
+    """Replace each NaN by a shortest path through known distances, each row's `k` least."""
+    if not np.isnan(distances.sum()):
+        return distances
+    purpose, remedy = "Filling in unknown distances", "Use a sample of the rows."
+    require_memory(18 * distances.size, purpose, remedy)
+    graph = length_graph(Neighbors(*smallest_per_row(distances, min(k, len(distances)))))
+    if label_pieces(graph).any():
+        n_known = distances.size - np.isnan(distances).sum()
+        require_memory(18 * distances.size + 64 * n_known, purpose, remedy)
+        graph = length_graph(Neighbors(*smallest_per_row(distances, len(distances))))
+    if (roots := label_pieces(graph)).any():
+        raise InputError(
+            f"No chain of known distances leads from row 0 to row {roots.argmax()}, so they have "
+            "no place on one map. Supply a distance between the groups, or map them apart."
+        )
+    paths = all_paths(graph)
+    return np.where(np.isnan(distances), np.minimum(paths, paths.T), distances)
+
+
+def scale_geodesics(
+    paths: Array, landmarks: Array | None, n_axes: int, n_rough: int = 0
+) -> tuple[Scaling, Array]:
+    """Classical scaling of path lengths to the landmarks (None for all rows), and the map."""
+    if landmarks is None:
+        scaling = classical_scaling(paths, n_axes, n_rough=n_rough)
+        return scaling, scaling.coordinates
+    among = paths[landmarks].astype(np.float64)
+    scaling = classical_scaling((among + among.T) / 2, n_axes, n_rough=n_rough)
+    return scaling, map_rows(scaling.place, paths, np.float64)
+
+
+def residual_variances(
+    paths: Array, landmarks: Array | None, coordinates: Array, n_pairs: int = 2**19
+) -> Array:
+    """1 - r^2 between path lengths and distances on the map, for its first 1, 2, ... axes.
+
+    Exact up to `n_pairs` pairs, and from that many beyond.
+    """
+    landmarks = np.arange(len(paths)) if landmarks is None else landmarks
+    rows = spread_sample(len(paths), n_pairs // len(landmarks) + 1)
+    require_memory(44 * len(rows) * len(landmarks), "Comparing paths", "Use fewer landmarks.")
+    apart = rows[:, None] != landmarks
+    lengths = paths[rows][apart].astype(np.float64)
+    lengths -= lengths.mean()
+    squares, variances = np.zeros(apart.shape), []
+    for axis in coordinates.T:
+        squares += (axis[rows, None] - axis[landmarks]) ** 2
+        on_map = np.sqrt(squares[apart])
+        on_map -= on_map.mean()
+        scale = np.sqrt((lengths**2).sum()) * np.sqrt((on_map**2).sum())
+        variances.append(1 - ((lengths * on_map).sum() / scale) ** 2 if scale else 0.0)
+    return np.maximum(variances, 0)

@@ -1,0 +1,128 @@
+"""Where a layout begins. The optimiser mends details, but it keeps the start's tears and folds."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from scipy.sparse.linalg import lobpcg
+
+from unbend.backends.cpu.hops import N_SEARCHES
+from unbend.backends.primitives import count_hops
+from unbend.core.devices import arrays_like, beside, to_host
+from unbend.core.tables import spread_sample
+from unbend.core.threads import serial_blas
+from unbend.core.types import Array
+from unbend.graph.components import assemble
+from unbend.linalg.principal_axes import principal_layout, widen
+
+INITIALIZATIONS = ("geodesic", "spectral", "pca", "random")
+
+
+def initial_layout(
+    init: str,
+    graph: Any,
+    components: list[Array],
+    points: Array | None,
+    n_axes: int,
+    rng: np.random.Generator,
+) -> Array:
+    """A centred layout whose widest axis has unit deviation. `points` are the rows, if known."""
+    with serial_blas:
+        if init == "random":
+            layout = rng.standard_normal((graph.shape[0], n_axes))
+        elif init == "pca" and points is not None:
+            layout = principal_layout(points, n_axes)
+        else:  # classical scaling is to distances what PCA is to features
+            layouts = _geodesic_layouts(graph, components, n_axes, rng)
+            if init == "spectral":
+                layouts = [
+                    _spectral(graph[p][:, p], y) for p, y in zip(components, layouts, strict=True)
+                ]
+            layout = assemble(layouts, components, points, rng)
+    if bulk := _bulk_spreads(layout).max():  # an outlier must not dwarf the rest
+        layout = np.clip(layout - np.median(layout, axis=0), -20 * bulk, 20 * bulk)
+    layout = layout - layout.mean(axis=0)
+    layout /= layout.std(axis=0).max() or 1
+    # Points that coincide, or an axis that is flat, would feel no force to part.
+    jitter = 0.01 * (typical_edge(graph, layout) or 1) * rng.standard_normal(layout.shape)
+    return (layout + jitter).astype(np.float32)
+
+
+def initial_from_places(places: Array, graph: Any, rng: np.random.Generator) -> Array:
+    """Rows with no place, which are NaN, start at the mean of their neighbours that have one."""
+    graph = to_host(graph)
+    known: Any = np.isfinite(places).all(axis=1)
+    start = np.where(known[:, None], places, 0.0)
+    while (reached := ~known & ((weights := graph @ known) > 0)).any():
+        start[reached] = graph[reached] @ start / weights[reached, None]
+        known |= reached
+    # Rows that were placed on one spot would feel no force to part.
+    return start + 1e-3 * (start.std() or 1) * rng.standard_normal(start.shape)
+
+
+def is_thin(layout: Array) -> bool:
+    """Whether the bulk of a layout runs along one axis."""
+    spreads = np.sort(_bulk_spreads(layout))
+    return len(spreads) > 1 and spreads[-2] < 0.05 * spreads[-1]
+
+
+def _bulk_spreads(layout: Array) -> Array:
+    low, high = np.quantile(layout[spread_sample(len(layout), 4096)], [0.05, 0.95], axis=0)
+    return (high - low) / 2
+
+
+def typical_edge(graph: Any, layout: Array) -> float:
+    """The mean length of an edge, by weight."""
+    rows = spread_sample(len(layout), 256)
+    edges = graph[rows].tocoo()
+    lengths = np.linalg.norm(layout[rows[edges.row]] - layout[edges.col], axis=1)
+    return float(np.average(lengths, weights=edges.data))
+
+
+def _geodesic_layouts(
+    graph: Any, components: list[Array], n_axes: int, rng: np.random.Generator
+) -> list[Array]:
+    """Pivot MDS (Brandes and Pich, 2006) of hop counts, for each piece.
+
+    Unlike PCA it unrolls a curved sheet, and unlike a spectral start it leaves a line straight.
+    """
+    pivots = np.array(
+        [rng.choice(rows, N_SEARCHES, replace=len(rows) < N_SEARCHES) for rows in components]
+    )
+    hops = count_hops(graph, pivots)
+    layout = arrays_like(hops).empty((graph.shape[0], n_axes), np.float32)
+    for rows in components:
+        squares = hops[rows] ** 2
+        squares -= squares.mean(axis=0, dtype=np.float64)
+        squares -= squares.mean(axis=1, keepdims=True)
+        values, vectors = np.linalg.eigh(to_host(squares.T @ squares).astype(np.float64))
+        values, vectors = values[::-1][:n_axes], vectors[:, ::-1][:, :n_axes]
+        # This scale puts the coordinates in hops.
+        scales = (len(rows) / N_SEARCHES / np.maximum(values, 1e-6 * values[0])) ** 0.25
+        coordinates = squares @ beside(hops, (vectors * scales / 2**0.5).astype(np.float32))
+        coordinates *= np.where((coordinates**2 * coordinates).sum(axis=0) < 0, -1, 1)
+        layout[rows] = widen(coordinates, n_axes)
+
+    degrees = arrays_like(hops).asarray(graph.sum(axis=1))
+    for _ in range(3):  # whole hops make terraces; averaging over neighbours levels them
+        layout = layout / 3 + graph @ layout * (2 / 3 / degrees)
+    layout = to_host(layout)
+    return [layout[rows].astype(np.float64) for rows in components]
+
+
+def _spectral(graph: Any, guess: Array) -> Array:
+    """Laplacian eigenmaps of one piece, at the size of `guess`, from which the solver starts."""
+    n_rows, n_axes = guess.shape
+    if n_rows <= 5 * (n_axes + 1):
+        return guess
+    roots = np.sqrt(np.asarray(graph.sum(axis=1), np.float64))
+    scaling = scipy.sparse.diags(1 / roots.ravel())
+    noise = 1e-3 * guess.std() * np.random.default_rng(0).standard_normal(guess.shape)
+    with warnings.catch_warnings(action="ignore"):  # a start need not have converged
+        _, vectors = lobpcg(
+            scaling @ graph @ scaling, (guess + noise) * roots, Y=roots, tol=1e-5, maxiter=200
+        )
+    layout = vectors / roots
+    layout *= np.where((layout * guess).sum(axis=0) < 0, -1, 1)
+    return layout * guess.std() / layout.std()

@@ -1,0 +1,108 @@
+"""The schedules that take a start layout to a finished map."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import curve_fit
+
+from unbend.backends.cpu.all_pairs import gaussian_sums
+from unbend.backends.cpu.density_force import DensityForce
+from unbend.backends.primitives import SampledLayout, TreeLayout, sum_log_ratios
+from unbend.core.progress import steps, task
+from unbend.core.types import Array
+from unbend.layout.lbfgs import Minimum, descend
+
+# Of an even share of a row's weight. Two edges in five are lighter, but hold a twenty-fifth of
+# the weight; leaving them out of the pull does not raise the exact divergence.
+_FAINT = 0.125
+_ROUGH = 0.9  # of UMAP's annealing, in which heat drowns the error of a rough power
+
+
+class Density(NamedTuple):
+    """densMAP's reward for a map whose local radii correlate with those of the data."""
+
+    log_radii: Array
+    weight: float
+    share: float  # of the epochs, the last
+
+
+@lru_cache
+def fit_umap_curve(min_dist: float) -> tuple[float, float]:
+    """The a and b for which 1 / (1 + a d^2b) is flat up to `min_dist`, then decays as exp(-d)."""
+    distances = np.linspace(0, 3, 300)[1:]
+    wanted = np.minimum(1, np.exp(min_dist - distances))
+    (a, b), _ = curve_fit(lambda d, a, b: 1 / (1 + a * d ** (2 * b)), distances, wanted)
+    return float(a), float(b)
+
+
+def optimize_umap(
+    graph: Any,
+    start: Array,
+    a: float,
+    b: float,
+    n_epochs: int,
+    rng: np.random.Generator,
+    begun: float = 0,
+    *,
+    heat: float = 1,
+    push: float = 1,
+    density: Density | None = None,
+) -> Array:
+    """Anneal: long steps and a weak push untangle the groups, then short steps settle them.
+
+    With more heat or a weaker push, groups melt and forget their inner layout. With less heat or a
+    faster ramp, they freeze across each other and tear. `begun` skips that share of the schedule.
+    `heat` multiplies the length of every step, and `push` the repulsion.
+    """
+    first_rate, first_repulsion, last_repulsion, ramp = 2.8, 0.5, 4.5, 0.6
+    layout = SampledLayout(graph, start, a, b)
+    dense = density and DensityForce(layout, density.log_radii, density.weight, a, b)
+    first_dense = (1 - density.share) * n_epochs if density else n_epochs
+    for epoch in steps("Laying out", n_epochs):
+        done = begun + (1 - begun) * epoch / n_epochs
+        repulsion = first_repulsion * (last_repulsion / first_repulsion) ** min(1, done / ramp)
+        extra = dense.forces() if dense and epoch >= first_dense else None
+        layout.step(
+            heat * first_rate * (1 - done) ** 1.6, push * repulsion, rng, extra, done < _ROUGH
+        )
+    return layout.coordinates()
+
+
+def optimize_tsne(
+    graph: Any, start: Array, n_steps: int, early_exaggeration: float, learning_rate: float | None
+) -> tuple[Array, float]:
+    """The map and its Kullback-Leibler divergence.
+
+    The pull is exaggerated for a quarter of the steps, then eased off. Without a `learning_rate`,
+    each step takes the largest that is stable: n / (4 exaggeration), in scikit-learn's units.
+    """
+    hold, release = 0.25, 0.06
+    layout = TreeLayout(graph, start, faint=_FAINT / np.diff(graph.indptr).min())
+    for step in steps("Laying out", n_steps):
+        strength = float(np.clip(1 - (step / n_steps - hold) / release, 0, 1))
+        exaggeration = float(early_exaggeration) ** strength
+        rate = 1 / exaggeration if learning_rate is None else 4 * learning_rate / len(start)
+        layout.step(rate, exaggeration, momentum=0.8 if strength else 0.9)
+    coordinates = layout.coordinates()
+    return coordinates, kl_divergence(graph, coordinates, layout.total_closeness())
+
+
+def optimize_sne(graph: Any, start: Array, symmetric: bool, max_steps: int) -> Minimum:
+    """Minimise the cross-entropy, summed over rows, of Gaussian neighbour probabilities."""
+    graph = graph.astype(np.float64)
+    degrees = np.asarray(graph.sum(axis=1))
+
+    def cross_entropy(points: Array) -> tuple[float, Array]:
+        logs, pushes = gaussian_sums(points, symmetric)
+        pulls = 2 * (degrees * points - graph @ points)
+        return float((pulls * points).sum() + logs.sum()), 2 * (pulls - pushes)
+
+    with task("Laying out", max_steps) as advance:
+        return descend(cross_entropy, start.astype(np.float64), max_steps, 1e-6, advance=advance)
+
+
+def kl_divergence(graph: Any, coordinates: Array, total_closeness: float) -> float:
+    """The sum of p log(p / q) over all edges of `perplexity_affinities`, the faint ones too."""
+    n_rows, total = len(coordinates), sum_log_ratios(graph, coordinates)
+    return max(0.0, float(total / n_rows + np.log(total_closeness / n_rows)))

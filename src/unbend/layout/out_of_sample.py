@@ -1,0 +1,38 @@
+"""Placing new rows on a finished map. Each is placed on its own, and the map does not move."""
+
+import numpy as np
+
+from unbend.backends.primitives import densest_point
+from unbend.core.devices import beside, for_row_blocks, to_device, to_host, uses_card
+from unbend.core.types import Array, Neighbors
+from unbend.graph.affinities import perplexity_weights
+
+PLACEMENT_NEIGHBORS = 15
+_PERPLEXITY = 5
+_MATCH = 1e-3  # a row this much nearer to one fitted row than to the rest is that row
+
+
+def place_among(neighbors: Neighbors, fitted: Array, a: float, b: float) -> Array:
+    """`a` and `b` give the map's own measure of closeness, 1 / (1 + a d^2b)."""
+    n_rows, k = neighbors.indices.shape
+    placed, points = np.empty((n_rows, fitted.shape[1]), fitted.dtype), to_device(fitted)
+
+    def work(start: int, stop: int) -> None:
+        indices = beside(points, neighbors.indices[start:stop])
+        distances = beside(points, neighbors.distances[start:stop])
+        known = np.isfinite(distances)
+        farthest = np.where(known, distances, 0).max(axis=1, keepdims=True)
+        weights = perplexity_weights(np.minimum(distances, farthest), min(_PERPLEXITY, k / 2))
+        indices = np.where(known, indices, indices[:, :1])
+        placed[start:stop] = to_host(densest_point(points, indices, weights * known, a, b))
+
+    for_row_blocks(uses_card(), work, n_rows, 2048, 96 * k)
+    return keep_matches(placed, neighbors, fitted)
+
+
+def keep_matches(placed: Array, neighbors: Neighbors, fitted: Array) -> Array:
+    """Move each row that matches a fitted row to that row's place."""
+    farthest = np.nan_to_num(neighbors.distances, posinf=0).max(axis=1)
+    matches = neighbors.distances[:, 0] <= _MATCH * farthest
+    placed[matches] = fitted[neighbors.indices[matches, 0]]
+    return placed

@@ -1,0 +1,1 @@
+"""PCA, classical scaling, eigensolvers and the Procrustes transform."""

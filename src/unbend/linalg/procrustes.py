@@ -1,0 +1,34 @@
+"""Laying one map over another, without changing any distance on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import orthogonal_procrustes
+
+from unbend.backends.cpu.products import dot_rows
+from unbend.core.threads import serial_blas
+from unbend.core.types import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Procrustes:
+    """A rotation or reflection, and then a shift."""
+
+    unturned: Array  # the map as its method made it
+    rotation: Array
+    shift: Array
+
+    @classmethod
+    def onto(cls, target: Array, unturned: Array) -> "Procrustes":
+        """The closest fit in least squares, over the rows that both place."""
+        known = np.isfinite(target + unturned).all(axis=1)
+        ours, theirs = (points[known].astype(np.float64) for points in (unturned, target))
+        with serial_blas:
+            rotation, _ = orthogonal_procrustes(ours - ours.mean(0), theirs - theirs.mean(0))
+        return cls(unturned, rotation, theirs.mean(0) - ours.mean(0) @ rotation)
+
+    def apply(self, points: Array) -> Array:
+        return (dot_rows(points, self.rotation.T) + self.shift).astype(points.dtype)
+
+    def undo(self, points: Array) -> Array:
+        return dot_rows(points - self.shift, self.rotation).astype(points.dtype)

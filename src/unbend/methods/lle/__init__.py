@@ -1,0 +1,1 @@
+"""Locally linear embedding: `fit` is the recipe, and `local_models` has the variants."""

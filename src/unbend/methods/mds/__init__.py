@@ -1,0 +1,1 @@
+"""Metric MDS and NMDS: `fit` is the recipe, and `stress` has the losses."""

@@ -1,0 +1,53 @@
+"""How rows fall on a trained Kohonen map, as sums that blocks of rows can add up."""
+
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import numpy as np
+
+from unbend.backends.primitives import add_to_cells
+from unbend.core.devices import beside, is_on_card, rows_that_fit
+from unbend.core.errors import InputError
+from unbend.core.tables import card_rows, dense_rows, rows_per_block
+from unbend.core.types import Array, Table
+from unbend.methods.som.learner import Matches
+
+
+@dataclass(frozen=True, eq=False)
+class BmuStatistics:
+    counts: Array  # of rows in each cell
+    distance: float  # from the rows to their codes
+    n_torn: int  # rows whose two best cells do not touch
+    totals: Array  # each cell's sums of some columns, and its numbers of values in them
+
+    @classmethod
+    def of(
+        cls, matches: Matches, adjacent: Array, X: Table = None, columns: Any = ()
+    ) -> "BmuStatistics":
+        bmus, is_placed = matches.bmus, matches.bmus >= 0
+        totals = np.zeros((2, len(adjacent), len(columns)))
+        if len(columns):
+            _add_columns(X, columns, bmus, totals)
+        return cls(
+            np.bincount(bmus[is_placed], minlength=len(adjacent)),
+            float(matches.distances[is_placed].sum()),
+            int(np.sum(~adjacent[bmus, matches.second_bmus][is_placed])),
+            totals,
+        )
+
+    def __add__(self, other: "BmuStatistics") -> "BmuStatistics":
+        return BmuStatistics(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    def errors(self) -> tuple[float, float]:
+        """Of quantisation, and topographic."""
+        if not (n_rows := int(self.counts.sum())):
+            raise InputError("No row has a value. Give rows with numbers in them.")
+        return self.distance / n_rows, float(self.n_torn / n_rows)
+
+
+def _add_columns(X: Table, columns: Array, bmus: Array, totals: Array) -> None:
+    read = card_rows if is_on_card(X) else dense_rows
+    size = rows_that_fit(24 * X.shape[1] + 40) if is_on_card(X) else rows_per_block(X)
+    for start in range(0, len(bmus), size):
+        block = slice(start, start + size)
+        add_to_cells(read(X, block).take(beside(X, columns), 1), bmus[block], *totals)

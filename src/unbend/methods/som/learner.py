@@ -1,0 +1,91 @@
+"""What training asks of a map's codes, whether they are vectors or mixes of rows."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple, Self
+
+from unbend.core.types import Array, Table
+from unbend.methods.som.schedules import Neighborhood
+
+INIT_AXES = 4  # a torus needs that many
+INIT_ROWS = 20_000  # from which batch training starts
+
+
+class Matches(NamedTuple):
+    """Each row's best cell, its second best, and its distance to the best.
+
+    A row with no value has the cells -1, at a distance of NaN.
+    """
+
+    bmus: Array
+    second_bmus: Array
+    distances: Array
+
+
+class Codebook(ABC):
+    """Trained codes, in the units of the input."""
+
+    @abstractmethod
+    def match(self, X: Table) -> Matches:
+        """In blocks, on all threads. No row's answer depends on its batch."""
+
+    @abstractmethod
+    def distances(self) -> Array:
+        """The square matrix of distances between codes."""
+
+
+class Learner(ABC):
+    """Codes in training, with the rows that they learn from."""
+
+    @abstractmethod
+    def __len__(self) -> int:
+        """The number of rows."""
+
+    @abstractmethod
+    def sample(self, size: int) -> Self:
+        """A learner of its own, on up to `size` of the rows."""
+
+    @abstractmethod
+    def distinct_rows(self) -> Array: ...
+
+    def count_distinct(self) -> int:
+        return len(self.distinct_rows())
+
+    def starter(self) -> "Learner":
+        """One that can start the codes, on fewer rows if they are many. See `go_on_from`."""
+        return self
+
+    def go_on_from(self, starter: "Learner") -> None:
+        """Take over the codes of its `starter`."""
+        return
+
+    @abstractmethod
+    def principal_layout(self) -> Array:
+        """The rows along their first `START_AXES` principal axes."""
+
+    @abstractmethod
+    def initialize_at(self, rows: Array) -> None:
+        """Make one code of each of these rows."""
+
+    @abstractmethod
+    def compete(self) -> tuple[Array, Array]:
+        """Each row's best cell, and its distance to it."""
+
+    @abstractmethod
+    def average(self, bmus: Array, weights: Array) -> None:
+        """The batch rule: code u becomes the mean of the rows, weighted by `weights[u, winner]`.
+
+        A row whose winner is -1 does not count, and a code with no weight stays as it is.
+        """
+
+    def run_epoch(self, weights: Array) -> float:
+        """The batch rule on all rows. Gives the quantisation error before it."""
+        bmus, distances = self.compete()
+        self.average(bmus, weights)
+        return float(distances.mean())
+
+    @abstractmethod
+    def follow(self, rows: Array, neighborhood: Neighborhood, radii: Array, rates: Array) -> Array:
+        """The online rule, for these rows in turn. Gives each one's distance to its winner."""
+
+    @abstractmethod
+    def codes(self) -> Codebook: ...

@@ -1,0 +1,97 @@
+"""Every metric, one line each. The exact matrix and the neighbour search both read this."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from inspect import signature
+from typing import Any
+
+from unbend.core.errors import InputError
+from unbend.core.types import Table
+from unbend.core.validation import as_table
+from unbend.metrics import categories, counts, curves, norms, sphere, whitened
+from unbend.metrics.base import Metric
+from unbend.metrics.functions import Function, OfPresence
+
+MetricChoice = str | Callable[..., float]
+
+METRICS: dict[str, type[Metric]] = {
+    "euclidean": norms.Euclidean,
+    "manhattan": norms.Manhattan,
+    "chebyshev": norms.Chebyshev,
+    "minkowski": norms.Minkowski,
+    "cosine": norms.Cosine,
+    "correlation": norms.Correlation,
+    "chi2": counts.ChiSquare,
+    "chi2_profile": counts.ChiSquareOfProfiles,
+    "kl": counts.KullbackLeibler,
+    "jensenshannon": counts.JensenShannon,
+    "hellinger": counts.Hellinger,
+    "braycurtis": counts.BrayCurtis,
+    "jaccard": counts.Jaccard,
+    "hamming": categories.Hamming,
+    "gower": categories.Gower,
+    "curve": curves.Curve,
+    "epigraph": curves.Epigraph,
+}
+# Other libraries' names, for scripts that were written for them.
+ALIASES = {
+    "l2": "euclidean",
+    **dict.fromkeys(["l1", "cityblock", "taxicab"], "manhattan"),
+    **dict.fromkeys(["infinity", "linf", "linfty", "linfinity"], "chebyshev"),
+    "p": "minkowski",
+    "matching": "hamming",
+}
+_OF_PRESENCE = ["dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
+BORROWED: dict[str, Callable[..., Metric]] = {
+    "sqeuclidean": norms.squared_euclidean,
+    "seuclidean": whitened.Standardized,
+    "mahalanobis": whitened.Mahalanobis,
+    "haversine": sphere.Haversine,
+    "canberra": partial(Function, "canberra"),
+    **{name: partial(OfPresence, name) for name in _OF_PRESENCE},
+    "sokalmichener": partial(OfPresence, "rogerstanimoto"),  # SciPy's two were one formula
+}
+
+
+def make_metric(metric: MetricChoice, params: Mapping[str, Any] | None = None) -> Metric | None:
+    """The metric, before it has read any rows; None for "precomputed"."""
+    params = params or {}
+    if callable(metric):
+        return Function(partial(metric, **params))
+    maker = _maker(metric)
+    if maker is None and metric != "precomputed":
+        raise InputError(
+            f"Unknown metric {metric!r}. Use one of {', '.join(METRICS)}, precomputed, "
+            "or a function."
+        )
+    known = parameters_of(metric)
+    if unknown := [str(name) for name in params if name not in known]:
+        raise InputError(
+            f"The metric {metric!r} takes {', '.join(known) or 'no parameters'}; "
+            f"got {', '.join(unknown)}."
+        )
+    return maker(**params) if maker else None
+
+
+def table_for(
+    X: Any, dissimilarity: Metric | None, owner: Any = None, *, reset: bool = True
+) -> Table:
+    """`X` as a float table of rows for `dissimilarity` or, without one, of distances."""
+    if dissimilarity is None:
+        return as_table(X, owner, reset=reset, missing=True)
+    return dissimilarity.read(X, owner, reset=reset)
+
+
+def takes_missing(metric: MetricChoice) -> bool:
+    return getattr(_maker(metric), "takes_gaps", metric == "precomputed")
+
+
+def parameters_of(metric: MetricChoice) -> list[str]:
+    maker = _maker(metric)
+    return list(signature(maker).parameters) if maker else []
+
+
+def _maker(metric: MetricChoice) -> Callable[..., Metric] | None:
+    if not isinstance(metric, str):
+        return None
+    return METRICS.get(ALIASES.get(metric, metric)) or BORROWED.get(metric)

@@ -1,0 +1,134 @@
+"""Metrics for rows that are curves, all sampled at the same points."""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from unbend.backends.cpu.row_pairs import row_pairs
+from unbend.core.errors import InputError
+from unbend.core.tables import dense_rows, spread_sample
+from unbend.core.types import Array, Table
+from unbend.formulas.dissimilarities import epigraph
+from unbend.metrics.base import Metric, require_known_values
+from unbend.metrics.norms import Minkowski
+from unbend.metrics.splines import LEAST_KNOTS, cross_validated_penalty, smooth
+
+_SAMPLE_SIZE = 256  # curves from which a setting is learnt
+
+
+class Smoother:
+    """Puts the columns in the order of their sample points, smooths rows and fills their gaps."""
+
+    def __init__(self, points: Sequence[float] | None, smoothing: float | str) -> None:
+        is_penalty = isinstance(smoothing, Real) and 0 <= float(smoothing) < np.inf
+        if not is_penalty and smoothing != "gcv":
+            raise InputError(f"smoothing must be 'gcv' or a number, 0 or more; got {smoothing!r}.")
+        self.given_points, self.smoothing = points, smoothing
+
+    def learn(self, X: Table, column_names: list[Any] | None) -> None:
+        points = _sample_points(self.given_points, column_names, X.shape[1])
+        self.order = np.argsort(points)
+        self.points = points[self.order]
+        if self.smoothing == "gcv":
+            self.penalty = cross_validated_penalty(_sample(X)[:, self.order], self.points)
+        else:
+            self.penalty = float(self.smoothing)
+
+    def __call__(self, rows: Array, derivative: int = 0) -> Array:
+        return smooth(rows[:, self.order], self.points, self.penalty, derivative)
+
+
+class Curve(Minkowski):
+    """The Lp distance between smoothed curves, or between their derivatives, by trapezoids."""
+
+    takes_missing, takes_scaling = True, False
+
+    def __init__(
+        self,
+        p: float = 2,
+        derivative: int = 0,
+        smoothing: float | str = "gcv",
+        points: Sequence[float] | None = None,
+    ) -> None:
+        super().__init__(p)
+        if derivative not in (0, 1, 2):
+            raise InputError(f"derivative must be 0, 1 or 2; got {derivative!r}.")
+        self.derivative, self.smoother = int(derivative), Smoother(points, smoothing)
+
+    def check(self, X: Table) -> None:
+        super().check(X)
+        require_known_values(X, LEAST_KNOTS, "curve")
+
+    def learn(self, X: Table) -> None:
+        self.smoother.learn(X, self.column_names)
+        widths = np.convolve(np.diff(self.smoother.points), [0.5, 0.5])
+        self.weights = widths ** (1 / self.p)
+
+    def convert(self, rows: Array) -> Array:
+        return self.smoother(rows, self.derivative) * self.weights
+
+
+class Epigraph(Metric):
+    """The Hausdorff distance between the regions above two curves.
+
+    `c` converts the units of the sample points to those of the values. By default the curves are
+    as wide as they are tall.
+    """
+
+    takes_missing, takes_scaling = True, False
+    nanoseconds_per_column = 8.0
+
+    def __init__(
+        self,
+        c: float | None = None,
+        smoothing: float | str = 0,
+        points: Sequence[float] | None = None,
+    ) -> None:
+        if c is not None and not (isinstance(c, Real) and 0 <= c < np.inf):
+            raise InputError(f"c must be a number, 0 or more; got {c!r}.")
+        self.c, self.smoother = c, Smoother(points, smoothing)
+
+    def check(self, X: Table) -> None:
+        require_known_values(X, LEAST_KNOTS, "epigraph")
+
+    def learn(self, X: Table) -> None:
+        self.smoother.learn(X, self.column_names)
+        points, values = self.smoother.points, _sample(X)
+        square = (np.nanmax(values) - np.nanmin(values)) / np.ptp(points)
+        self.times = (points - points[0]) * (square if self.c is None else self.c)
+
+    def convert(self, rows: Array) -> Array:
+        return self.smoother(rows)
+
+    def between(self, a: Array, b: Array) -> Array:
+        return row_pairs(epigraph, a, b, self.times)
+
+
+def _sample(X: Table) -> Array:
+    return dense_rows(X, spread_sample(X.shape[0], _SAMPLE_SIZE))
+
+
+def _sample_points(given: Any, column_names: list[Any] | None, n_columns: int) -> Array:
+    """Those given, or else the column names if all are numbers, or else 0, 1, 2, ..."""
+    points = _as_numbers(column_names if given is None else given)
+    if given is None and points is None:
+        return np.arange(n_columns, dtype=np.float64)
+    if points is None or len(points) != n_columns:
+        raise InputError(f"points must be {n_columns} finite numbers, one for each column.")
+    distinct, counts = np.unique(points, return_counts=True)
+    if len(distinct) < n_columns:
+        raise InputError(
+            f"Two columns are sampled at the same point, {distinct[counts.argmax()]:g}. "
+            "Average them, or give other points."
+        )
+    return points
+
+
+def _as_numbers(values: Any) -> Array | None:
+    try:
+        numbers = np.array([float(value) for value in values])
+    except (TypeError, ValueError):
+        return None
+    return numbers if np.isfinite(numbers).all() else None

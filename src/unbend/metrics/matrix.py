@@ -1,0 +1,86 @@
+"""The square matrix of all pairs."""
+
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+
+from unbend.core.errors import InputError
+from unbend.core.progress import task
+from unbend.core.running import running
+from unbend.core.threads import for_blocks
+from unbend.core.types import Array
+from unbend.core.validation import require_memory
+from unbend.metrics.base import Metric
+from unbend.metrics.catalogue import MetricChoice, make_metric
+
+_TILE = 192  # rows a side: two such blocks of a typical table stay in cache
+
+
+def dissimilarity(
+    X: Any,
+    metric: MetricChoice = "euclidean",
+    *,
+    n_jobs: int | None = -1,
+    device: str = "cpu",
+    verbose: bool = False,
+    **params: Any,
+) -> Array:
+    """How unlike every two rows of `X` are.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix of shape (n_samples, n_features)
+    metric : str or callable, default="euclidean"
+        For measurements: "euclidean", "manhattan", "chebyshev", "minkowski" (`p`), "cosine" and
+        "correlation". For counts and proportions: "chi2", "chi2_profile", "kl" (`pseudocount`),
+        "jensenshannon", "hellinger", "braycurtis" and "jaccard". For categories: "hamming" and,
+        with numbers and gaps too, "gower" (`categorical`). For curves: "curve" (`p`, `derivative`,
+        `smoothing`, `points`) and "epigraph" (`c`, `smoothing`, `points`). Or a symmetric function
+        of two rows, which is slow. docs/metrics.md has the formulas, and SciPy's other names.
+    n_jobs, device, verbose
+        As for the estimators.
+    **params
+        The metric's parameters.
+
+    Returns
+    -------
+    float64 array of shape (n_samples, n_samples)
+        Symmetric, with a zero diagonal. Under "gower", rows that share no column are at NaN.
+
+    Examples
+    --------
+    >>> dissimilarity([[0, 0], [3, 4]], "minkowski", p=1).tolist()
+    [[0.0, 7.0], [7.0, 0.0]]
+    """
+    measure = make_metric(metric, params)
+    if measure is None:
+        raise InputError("With metric='precomputed', X is already the matrix. Name a metric.")
+    with running(n_jobs, device, verbose):
+        X = measure.read(X)
+        require_memory(
+            8 * X.shape[0] ** 2,
+            f"A matrix of all pairs of {X.shape[0]:,} rows",
+            "Use a sample, or pass the rows and metric= straight to a method.",
+        )
+        return square_matrix(measure, measure.prepare(X))
+
+
+def square_matrix(measure: Metric, rows: Array) -> Array:
+    """Among prepared rows, on all threads. Each pair is measured once, and mirrored."""
+    measure.require_time(len(rows) ** 2 // 2, rows)
+    matrix = np.empty((len(rows), len(rows)))
+    blocks = [slice(start, start + _TILE) for start in range(0, len(rows), _TILE)]
+    tiles = list(combinations_with_replacement(blocks, 2))
+
+    def fill(tile: int, _: int) -> None:
+        down, across = tiles[tile]
+        values = measure.between(rows[down], rows[across])
+        if down == across:
+            values = np.triu(values, 1) + np.triu(values, 1).T
+        matrix[down, across], matrix[across, down] = values, values.T
+        advance(1)
+
+    with task("Comparing rows", len(tiles)) as advance:
+        for_blocks(fill, len(tiles), 1)
+    return matrix

@@ -1,0 +1,90 @@
+"""Rows that are exact copies of an earlier one."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import scipy.sparse
+from scipy.sparse.csgraph import connected_components
+
+from unbend.backends.primitives import hash_words
+from unbend.core.devices import to_host
+from unbend.core.types import Array, Table
+from unbend.core.validation import require_memory
+
+
+@dataclass(frozen=True, eq=False)
+class Duplicates:
+    """A neighbour method maps the distinct rows only: copies would crowd out real neighbours."""
+
+    distinct: Array  # the first row of each kind, ascending
+    kind: Array  # for every row, its place in `distinct`
+
+    @classmethod
+    def from_originals(cls, original: Array) -> "Duplicates":
+        """`original[i]` is the first row that equals row i."""
+        is_first = original == np.arange(len(original))
+        return cls(np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[original])
+
+    @classmethod
+    def none(cls, n_rows: int) -> "Duplicates":
+        return cls(np.arange(n_rows), np.arange(n_rows))
+
+    @property
+    def count(self) -> int:
+        return len(self.kind) - len(self.distinct)
+
+    def drop(self, rows: Table) -> Table:
+        if not self.count:
+            return rows
+        if isinstance(rows, np.ndarray):
+            need = len(self.distinct) * rows[:1].nbytes
+            require_memory(need, "Setting copies aside", "Drop the repeated rows first.")
+        return rows[self.distinct]
+
+
+def equal_rows(points: Table) -> Duplicates:
+    """By their bytes. A hash picks out the few rows that are worth comparing in full."""
+    if scipy.sparse.issparse(points):
+        return _equal_sparse_rows(points)
+    words = points.view(np.uint32)
+    multipliers = np.random.default_rng(0).integers(2**64, size=words.shape[1], dtype=np.uint64) | 1
+    hashes = hash_words(words, multipliers).view(np.int64)  # NumPy 2.0's isin overflows uint64
+    ordered = np.sort(hashes)
+    suspects = to_host(np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])))
+    whole_rows = to_host(points[suspects]).view((np.void, points[0].nbytes)).ravel()
+    _, first, kind = np.unique(whole_rows, return_index=True, return_inverse=True)
+    original = np.arange(len(points))
+    original[suspects] = suspects[first[kind]]
+    return Duplicates.from_originals(original)
+
+
+def _equal_sparse_rows(points: Table) -> Duplicates:
+    firsts: dict[tuple[bytes, bytes], int] = {}
+    original = [
+        firsts.setdefault((points.indices[a:b].tobytes(), points.data[a:b].tobytes()), row)
+        for row, (a, b) in enumerate(pairwise(points.indptr.tolist()))
+    ]
+    return Duplicates.from_originals(np.array(original))
+
+
+def linked_at_zero(graph: Table) -> Array:
+    """For each row of a sparse graph, the first that stored zeros join it to."""
+    edges = graph.tocoo()
+    zeros = edges.data == 0
+    joined = scipy.sparse.coo_array(
+        (zeros[zeros], (edges.row[zeros], edges.col[zeros])), graph.shape
+    )
+    _, firsts, kinds = np.unique(
+        connected_components(joined, directed=False)[1], return_index=True, return_inverse=True
+    )
+    return firsts[kinds]
+
+
+def rows_at_zero_distance(distances: Array) -> Duplicates:
+    original = np.arange(len(distances))
+    for row in range(1, len(distances)):
+        first = int((distances[row, :row] == 0).argmax())
+        if distances[row, first] == 0:
+            original[row] = original[first]
+    return Duplicates.from_originals(original)

@@ -1,0 +1,179 @@
+"""The neighbour search as its callers see it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from unbend.core.devices import arrays_like, for_row_blocks, is_on_card, to_host, uses_card
+from unbend.core.errors import InputError
+from unbend.core.progress import task
+from unbend.core.running import Seed, make_rng, running
+from unbend.core.types import Array, Neighbors, Table
+from unbend.core.validation import require_card_memory, require_count, require_memory, require_rows
+from unbend.metrics.catalogue import MetricChoice, make_metric, table_for
+from unbend.metrics.encodings import Encoding, make_space
+from unbend.metrics.norms import Correlation, Cosine, Euclidean, Manhattan, Minkowski
+from unbend.neighbors.duplicates import Duplicates
+from unbend.neighbors.indexes import Index
+
+_CARD_NORMS = Euclidean, Manhattan, Minkowski, Cosine, Correlation
+
+
+def nearest_neighbors(
+    X: Any,
+    k: int,
+    metric: MetricChoice = "euclidean",
+    *,
+    metric_params: Mapping[str, Any] | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = -1,
+    device: str = "cpu",
+    verbose: bool = False,
+) -> Neighbors:
+    """Find each row's `k` nearest other rows.
+
+    The search is exact for small or low-dimensional data. Otherwise it reads just enough of the
+    data to find 97% of the true neighbours of a sample, and warns if its bound on work stops it
+    short of that.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix of shape (n_samples, n_features)
+        With `metric="precomputed"`, a square matrix of distances, in which NaN, or an entry
+        that a sparse matrix lacks, is unknown.
+    k : int
+    metric : str or callable, default="euclidean"
+        "precomputed", or any that `dissimilarity` takes. The search is fast under "euclidean",
+        "manhattan", "cosine", "correlation", "hellinger" and "chi2_profile", and under "minkowski"
+        and "curve" with p of 1 or 2. Under the others, every pair is compared.
+    metric_params : dict, optional
+        The metric's parameters.
+    random_state, n_jobs, device, verbose
+        As for the estimators.
+
+    Returns
+    -------
+    Neighbors
+        `.indices`, `.distances` and `.recall`. Pass it to `fit(X, neighbors=...)` to share one
+        search among several maps.
+
+    Examples
+    --------
+    >>> nearest_neighbors([[0.0], [1.0], [3.0]], k=1).indices.ravel().tolist()
+    [1, 0, 1]
+    """
+    require_count("k", k)
+    measure = make_metric(metric, metric_params)
+    if device == "cuda":
+        require_card_metric(metric, metric_params)
+    with running(n_jobs, device, verbose, takes_cuda=True):
+        X = table_for(X, measure)
+        n_rows, encoding = X.shape[0], make_space(measure, X=X)
+        require_rows(n_rows, k + 1, f"k={k}")
+        require_memory(20 * n_rows * int(k), f"k={k}", "Ask for fewer neighbours.")
+        rows = encoding.fit(X)
+        searcher = Searcher.build(
+            encoding, rows, Duplicates.none(n_rows), int(k), make_rng(random_state)
+        )
+        found = searcher.among_stored(rows, int(k), X.dtype).moved(to_host)
+    if found.indices.shape[1] < k:
+        raise InputError(
+            f"Some row has only {found.indices.shape[1]} known distances to others, so k={k} is "
+            "too many. Lower k, or supply more distances."
+        )
+    return found
+
+
+def require_card_metric(metric: MetricChoice, params: Mapping[str, Any] | None) -> None:
+    measure: Any = make_metric(metric, params)
+    if type(measure) not in _CARD_NORMS or measure.p not in (1, 2):
+        raise InputError(
+            f"metric={metric!r} does not run on device='cuda'. Use 'euclidean', 'manhattan', "
+            "'cosine', 'correlation' or 'minkowski' with p of 1 or 2, or set device='cpu'."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Searcher:
+    """The distinct rows of a fitted table, ready to be searched."""
+
+    encoding: Encoding
+    index: Index
+
+    @classmethod
+    def build(
+        cls,
+        encoding: Encoding,
+        rows: Table,
+        duplicates: Duplicates,
+        k: int,
+        rng: np.random.Generator,
+    ) -> "Searcher":
+        if is_on_card(rows):
+            need = rows.nbytes + len(rows) * (16 * k + 64)  # the panels, and the lists twice
+            require_card_memory(need, "The search", "Use fewer rows, columns or neighbours.")
+        with task("Indexing rows"):
+            return cls(encoding, encoding.index(rows, duplicates, k, rng))
+
+    def among_stored(self, rows: Table, k: int, dtype: Any = np.float32) -> Neighbors:
+        """Gives fewer than `k` columns if some row has fewer known distances."""
+        with task("Finding neighbours", rows.shape[0]) as advance:
+            found = self.index.search(rows, k + 1, self.index.fast_order(), advance)
+        indices, raw = _without_self(*found)
+        while not np.isfinite(raw[:, k - 1]).all():
+            k -= 1
+            _require_known(raw)
+        distances = self.encoding.distances(raw[:, :k], dtype)
+        indices = arrays_like(indices).ascontiguousarray(indices[:, :k])
+        return Neighbors(indices, distances, self.index.recall)
+
+    def for_new(self, X: Table, k: int) -> Neighbors:
+        """On the host. Where a row has fewer than `k` known distances, the rest are infinite."""
+        require_memory(32 * X.shape[0] * k, "Placing these rows", "Transform them in batches.")
+        if uses_card():
+            indices, raw = self._search_on_card(X, k)
+        else:
+            indices, raw = self.index.search(self.encoding.prepare(X), k)
+        _require_known(raw)
+        return Neighbors(indices, self.encoding.distances(raw, np.float64), self.index.recall)
+
+    def on_host(self) -> "Searcher":
+        """As a fitted model keeps it, so that the model holds none of the card's memory."""
+        return Searcher(self.encoding, self.index.moved(to_host))
+
+    def _search_on_card(self, X: Table, k: int) -> tuple[Array, Array]:
+        index, shape = self.index.on_card(), (X.shape[0], k)
+        indices, raw = np.empty(shape, np.int32), np.empty(shape, index.dtype)
+
+        def work(start: int, stop: int) -> None:
+            found = index.search(self.encoding.prepare(X[start:stop]), k)
+            indices[start:stop], raw[start:stop] = map(to_host, found)
+
+        for_row_blocks(True, work, X.shape[0], 0, 16 * (X.shape[1] + k))
+        return indices, raw
+
+
+def _without_self(indices: Array, raw: Array) -> tuple[Array, Array]:
+    """Drop each row from its own list or, where copies crowded it out, drop the last."""
+    n_rows, k, xp = len(indices), indices.shape[1] - 1, arrays_like(indices)
+    results = xp.empty((n_rows, k), indices.dtype), xp.empty((n_rows, k), raw.dtype)
+
+    def work(start: int, stop: int) -> None:
+        is_dropped = indices[start:stop] == xp.arange(start, stop, dtype=np.int32)[:, None]
+        is_dropped[:, k] = True  # argmax finds the first
+        past_self = xp.arange(k) >= is_dropped.argmax(axis=1)[:, None]
+        for source, result in zip((indices, raw), results, strict=True):
+            result[start:stop] = np.where(past_self, source[start:stop, 1:], source[start:stop, :k])
+
+    for_row_blocks(is_on_card(indices), work, n_rows, 1 + 2**17 // k, 8 * k + 16)
+    return results
+
+
+def _require_known(raw: Array) -> None:
+    if (unknown := np.isinf(raw[:, 0])).any():
+        raise InputError(
+            f"Row {unknown.argmax()} has no known distance to any other. Drop it, or supply one.",
+            row=int(unknown.argmax()),
+        )

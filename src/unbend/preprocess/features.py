@@ -1,0 +1,123 @@
+"""The recipe for a table or for curves: transforms, indicators, gaps and scaling."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unbend.core.errors import InputError
+from unbend.io.inputs import Input
+from unbend.io.observed import Observed, refuse_infinity
+from unbend.io.table import select
+from unbend.metrics.catalogue import METRICS
+from unbend.preprocess.categories import Indicators, KnownCategories
+from unbend.preprocess.missing import (
+    MeanImputation,
+    mention_imputation,
+    set_aside_empty_rows,
+    without_empty,
+)
+from unbend.preprocess.scaling import Standardizing, has_like_units
+from unbend.preprocess.totals import ColumnTotals
+from unbend.preprocess.transforms import Transforms
+
+Step = Transforms | KnownCategories | Indicators | MeanImputation | Standardizing
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureRecipe:
+    columns: list[str]
+    steps: list[Step]
+
+    @classmethod
+    def of(
+        cls, data: Input, transforms: list[str], scale: str, fills_gaps: bool
+    ) -> tuple["FeatureRecipe", list[str]]:
+        """The recipe, and a line on each choice in it."""
+        measure = METRICS[data.metric]
+        if scale == "standard" and not measure.takes_scaling:
+            raise InputError(
+                f"The metric {data.metric!r} needs the values as they are. Leave out --scale."
+            )
+        refuse_infinity(data.roles.features, data.locate)
+        features = without_empty(data.roles.features)
+        recipe, notes = cls(list(features), []), []
+
+        def then(step: Step) -> pd.DataFrame:
+            recipe.steps.append(step)
+            with data.naming_rows(data.roles.features.index.get_indexer(features.index)):
+                return step.apply(features)
+
+        if transforms:
+            features = then(Transforms.of(transforms, features))
+            notes.append(f"Transform: {recipe.steps[-1]} (--transform).")
+        if (known := KnownCategories.of(features)).categories:
+            recipe.steps.append(known)
+            if not measure.reads_text:
+                features = then(Indicators.of(known.categories))
+        if fills_gaps and not measure.reads_text:
+            features = then(MeanImputation.of(features))
+        if not measure.takes_scaling:
+            return recipe, [*notes, f"Metric: {data.metric} (--metric), on the values as they are."]
+        scale, note = _chosen_scale(features, scale)
+        if scale == "standard":
+            recipe.steps.append(Standardizing.of(features))
+        return recipe, [*notes, note]
+
+    @property
+    def scale(self) -> str:
+        return "standard" if any(isinstance(s, Standardizing) for s in self.steps) else "none"
+
+    @property
+    def needs_totals(self) -> bool:
+        return any(isinstance(step, MeanImputation | Standardizing) for step in self.steps)
+
+    def totals_of(self, data: Input) -> ColumnTotals | None:
+        """Of one block of rows, as they reach the steps that learn from means."""
+        values = select(data.roles.features, self.columns).dropna(how="all")
+        for step in self.steps:
+            values = (
+                values if isinstance(step, MeanImputation | Standardizing) else step.apply(values)
+            )
+        scaled = np.ldexp(values.to_numpy(float), -self._exponents)
+        return ColumnTotals.of(scaled) if len(values) else None
+
+    def with_totals(self, totals: ColumnTotals) -> "FeatureRecipe":
+        """With the means and spreads of all blocks. A filled gap adds nothing to the squares."""
+        fills = any(isinstance(step, MeanImputation) for step in self.steps)
+        spreads = np.sqrt(totals.squares / (totals.n_rows if fills else totals.counts))
+        exact: dict[type, Step] = {
+            MeanImputation: MeanImputation(np.ldexp(totals.means, self._exponents)),
+            Standardizing: Standardizing(
+                self._exponents, totals.means, np.where(spreads, spreads, 1)
+            ),
+        }
+        return replace(self, steps=[exact.get(type(step), step) for step in self.steps])
+
+    @property
+    def _exponents(self) -> Any:
+        return next((s.exponents for s in self.steps if isinstance(s, Standardizing)), 0)
+
+    def apply(self, data: Input, keeps_empty_rows: bool) -> Observed:
+        features = select(data.roles.features, self.columns)
+        refuse_infinity(features, data.locate)
+        if keeps_empty_rows:
+            observed = Observed(features.reindex(data.table.cells.index))
+        else:
+            observed = set_aside_empty_rows(features, data.locate)
+        values = observed.values
+        for step in self.steps:
+            if isinstance(step, MeanImputation):
+                mention_imputation(values)
+            with data.naming_rows(observed.rows):
+                values = step.apply(values)
+        return replace(observed, values=values)
+
+
+def _chosen_scale(features: pd.DataFrame, scale: str) -> tuple[str, str]:
+    if scale != "auto":
+        return scale, f"Scale: {scale}."
+    is_alike = has_like_units(features.to_numpy())
+    scale, units = ("none", "one unit") if is_alike else ("standard", "different units")
+    return scale, f"Scale: {scale}, as the columns seem to be in {units} (--scale)."

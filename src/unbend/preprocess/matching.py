@@ -1,0 +1,131 @@
+"""Giving the columns of a new table the roles that they had in the fitted one."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from unbend.core.errors import InputError, notify
+from unbend.io.inputs import PAIRWISE, Input, interpret
+from unbend.io.roles import Choices, assign_roles
+from unbend.io.spellings import respellings
+from unbend.io.table import Table, as_text
+from unbend.io.wording import counted, listed
+
+
+@dataclass(frozen=True)
+class FittedColumns:
+    kind: str
+    metric: str
+    features: list[str]  # for a network, the headings of its ends and of any weight
+    width: int  # the number of columns of any role
+    categorical: list[str] = field(default_factory=list)
+    excluded: list[str] = field(default_factory=list)
+    id: str | None = None
+    color: str | None = None
+    has_lengths: bool = False
+    part: str | None = None
+
+    @classmethod
+    def of(cls, data: Input, features: list[str], excluded: list[str]) -> "FittedColumns":
+        roles, network = data.roles, data.network
+        return cls(
+            data.kind,
+            data.metric,
+            network.headings if network else features,
+            data.table.cells.shape[1],
+            sorted({*roles.categorical} & {*features}),
+            excluded,
+            None if roles.names is None or network else roles.names.name,
+            roles.color,
+            bool(network and network.has_lengths),
+            data.table.part,
+        )
+
+    def interpret(
+        self,
+        table: Table,
+        labels: Table | None = None,
+        id: str | None = None,
+        color: str | None = None,
+    ) -> Input:
+        if self.color in table.cells or (labels and self.color in labels.cells):
+            color = color or self.color
+        choices = Choices(
+            id or (self.id if self.id in table.cells else None),
+            None if color in self.features else color,
+            self.features,
+            [heading for heading in self.excluded if heading in table.cells],
+            categorical=self.categorical,
+            is_numbered=self.id is None and not table.identifiers,
+        )
+        if self.kind == "edges":
+            return self._interpret_edges(table, choices, labels)
+        if self.part and self.features[0].startswith(f"{self.part}["):
+            notify(f"{self.part} compares only if it has the same axes as in the fitted file.")
+        table = self._with_fitted_headings(table, choices)
+        if self.kind in PAIRWISE:
+            choices = replace(choices, columns=self.features + _other_items(table, choices))
+        data = interpret(table, choices, self.kind, self.metric, labels)
+        return replace(data, roles=replace(data.roles, color=color or data.roles.color))
+
+    def _interpret_edges(self, table: Table, choices: Choices, labels: Table | None) -> Input:
+        spelled = respellings(self.features, table.cells)
+        found = [spelled.get(heading, heading) for heading in self.features]
+        has_all = table.has_header and all(heading in table.cells for heading in found)
+        choices = replace(choices, columns=found if has_all else [])
+        kind, conversion = ("distances", None) if self.has_lengths else ("edges", "inverse")
+        data = interpret(replace(table, kind="edges"), choices, kind, None, labels, conversion)
+        if data.network and len(data.network.headings) != len(self.features):
+            raise InputError(
+                f"The fitted edges had the columns {listed(self.features)}, and these have "
+                f"{listed(data.network.headings)}. Give the same."
+            )
+        return data
+
+    def _with_fitted_headings(self, table: Table, choices: Choices) -> Table:
+        """By name, in any order and any case; by position only if there are no names."""
+        wanted = self.features
+        if table.has_header and not all(re.fullmatch(r"column_\d+", h) for h in wanted):
+            names = _by_name(table, wanted, choices)
+        elif table.cells.shape[1] <= self.width and all(h in table.cells for h in wanted):
+            names = {}
+        else:
+            names = _by_position(table, wanted, choices)
+        if not names:
+            return table
+        table = table.as_typed(table.cells if self.categorical else [choices.id, choices.color])
+        displaced = {h: f"{h}_" for h in names.values() if h in table.cells and h not in names}
+        return replace(table, cells=table.cells.rename(columns=names | displaced), spelling=None)
+
+
+def _by_name(table: Table, wanted: list[str], choices: Choices) -> dict[str, str]:
+    absent = [heading for heading in wanted if heading not in table.cells]
+    spare = table.cells.columns.difference([*wanted, *table.identifiers, str(choices.id)])
+    found = respellings(absent, spare) if absent else {}
+    if missing := [heading for heading in absent if heading not in found]:
+        raise InputError(
+            f"The new rows lack {counted(len(missing), 'column')} that the map was fitted on: "
+            f"{listed(map(repr, missing))}. Add {'it' if len(missing) == 1 else 'them'}, with "
+            f"empty cells if the values are unknown. Unused columns: {listed(spare)}."
+        )
+    return {spelled: heading for heading, spelled in found.items()}
+
+
+def _by_position(table: Table, wanted: list[str], choices: Choices) -> dict[str, str]:
+    found = list(assign_roles(table, Choices(choices.id, choices.color)).features)
+    if len(found) != len(wanted):
+        raise InputError(
+            f"The map was fitted on {counted(len(wanted), 'column')}, and the new rows have "
+            f"{len(found):,}: {listed(found)}. Without names on both sides they are matched in "
+            "order, so give the same ones."
+        )
+    if found != wanted:
+        notify("Matched the columns in order, as they have no names on one side.")
+    return dict(zip(found, wanted, strict=True))
+
+
+def _other_items(table: Table, choices: Choices) -> list[str]:
+    """The new items' own columns, if the table is a whole matrix of fitted and new ones."""
+    names = {*as_text(table.cells[choices.id or table.cells.columns[0]]).str.strip()}
+    if not {*choices.columns} <= names <= {*table.cells}:
+        return []
+    return list(table.cells.columns.intersection(list(names)).difference(choices.columns))

@@ -1,0 +1,129 @@
+"""The recipe for distances, similarities or a network: each row's distance to each fitted one."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse
+
+from unbend.core.types import Array
+from unbend.graph.links import (
+    LengthRule,
+    Links,
+    all_distances,
+    distances_from_new,
+    is_complete,
+    links_of,
+)
+from unbend.io.edges import Network
+from unbend.io.inputs import Input
+from unbend.io.kinds import is_a_matrix
+from unbend.io.matrices import (
+    as_distances,
+    columns_in_row_order,
+    square_matrix,
+    suitable_conversion,
+)
+from unbend.io.observed import Observed, refuse_infinity
+from unbend.io.table import as_text, select
+from unbend.preprocess.missing import set_aside_empty_rows
+
+
+@dataclass(frozen=True, eq=False)
+class PairRecipe:
+    columns: list[str]  # the fitted rows, as a new file's columns or nodes call them
+    rule: LengthRule | None = None  # None for distances
+    links: Any = None  # between fitted rows, where new ones need them to find a path
+
+    @classmethod
+    def of(cls, data: Input, conversion: str | None) -> tuple["PairRecipe", list[str]]:
+        """The recipe, and a line on each choice in it."""
+        if data.network:
+            conversion = conversion or "inverse"
+            links = _links(data, conversion)
+            rule = LengthRule.of(links, conversion)
+            note = (
+                "Distances: shortest paths, with the values as lengths (--similarity if larger is "
+                "closer)."
+                if data.network.has_lengths
+                else f"Distances: shortest paths, with larger values closer by {rule.method} "
+                "(--similarity; --kind distances if they are lengths)."
+            )
+            return cls(list(data.network.nodes), rule, links), [note]
+        if data.kind == "distances":
+            return cls(columns_in_row_order(data.roles)), []
+        matrix = square_matrix(data.roles, data.kind)
+        conversion = conversion or suitable_conversion(matrix)
+        links, top = _links(data, conversion), np.fmax.reduce(matrix, axis=None)
+        has_ceiling = conversion == "subtract" and (matrix.diagonal() == top).all()
+        rule = LengthRule.of(links, conversion, ceiling=float(top) if has_ceiling else None)
+        recipe = cls(columns_in_row_order(data.roles), rule, None if is_complete(links) else links)
+        return recipe, [f"Distances: by {conversion} (--similarity)."]
+
+    def whole(self, data: Input) -> Observed:
+        """Of the fitted rows themselves."""
+        with data.naming_rows():
+            if self.rule is None:
+                refuse_infinity(data.roles.features, data.locate)
+                distances = as_distances(square_matrix(data.roles, data.kind))
+            else:
+                distances = all_distances(_links(data, self.rule.method), self.rule)
+        order = list(data.network.nodes) if data.network else columns_in_row_order(data.roles)
+        frame = pd.DataFrame(distances, data.roles.features.index, order, copy=False)
+        return Observed(select(frame, self.columns))
+
+    def apply(self, data: Input, keeps_empty_rows: bool) -> Observed:
+        network = data.network
+        if {*network.nodes} == {*self.columns} if network else is_a_matrix(data.roles):
+            return self.whole(data)
+        distances = self._through_edges(network) if network else self._from_rows(data)
+        frame = pd.DataFrame(distances, data.roles.features.index, self.columns, copy=False)
+        if keeps_empty_rows:
+            return Observed(frame)
+        return replace(set_aside_empty_rows(frame, data.locate), counts=None)
+
+    def _from_rows(self, data: Input) -> Array:
+        values = data.roles.features[self.columns].to_numpy(float, copy=True)
+        own = np.full(len(values), -1)
+        if data.roles.names is not None:
+            own = pd.Index(self.columns).get_indexer(as_text(data.roles.names).str.strip())
+        diagonal = np.flatnonzero(own >= 0), own[own >= 0]
+        if self.rule is None:
+            refuse_infinity(data.roles.features, data.locate)
+            values[diagonal] = np.nan_to_num(values[diagonal])
+            return values
+        values[diagonal] = np.nan
+        refuse_infinity(pd.DataFrame(values, data.roles.features.index, self.columns), data.locate)
+        rows, columns = np.nonzero(~np.isnan(values) & ((values != 0) | (not self.rule.is_network)))
+        n_fitted, size = len(self.columns), sum(values.shape)
+        new = scipy.sparse.coo_array(
+            (values[rows, columns], (n_fitted + rows, columns)), (size, size)
+        )
+        if self.links is None:
+            distances = np.full(values.shape, np.nan)
+            distances[rows, columns] = self.rule.lengths(new)
+        else:
+            distances = distances_from_new(new, np.arange(n_fitted, size), self.links, self.rule)
+        distances[diagonal] = 0
+        return distances
+
+    def _through_edges(self, network: Network) -> Array:
+        """A fitted node keeps its place, and a new one is reached through its own links."""
+        assert self.rule is not None
+        names = pd.Index(self.columns).append(pd.Index(network.nodes)).unique()
+        numbers, edges = names.get_indexer(network.nodes), network.weights.tocoo()
+        kept = (numbers[edges.row] >= len(self.columns)) & (edges.data != 0)
+        ends = numbers[edges.row[kept]], numbers[edges.col[kept]]
+        new = scipy.sparse.coo_array((edges.data[kept], ends), (len(names),) * 2)
+        return distances_from_new(new, numbers, self.links, self.rule)
+
+
+def _links(data: Input, conversion: str) -> Links:
+    if data.network:
+        return links_of(data.network.weights, zero_is_known=False)
+    matrix = square_matrix(data.roles, data.kind)
+    matrix = np.where(np.eye(len(matrix), dtype=bool), 0, matrix)  # 1 / distance is infinite
+    order = columns_in_row_order(data.roles)
+    refuse_infinity(pd.DataFrame(matrix, data.roles.features.index, order), data.locate)
+    return links_of(matrix, zero_is_known=conversion != "inverse")
