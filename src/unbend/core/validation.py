@@ -1,27 +1,27 @@
 """Checks at the library's edge. Past them, data is a finite float array or CSR matrix."""
 
 import math
+import sys
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import scipy.sparse
-from sklearn.utils.validation import check_array, validate_data
 
 from unbend.core.devices import free_card_memory, is_card_input, to_host, uses_card, view_on_card
 from unbend.core.errors import InputError, notify
 from unbend.core.memory import free_memory
 from unbend.core.types import Array, Table
 
-_AS_TABLE = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "ensure_all_finite": False}
+_FLOATS = np.float64, np.float32
 _WORTH_ASKING = 2**21  # bytes; more than a block of rows, so that loops do not ask the system
 _TILE = 512  # a square of this side and its mirror image fit in cache
 
 
-def as_table(X: Any, owner: Any = None, *, reset: bool = True, missing: bool = False) -> Table:
-    """Convert and check `X`. An estimator as `owner` records its columns, or compares them."""
+def as_table(X: Any, *, missing: bool = False) -> Table:
+    """Convert and check `X`. With `missing`, it may hold NaN."""
     if is_card_input(X):
-        return _as_card_table(view_on_card(X), owner, reset, missing)
+        return _as_card_table(view_on_card(X), missing)
     if uses_card() and scipy.sparse.issparse(X):
         raise InputError(
             "Sparse input does not run on device='cuda'. Make it dense with .toarray(), or set "
@@ -31,26 +31,34 @@ def as_table(X: Any, owner: Any = None, *, reset: bool = True, missing: bool = F
         raise InputError("An AnnData object is not a table. Give its X, or an array from its obsm.")
     _refuse_text_columns(X)
     require_memory(_bytes_as_floats(X), "A copy of the input in floats", "Give a sample of it.")
-    if owner is None:
-        table = check_array(X, **_AS_TABLE)
-    else:
-        table = validate_data(owner, X, reset=reset, **_AS_TABLE)
+    table = _as_floats(X)
     if scipy.sparse.issparse(table) and not table.has_canonical_format:
         table = table.copy()
         table.sum_duplicates()
     return _finite(table, getattr(X, "columns", None), missing)
 
 
-def _as_card_table(table: Table, owner: Any, reset: bool, missing: bool) -> Table:
+def _as_floats(X: Any) -> Table:
+    """Plain numbers need none of scikit-learn's conversions, which are slow to import."""
+    is_frame = isinstance(X, getattr(sys.modules.get("pandas"), "DataFrame", ()))
+    if (is_frame or type(X) in (np.ndarray, np.memmap)) and X.ndim == 2 and X.size:
+        kinds = set(X.dtypes) if is_frame else {X.dtype}
+        if all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in kinds):
+            common = np.result_type(*kinds)
+            return np.asarray(X, common if common in _FLOATS else np.float64)
+    from sklearn.utils import check_array
+
+    return check_array(X, accept_sparse="csr", dtype=list(_FLOATS), ensure_all_finite=False)
+
+
+def _as_card_table(table: Table, missing: bool) -> Table:
     """scikit-learn's own checks would need it on the host."""
     if table.ndim != 2 or not table.size or table.dtype.kind not in "biuf":
         raise InputError(
             f"The input must be a 2-D table of real numbers; got {table.dtype} of shape "
             f"{table.shape}. Reshape or convert it."
         )
-    if owner is not None:
-        validate_data(owner, table, reset=reset, skip_check_array=True)
-    if table.dtype not in (np.float32, np.float64):
+    if table.dtype not in _FLOATS:
         table = table.astype(np.float32 if table.dtype.kind == "f" else np.float64)
     return _finite(table, None, missing)
 
@@ -72,11 +80,11 @@ def _finite(table: Table, names: Any, missing: bool) -> Table:
     return table
 
 
-def as_init(init: Any, X: Table, n_axes: int) -> Array:
-    start, shape = to_host(as_table(init)), (X.shape[0], n_axes)
-    if start.shape != shape:
-        raise InputError(f"init has shape {start.shape}, but the map has shape {shape}.")
-    return start
+def as_init(init: Any, *shape: int) -> str | Array:
+    """The name of an initialisation, or the user's own layout of that shape."""
+    if not isinstance(init, str) and (init := to_host(as_table(init))).shape != shape:
+        raise InputError(f"init has shape {init.shape}, but the map has shape {shape}.")
+    return init
 
 
 def require_count(name: str, value: Any) -> None:
@@ -87,6 +95,13 @@ def require_count(name: str, value: Any) -> None:
 def require_rows(n_rows: int, least: int, purpose: str) -> None:
     if n_rows < least:
         raise InputError(f"{purpose} needs at least {least} rows; got n_samples={n_rows}.")
+
+
+def all_rows_equal(n_rows: int) -> InputError:
+    return InputError(
+        f"All {n_rows:,} rows are identical, so there is nothing to map. Check that the "
+        "right columns were given."
+    )
 
 
 def require_memory(n_bytes: float, purpose: str, remedy: str) -> None:

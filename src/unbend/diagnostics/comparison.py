@@ -13,7 +13,6 @@ from unbend.core.errors import InputError
 from unbend.core.running import running
 from unbend.core.types import Array, Neighbors
 from unbend.diagnostics.scores import NAMES, Scores, score
-from unbend.estimators.neighbor_base import NeighborEmbedder
 from unbend.linalg.principal_axes import widen
 from unbend.linalg.procrustes import Procrustes
 from unbend.methods.catalogue import method_named
@@ -149,7 +148,7 @@ def _shared_search(
     wanted = {
         name: count
         for name, model in models.items()
-        if isinstance(model, NeighborEmbedder)
+        if hasattr(model, "neighbors_wanted")
         and (model.metric, model.metric_params or {}) == metric
         and (count := model.neighbors_wanted(n_rows))
     }

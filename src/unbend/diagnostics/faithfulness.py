@@ -12,7 +12,7 @@ def own_score(model: Any) -> str | None:
     if hasattr(model, "normalized_stress_"):
         return f"stress {model.normalized_stress_:.3f}, where 0 is perfect and 0.2 is poor"
     if hasattr(model, "residual_variance_"):
-        residual = model.residual_variance_[model.n_components - 1]
+        residual = model.residual_variance_[model.embedding_.shape[1] - 1]
         return f"the map explains {1 - residual:.1%} of the distances along the data"
     if hasattr(model, "quantization_error_"):
         return (

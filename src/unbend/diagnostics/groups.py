@@ -15,13 +15,14 @@ from unbend.core.progress import showing_nothing, task
 from unbend.core.running import Seed, make_rng, running
 from unbend.core.tables import dense_rows, map_rows, spread_sample
 from unbend.core.threads import for_blocks
-from unbend.core.types import Array, Table
+from unbend.core.types import Array
+from unbend.core.validation import require_rows
 from unbend.diagnostics.valleys import Valleys
-from unbend.estimators.classical_mds import ClassicalMDS
 from unbend.formulas.metrics import squared
 from unbend.graph.partitions import Classes, agreement, largest_first, stability_of
-from unbend.metrics.base import Metric
-from unbend.metrics.catalogue import MetricChoice, make_metric, table_for
+from unbend.methods.classical_mds import ClassicalMdsSettings, fit_classical_mds
+from unbend.metrics.catalogue import MetricChoice, make_metric
+from unbend.metrics.rows import Rows
 
 _MAX_AXES, _MAX_FITTED_ROWS, _MAX_PARTS, _REPEATS = 30, 6000, 16, 10
 _STARTS = 10
@@ -65,11 +66,10 @@ def find_groups(
     is_auto = isinstance(n_clusters, str) and n_clusters == "auto"
     if not is_auto and not (isinstance(n_clusters, Integral) and n_clusters >= 1):
         raise InputError(f"n_clusters takes 'auto' or a number, 1 or more; got {n_clusters!r}.")
-    measure, rng = make_metric(metric, metric_params), make_rng(random_state)
+    comparing, rng = make_metric(metric, metric_params), make_rng(random_state)
     with running(n_jobs, device, verbose):
-        table = table_for(X, measure)
-        scaling = ClassicalMDS(metric=metric, metric_params=metric_params, n_jobs=n_jobs)
-        points = _as_points(X, table.shape, scaling)
+        rows = Rows.read(X, comparing)
+        points = _as_points(rows, metric)
         sample = points[spread_sample(len(points), _MAX_FITTED_ROWS)]
         if not is_auto and int(n_clusters) > (most := len(np.unique(sample, axis=0))):
             raise InputError(f"{n_clusters} classes are too many for {most:,} distinct rows.")
@@ -85,13 +85,15 @@ def find_groups(
         ours = labels[spread_sample(len(points), _MAX_FITTED_ROWS)]
         del repeats[chosen]
         stability = stability_of(((ours, theirs) for theirs in repeats), labels.max() + 1)
-    return Classes(labels, _profiles(table, measure, labels), *stability)
+    return Classes(labels, _profiles(rows, labels), *stability)
 
 
-def _as_points(X: Any, shape: tuple[int, int], scaling: ClassicalMDS) -> Array:
-    n_axes = min(_MAX_AXES, shape[0] - 1, shape[1] if scaling.metric == "euclidean" else _MAX_AXES)
+def _as_points(rows: Rows, metric: MetricChoice) -> Array:
+    require_rows(len(rows), 2, "find_groups")
+    most = rows.n_features if metric == "euclidean" else _MAX_AXES
+    settings = ClassicalMdsSettings(min(_MAX_AXES, len(rows) - 1, most), metric=metric)
     with holding_notices(), showing_nothing():  # they speak of a map
-        points = scaling.set_params(n_components=max(n_axes, 1)).fit(X).embedding_
+        points = fit_classical_mds(rows, settings, make_rng(0)).embedding.astype(rows.values.dtype)
     return points / np.abs(points).max().astype(np.float64)
 
 
@@ -143,13 +145,13 @@ def _most_typical(repeats: list[Array]) -> int:
     return int(np.argmax(totals))
 
 
-def _profiles(X: Table, measure: Metric | None, labels: Array) -> pd.DataFrame:
+def _profiles(rows: Rows, labels: Array) -> pd.DataFrame:
     classes = pd.RangeIndex(labels.max() + 1, name="class")
-    if measure is None:
+    if rows.are_distances:
         return pd.DataFrame(index=classes)
-    frame = pd.DataFrame(dense_rows(X, slice(None)), columns=measure.column_names)
+    frame = pd.DataFrame(dense_rows(rows.values, slice(None)), columns=rows.metric.column_names)
     return (
-        frame.drop(columns=frame.columns[measure.nominal_columns])
+        frame.drop(columns=frame.columns[rows.metric.nominal_columns])
         .groupby(labels)
         .mean()
         .set_axis(classes)

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from unbend.core.types import Array
-from unbend.graph.bridges import bridge_components, lazy_between
+from unbend.graph.bridges import bridge_components
 from unbend.graph.components import connected_components_of
 from unbend.graph.geodesics import length_graph
 from unbend.graph.partitions import largest_first
-from unbend.metrics.catalogue import MetricChoice, make_metric, table_for
-from unbend.metrics.encodings import make_space
+from unbend.metrics.catalogue import MetricChoice, make_metric
+from unbend.metrics.rows import Rows
 from unbend.neighbors.distinct import DistinctRows
 
 _NEIGHBORS, _LEAST_ROWS = 10, 3
@@ -24,15 +24,14 @@ def find_islands(X: Any, metric: MetricChoice, rng: np.random.Generator) -> Arra
     Every gap between islands is at least twice as wide as any step that joins the rows within one.
     So the minimum spanning tree is cut where the lengths of its edges jump.
     """
-    measure = make_metric(metric)
-    table = table_for(X, measure)
-    rows = DistinctRows.of(table, make_space(measure, X=table))
+    rows = DistinctRows.of(Rows.read(X, make_metric(metric)))
     if len(rows) < 2 * _LEAST_ROWS:
         return None
     graph = length_graph(rows.neighbors(min(_NEIGHBORS, len(rows) - 1), rng, least=1))
-    between = lazy_between(table, measure, rows.duplicates.distinct)
-    tree = minimum_spanning_tree(bridge_components(graph, connected_components_of(graph), between))
-    tree.data **= 1 / (measure.power if measure else 1)
+    tree = minimum_spanning_tree(
+        bridge_components(graph, connected_components_of(graph), rows.between())
+    )
+    tree.data **= 1 / rows.source.metric.power
     lengths = np.sort(tree.data)
     steps, gaps = lengths[:-1], lengths[1:]
     # Along a line, steps vary so widely by chance that a gap must stand out from that too.

@@ -10,10 +10,9 @@ import pandas as pd
 from unbend.core.errors import notify
 from unbend.core.running import Seed, make_rng, running
 from unbend.core.validation import require_count, require_rows
-from unbend.graph.bridges import lazy_between
 from unbend.graph.choice_of_k import MAX_TRIAL_ROWS, Trial, flattest, trials_of
-from unbend.metrics.catalogue import MetricChoice, make_metric, table_for
-from unbend.metrics.encodings import make_space
+from unbend.metrics.catalogue import MetricChoice, make_metric
+from unbend.metrics.rows import Rows
 from unbend.neighbors.distinct import DistinctRows
 
 FLAT = 0.02  # in residual variance; noisy sheets that unroll well stay far below it
@@ -72,13 +71,11 @@ def choose_neighbors(
     True
     """
     require_count("n_components", n_components)
-    measure = make_metric(metric, metric_params)
+    comparing = make_metric(metric, metric_params)
     with running(n_jobs, device, verbose):
-        X = table_for(X, measure)
-        rows = DistinctRows.of(X, make_space(measure, X=X)).sample(MAX_TRIAL_ROWS)
+        rows = DistinctRows.of(Rows.read(X, comparing)).sample(MAX_TRIAL_ROWS)
         require_rows(len(rows), 3, "Copies aside, choosing neighbours")
-        between = lazy_between(X, measure, rows.duplicates.distinct)
-        trials = list(trials_of(rows, between, int(n_components), make_rng(random_state)))
+        trials = list(trials_of(rows, int(n_components), make_rng(random_state)))
     chosen = flattest(trials)
     evidence = pd.DataFrame(
         {

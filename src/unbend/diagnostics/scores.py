@@ -10,17 +10,16 @@ import pandas as pd
 
 from unbend.core.errors import InputError, notify
 from unbend.core.running import Seed, make_rng, running
-from unbend.core.types import Array, Table
+from unbend.core.types import Array
 from unbend.core.validation import require_count, require_rows
 from unbend.diagnostics import rank_correlation, row_scores
 from unbend.diagnostics.intervals import jackknife
 from unbend.diagnostics.maps import as_map, require_same_rows
 from unbend.graph.geodesics import fill_unknown
-from unbend.metrics.base import Metric
-from unbend.metrics.catalogue import MetricChoice, make_metric, table_for
+from unbend.metrics.catalogue import MetricChoice, make_metric
 from unbend.metrics.distance_rows import DistanceRows
-from unbend.metrics.landmarks import Landmarks
 from unbend.metrics.norms import Euclidean
+from unbend.metrics.rows import Rows
 
 MAX_EXACT_ROWS, _USUAL_SAMPLE, _LEAST_SAMPLE = 10_000, 2000, 100
 BATCH_ROWS = 2500
@@ -102,17 +101,17 @@ def score(
     1.0
     """
     require_count("k", k)
-    measure = make_metric(metric, metric_params)
+    comparing = make_metric(metric, metric_params)
     with running(n_jobs, device, verbose):
-        table, (layout, is_placed) = table_for(X, measure), as_map(Y)
-        index = require_same_rows(X, table.shape[0], Y, "X")
+        table, (layout, is_placed) = Rows.read(X, comparing), as_map(Y)
+        index = require_same_rows(X, len(table), Y, "X")
         placed = np.flatnonzero(is_placed)
         require_rows(len(placed), 3, "Scoring")
         rng, k = make_rng(random_state), _fitting_k(int(k), len(placed))
-        data = _distances_among(table, measure, placed)
-        on_map = DistanceRows.of(layout[placed], Euclidean())
+        data = _distances_among(table, placed)
+        on_map = Rows(layout[placed], Euclidean()).distance_rows()
         queries = _choose_queries(sample_size, len(placed), rng)
-        is_single = np.float32 in (table.dtype, layout.dtype)
+        is_single = np.float32 in (table.values.dtype, layout.dtype)
         per_row, estimates = _estimate(data, on_map, queries, k, is_single, rng)
 
     per_row = per_row.set_axis(placed[queries]).reindex(range(len(layout))).set_axis(index)
@@ -129,12 +128,12 @@ def score(
 
 def score_in_batches(X: Any, Y: Array, k: int, metric: MetricChoice, rows: Array) -> pd.DataFrame:
     """The neighbour scores of each of `rows` among some thousands of them, in linear time."""
-    measure, shuffled = make_metric(metric), np.random.default_rng(0).permutation(rows)
-    table, found = table_for(X, measure), []
+    shuffled = np.random.default_rng(0).permutation(rows)
+    table, found = Rows.read(X, make_metric(metric)), []
     for batch in map(np.sort, np.array_split(shuffled, max(1, len(rows) // BATCH_ROWS))):
         data, on_map = (
-            _distances_among(table, measure, batch),
-            DistanceRows.of(Y[batch], Euclidean()),
+            _distances_among(table, batch),
+            Rows(Y[batch], Euclidean()).distance_rows(),
         )
         scores = row_scores.neighbor_scores(data, on_map, np.arange(len(batch)), k, is_single=True)
         found.append(pd.DataFrame(scores, batch))
@@ -186,12 +185,11 @@ def _choose_queries(size: Any, n_rows: int, rng: np.random.Generator) -> Array:
     return np.sort(rng.choice(n_rows, size, replace=False))
 
 
-def _distances_among(X: Table, measure: Metric | None, rows: Array) -> DistanceRows:
-    is_whole = len(rows) == X.shape[0]
-    if measure is not None:
-        return DistanceRows.of(X if is_whole else X[rows], measure)
-    landmarks, prepared = Landmarks.fit(X, measure)
-    known = landmarks.matrix(prepared) if is_whole else landmarks.at(rows).matrix(prepared[rows])
+def _distances_among(data: Rows, chosen: Array) -> DistanceRows:
+    is_whole = len(chosen) == len(data)
+    if not data.are_distances:
+        return Rows(data.values if is_whole else data.values[chosen], data.metric).distance_rows()
+    known = data.matrix(None if is_whole else chosen)
     if (filled := fill_unknown(known)) is not known:
         notify("Unknown distances were scored as shortest paths through the known ones.")
-    return DistanceRows.of(filled, None)
+    return Rows(filled, data.metric).distance_rows()

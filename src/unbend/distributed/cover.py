@@ -10,10 +10,8 @@ from unbend.core.tables import dense_rows
 from unbend.core.types import Array, Table
 from unbend.core.validation import as_table
 from unbend.metrics.base import Metric
-from unbend.metrics.distance_rows import DistanceRows
-from unbend.metrics.encodings import make_space
 from unbend.metrics.norms import Euclidean
-from unbend.neighbors.duplicates import Duplicates
+from unbend.metrics.rows import Rows
 from unbend.neighbors.search import Searcher
 
 PILOT_ROWS = 20_000
@@ -29,27 +27,28 @@ class Cover:
     the pilot has one row of it, and otherwise lies in an outer region.
     """
 
-    measure: Metric
+    metric: Metric
     searcher: Searcher
     n_regions: int
     radius: float
 
     @classmethod
-    def of(cls, pilot: Any, measure: Metric, rng: np.random.Generator) -> "Cover":
-        table = _read(pilot, measure, reset=True)
-        distances, encoding = DistanceRows.of(table, measure), make_space(measure)
+    def of(cls, pilot: Any, metric: Metric, rng: np.random.Generator) -> "Cover":
+        table = _read(pilot, metric, reset=True)
+        rows = Rows(table, metric)
+        distances, encoding = rows.distance_rows(), rows.encoding(dense=True)
         gaps, centres = np.full(len(distances), np.inf), [int(rng.integers(len(distances)))]
         for _ in range(min(_MOST_CENTRES, len(gaps) // _ROWS_PER_CENTRE + 1)):
             np.minimum(gaps, distances.from_rows(np.array(centres[-1:]))[0], out=gaps)
             centres.append(int(gaps.argmax()))
         points = encoding.fit(table)[np.unique(centres)]
-        searcher = Searcher.build(encoding, points, Duplicates.none(len(points)), 1, rng)
+        searcher = Searcher.build(encoding, points, 1, rng)
         return cls(
-            measure, searcher, 2 * len(points), float(searcher.for_new(table, 1).distances.max())
+            metric, searcher, 2 * len(points), float(searcher.for_new(table, 1).distances.max())
         )
 
     def regions(self, rows: Any) -> Array:
-        nearest = self.searcher.for_new(_read(rows, self.measure, reset=False), 1)
+        nearest = self.searcher.for_new(_read(rows, self.metric, reset=False), 1)
         return 2 * nearest.indices[:, 0] + (nearest.distances[:, 0] > self.radius)
 
     def census(self, rows: Any) -> Array:
@@ -76,9 +75,9 @@ def _level(amounts: Callable[[float], Array], total: float, most: float) -> floa
     return low
 
 
-def _read(rows: Any, measure: Metric, reset: bool) -> Table:
+def _read(rows: Any, metric: Metric, reset: bool) -> Table:
     """A Kohonen map takes gaps under the Euclidean metric. For a region, any filling will do."""
-    if isinstance(measure, Euclidean):
+    if isinstance(metric, Euclidean):
         rows = as_table(rows, missing=True)
         rows = np.nan_to_num(dense_rows(rows, slice(None))) if np.isnan(rows.sum()) else rows
-    return measure.read(rows, reset=reset)
+    return metric.read(rows, reset=reset)

@@ -23,11 +23,11 @@ def sample_size(usual: int) -> int:
     return size or usual
 
 
-def covering_sample(blocks: Blocks, size: int, measure: Metric, rng: np.random.Generator) -> Any:
+def covering_sample(blocks: Blocks, size: int, metric: Metric, rng: np.random.Generator) -> Any:
     """Three passes: a pilot to find the regions, a census of them, and the draw."""
     if len(blocks) <= size:
         return blocks.spread(size)
-    cover = Cover.of(blocks.spread(min(size, PILOT_ROWS)), measure, rng)
+    cover = Cover.of(blocks.spread(min(size, PILOT_ROWS)), metric, rng)
     nothing = np.zeros(cover.n_regions, int)
     found = blocks.each("Finding rare groups", cover.census)
     census = np.array([nothing if counts is None else counts for counts in found])

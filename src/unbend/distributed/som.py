@@ -46,23 +46,23 @@ class BlockLearner(VectorLearner):
         return len(self) if n_seen >= _ALL_DISTINCT * len(self.rows) else n_seen
 
     def run_epoch(self, weights: Array) -> float:
-        totals = self.blocks.total("Training", partial(_epoch, self.codes()))
+        totals = self.blocks.total("Training", partial(_epoch, self.codebook()))
         self._move_to(totals[:2], weights)
         return float(totals[2, 0, 0] / len(self))
 
     # With few rows a cell, training picks the rows that count, and so needs every row's winner.
 
     def compete(self) -> tuple[Array, Array]:
-        found = self.blocks.each("Training", partial(_compete, self.codes()))
+        found = self.blocks.each("Training", partial(_compete, self.codebook()))
         bmus, distances = map(np.concatenate, zip(*filter(None, found), strict=True))
         return bmus, distances
 
     def average(self, bmus: Array, weights: Array) -> None:
-        work = partial(_sums, self.codes())
+        work = partial(_sums, self.codebook())
         self._move_to(self.blocks.total("Training", work, self.blocks.split(bmus)), weights)
 
-    def census(self, grid: Grid) -> BmuStatistics:
-        return self.blocks.total("Counting", partial(_census, self.codes(), grid.adjacent))
+    def statistics(self, grid: Grid) -> BmuStatistics:
+        return self.blocks.total("Counting", partial(_statistics, self.codebook(), grid.adjacent))
 
 
 def _learner(codes: VectorCodebook, rows: Any) -> VectorLearner:
@@ -89,6 +89,6 @@ def _epoch(codes: VectorCodebook, rows: Any) -> Array:
     return np.stack([*learner.sums_by_cell(bmus), np.full(codes.values.shape, distances.sum())])
 
 
-def _census(codes: VectorCodebook, adjacent: Array, rows: Any) -> BmuStatistics:
+def _statistics(codes: VectorCodebook, adjacent: Array, rows: Any) -> BmuStatistics:
     table = as_table(rows, missing=True)
     return BmuStatistics.of(codes.match(table), adjacent, table, np.arange(table.shape[1]))

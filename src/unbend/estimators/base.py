@@ -1,40 +1,54 @@
-"""What every estimator shares: scikit-learn's contract, and the common parameters."""
+"""The one base of all estimators: scikit-learn's contract, over a method's settings and model."""
 
-from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager
-from numbers import Integral
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from dataclasses import fields, replace
+from inspect import Parameter, Signature, signature
+from typing import Any, ClassVar, Concatenate, ParamSpec, Self, get_args
 
 import numpy as np
-from sklearn.base import TransformerMixin
-from sklearn.utils._param_validation import Interval
-from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 
-from unbend.core.devices import is_card_input, to_host, using_device, view_on_card
 from unbend.core.errors import InputError
-from unbend.core.running import check_resources, make_rng, running
-from unbend.core.types import DISTANCES_MARK, Array, Table
-from unbend.core.validation import as_table, require_rows
+from unbend.core.types import Array
 from unbend.distributed import is_dask
-from unbend.estimators.in_blocks import BlockFitting
-from unbend.estimators.on_card import offer_for
-from unbend.linalg.procrustes import Procrustes
-from unbend.metrics.norms import Euclidean
-from unbend.neighbors.novelty import RowSample, Spacing, some_rows
+from unbend.estimators.pickling import reduce_by_name
+from unbend.methods.catalogue import name_of
+from unbend.methods.compat.translation import translate
+from unbend.methods.fitting import FittedMap, axis_names, fit_map
+from unbend.methods.refitting import fit_like
+from unbend.methods.settings import Settings
 
-POSITIVE_INTEGER = Interval(Integral, 1, None, closed="left")
+Parameters = ParamSpec("Parameters")
 
 
-class Embedder(TransformerMixin, BlockFitting, ABC):
-    """A subclass supplies `_embed` and `_place`, which get checked float tables."""
+def constructor(
+    settings: Callable[Parameters, Any],
+) -> Callable[Concatenate[Any, Parameters], None]:
+    """An `__init__` that takes these settings, and other libraries' words for them."""
+    kind: Any = settings
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_components": [POSITIVE_INTEGER],
-        "random_state": ["random_state", np.random.Generator],
-        "n_jobs": [Integral, None],
-        "device": [str],
-        "verbose": ["verbose"],
-    }
+    def __init__(self: Any, /, *args: Any, **keywords: Any) -> None:
+        vars(self).update(vars(kind(*args, **translate(kind.compat, keywords))))
+
+    own = map(signature(kind).parameters.__getitem__, kind.names())
+    plain = [parameter.replace(annotation=Parameter.empty) for parameter in own]
+    vars(__init__)["__signature__"] = Signature(
+        [Parameter("self", Parameter.POSITIONAL_OR_KEYWORD), *plain]
+    )
+    return __init__
+
+
+class costly(property):
+    """A fitted attribute that is too large to keep, and is computed when it is read."""
+
+
+class Embedder(TransformerMixin, BaseEstimator):
+    """A subclass names its settings, and annotates the model's fields that it shows."""
+
+    _settings_type: ClassVar[type[Settings]]
+    embedding_: Array
+    n_features_in_: int
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Map the rows of `X` into `embedding_`. `y` is ignored."""
@@ -63,16 +77,16 @@ class Embedder(TransformerMixin, BlockFitting, ABC):
                 "reference takes an estimator. For a pipeline, give its last step, with "
                 "places=pipeline.transform(rows)."
             )
-        places = as_table(reference.transform(X) if places is None else places, missing=True)
-        n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
-        if places.shape != (shape := (n_rows, reference.embedding_.shape[1])):
-            raise InputError(f"places has shape {places.shape}, where {shape} is needed.")
-        if (n_placed := np.isfinite(places).all(axis=1).sum()) < min(3, n_rows):
-            raise InputError(
-                f"Only {n_placed} of the rows lie on the reference map, and it takes 3 to match "
-                "its orientation. Give a reference that shares more of them."
-            )
-        return self._fit_like(reference, X, places)
+        places, earlier = reference.transform(X) if places is None else places, reference._fitted
+        return self._begin(X)._show(fit_like(self._settings, earlier, X, places))
+
+    def fit_blocks(self, blocks: Any) -> str:
+        """What `fit` does with a Dask collection. Returns a sentence on which rows were used."""
+        from unbend.distributed.fitting import fit_blocks
+
+        fitted, how = fit_blocks(self._settings, blocks)
+        self._begin()._show(fitted)
+        return how
 
     def transform(self, X: Any) -> Array:
         """Place rows on the fitted map.
@@ -80,13 +94,7 @@ class Embedder(TransformerMixin, BlockFitting, ABC):
         A row's position does not depend on its batch, and a fitted row gets its fitted position.
         A Dask array or data frame gives a lazy one.
         """
-        check_is_fitted(self, "embedding_")
-        if is_dask(X):
-            return self._lazily("transform", X)
-        with self._running():
-            X = self._read(self._within_reach(X), reset=False)
-            placed = self._place(X).astype(X.dtype, copy=False)
-        return self._turn.apply(placed) if self._turn else placed
+        return self._answer("transform", X)
 
     def novelty(self, X: Any) -> Array:
         """How unlike the fitted rows each row is, as a percentile from 0 to 100.
@@ -95,107 +103,113 @@ class Embedder(TransformerMixin, BlockFitting, ABC):
         data and not on the map. Of new rows from the same source, about one in a hundred passes
         99. Methods with no neighbour search compare with at most 5,000 of their fitted rows.
         """
-        check_is_fitted(self, "embedding_")
-        if is_dask(X):
-            return self._lazily("novelty", X)
-        with self._running():
-            X = self._read(self._within_reach(X), reset=False)
-            on_card = self.device == "cuda" and not offer_for(self).measures_on_host
-            with using_device("cuda" if on_card else "cpu"):
-                return self._novelty(X)
+        return self._answer("novelty", X)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """`axis_1`, `axis_2`, and so on."""
         check_is_fitted(self, "embedding_")
         _check_feature_names_in(self, input_features)
-        return np.array([f"axis_{i + 1}" for i in range(self.embedding_.shape[1])], dtype=object)
+        return np.array(axis_names(self.embedding_.shape[1]), object)
+
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn. It takes every keyword that the constructor does."""
+        return super().set_params(**translate(self._settings_type.compat, params, vars(self)))
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = self._takes_missing()
+        tags, is_pairwise = super().__sklearn_tags__(), vars(self).get("metric") == "precomputed"
+        tags.input_tags.sparse, tags.input_tags.allow_nan = True, self._settings.takes_missing
+        tags.input_tags.pairwise = tags.input_tags.positive_only = is_pairwise
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def _fit(self, X: Any, **fit_params: Any) -> Self:
-        if is_dask(X):
-            return self._fit_dask(X, fit_params)
-        self._validate_params()
-        self.__dict__.pop("embedding_", None)  # a failed fit must not leave half of an older one
-        self._turn: Procrustes | None = None
-        if (
-            DISTANCES_MARK in getattr(X, "attrs", ())
-            and getattr(self, "metric", "") != "precomputed"
-        ):
-            raise InputError(
-                "prepare turned the input into distances, which take an estimator with "
-                "metric='precomputed'. If they are features, give prepare kind='table'."
-            )
-        with self._running():
-            X = self._read(self._within_reach(X), reset=True)
-            require_rows(X.shape[0], 2, type(self).__name__)
-            embedding = self._embed(X, make_rng(self.random_state), **fit_params)
-            self._familiar = self._remember(X)
-        self.embedding_ = embedding.astype(X.dtype, copy=False)
-        return self
+    def __dir__(self) -> list[str]:
+        """scikit-learn reads every listed attribute, if only to show the model in a notebook."""
+        listed = (
+            name
+            for name in object.__dir__(self)
+            if not isinstance(getattr(type(self), name, None), costly)
+        )
+        return [name for name in listed if hasattr(self, name)]
 
-    def _fit_like(self, reference: "Embedder", X: Any, places: Array) -> Self:
-        return self.fit(X)._turn_onto(places)
+    __reduce_ex__ = reduce_by_name
 
-    def _turn_onto(self, places: Array) -> Self:
-        unturned = self.embedding_
-        if unturned.shape != places.shape:
-            raise InputError(
-                f"The reference map has {places.shape[1]} axes, and this one has "
-                f"{unturned.shape[1]}. Ask for as many."
-            )
-        self._turn = Procrustes.onto(places, unturned)
-        self.embedding_ = self._turn.apply(unturned)
-        return self
+    def __getstate__(self) -> dict[str, Any]:
+        from unbend.persistence.pickles import state_of
+
+        return state_of(
+            self._other_attributes(), self._fitted if "embedding_" in vars(self) else None
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from unbend.persistence.pickles import from_state
+
+        usual = self._settings_type()
+        attributes, fitted = from_state(state, name_of(usual))
+        vars(self).update(vars(usual) | attributes)
+        if fitted:
+            self._show(fitted)
 
     @property
-    def _unturned(self) -> Array:
-        """The map on which `_place` works."""
-        return self._turn.unturned if self._turn else self.embedding_
+    def _settings(self) -> Any:
+        kind = self._settings_type
+        return kind(**{name: getattr(self, name) for name in kind.names()})
 
-    def _remember(self, X: Table) -> RowSample | Spacing:
-        """What `novelty` compares new rows with."""
-        return RowSample(some_rows(X), Euclidean())
+    @property
+    def _fitted(self) -> FittedMap:
+        """Under today's parameters, and with any attribute that the user has set since the fit."""
+        check_is_fitted(self, "embedding_")
+        fitted, shown = self._map, vars(self)
+        edits = {f.name: shown[f"{f.name}_"] for f in fields(fitted.model) if f"{f.name}_" in shown}
+        if fitted.alignment:  # the model's own map is the one before it
+            del edits["embedding"]
+        return replace(fitted, settings=self._settings, model=replace(fitted.model, **edits))
 
-    def _novelty(self, X: Table) -> Array:
-        return self._familiar.percentiles(X)
+    def _fitted_for(self, X: Any) -> FittedMap:
+        """Once it is sure that the columns of `X` have the fitted names."""
+        fitted = self._fitted
+        validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
+        return fitted
 
-    def _validate_params(self) -> None:
-        super()._validate_params()
-        check_resources(self.n_jobs, self.device, takes_cuda=True)
+    def _answer(self, question: str, X: Any) -> Any:
+        if not is_dask(X):
+            return getattr(self._fitted_for(X), question)(X)
+        from unbend.distributed.lazy import lazily, without_rows
 
-    def _running(self) -> AbstractContextManager[None]:
-        if self.device == "cuda":  # checked at each call, since a fitted model may change device
-            offer_for(self)
-        return running(self.n_jobs, self.device, self.verbose, takes_cuda=True)
+        fitted = self._fitted
+        validate_data(self, without_rows(X), reset=False, skip_check_array=True)
+        return lazily(fitted, question, X)
 
-    def _within_reach(self, X: Any) -> Any:
-        """An array on a card stays there, unless stages on the host read the rows."""
-        if self.device == "cuda" and is_card_input(X) and offer_for(self).rows_on_host:
-            return to_host(view_on_card(X))
-        return X
+    def _fit(self, X: Any, **given: Any) -> Self:
+        if not is_dask(X):
+            return self._begin(X)._show(fit_map(self._settings, X, **given))
+        from unbend.distributed.fitting import fit_collection
 
-    def _read(self, X: Any, reset: bool) -> Table:
-        """`reset` is True for the rows to fit, and False for new ones."""
-        return as_table(X, self, reset=reset, missing=self._takes_missing())
+        return self._begin()._show(fit_collection(self._settings, X, **given))
 
-    def _takes_missing(self) -> bool:
-        return False
+    def _begin(self, X: Any = None) -> Self:
+        """A fit that fails must not leave half of an older one."""
+        self._settings.check()
+        if X is not None:  # scikit-learn refuses column names of which only some are text
+            validate_data(self, X, skip_check_array=True, ensure_2d=False)
+        self.__dict__ = self._other_attributes()
+        return self
 
-    @abstractmethod
-    def _embed(self, X: Table, rng: np.random.Generator) -> Array: ...
+    def _show(self, fitted: FittedMap) -> Self:
+        self._map = fitted
+        for name, hint in self._fitted_attributes().items():
+            if (value := getattr(fitted, name)) is not None or type(None) in get_args(hint):
+                setattr(self, name, value)
+        if fitted.feature_names is not None:
+            self.feature_names_in_ = fitted.feature_names
+        return self
 
-    @abstractmethod
-    def _place(self, X: Table) -> Array: ...
+    def _other_attributes(self) -> dict[str, Any]:
+        """All that no fit has set: the parameters, and whatever the user or scikit-learn added."""
+        fitted = {"_map", "feature_names_in_", *self._fitted_attributes()}
+        return {name: value for name, value in vars(self).items() if name not in fitted}
 
-
-def all_rows_equal(n_rows: int) -> InputError:
-    return InputError(
-        f"All {n_rows:,} rows are identical, so there is nothing to map. Check that the "
-        "right columns were given."
-    )
+    @classmethod
+    def _fitted_attributes(cls) -> dict[str, Any]:
+        ours = [kind for kind in cls.__mro__ if kind.__module__.startswith(f"{__package__}.")]
+        hints = {name: hint for kind in ours for name, hint in kind.__annotations__.items()}
+        return {name: hint for name, hint in hints.items() if name.endswith("_")}

@@ -1,48 +1,17 @@
 """Isometric feature mapping."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, Self
 
-import numpy as np
-from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import check_is_fitted
-
-from unbend.core.errors import InputError, notify
-from unbend.core.running import Seed
-from unbend.core.threads import for_blocks
-from unbend.core.types import Array, Table
+from unbend.core.types import Array, Neighbors
 from unbend.core.validation import require_memory
-from unbend.estimators.base import POSITIVE_INTEGER
-from unbend.estimators.compat import scikit_learn
-from unbend.estimators.compat.translation import also_takes
-from unbend.estimators.neighbor_base import NeighborEmbedder
-from unbend.estimators.on_demand import OnDemand, costly
-from unbend.graph.bridges import bridge_components
+from unbend.estimators.base import Embedder, constructor, costly
 from unbend.graph.choice_of_k import CANDIDATES, MAX_TRIAL_ROWS
-from unbend.graph.components import connected_components_of
-from unbend.graph.geodesics import (
-    SHORTEST_EDGE,
-    all_paths,
-    length_graph,
-    paths_from,
-    residual_variances,
-    scale_geodesics,
-)
-from unbend.layout.out_of_sample import keep_matches
+from unbend.graph.geodesics import all_paths
 from unbend.linalg.strain import strain
-from unbend.methods.landmark_choice import LANDMARK_SETTINGS, choose_landmarks
-from unbend.metrics.catalogue import MetricChoice
-from unbend.neighbors.distinct import DistinctRows, over_all_rows
-
-_MAX_EXACT_ROWS, _LANDMARKS = 3000, 128
-_AXES_REPORTED = 10
-_BYTES_PER_ROW = 400  # for the graph, and for those axes
+from unbend.methods.isomap import IsomapSettings
 
 
-@also_takes(scikit_learn.ISOMAP)
-class Isomap(OnDemand, NeighborEmbedder):
+class Isomap(Embedder):
     """Unrolls a curved sheet, keeping the distances along it.
 
     Classical scaling of shortest paths through the neighbour graph (Tenenbaum, de Silva and
@@ -85,48 +54,29 @@ class Isomap(OnDemand, NeighborEmbedder):
     True
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **NeighborEmbedder._parameter_constraints,
-        "n_neighbors": [StrOptions({"auto"}), POSITIVE_INTEGER, None],
-        "radius": [Interval(Real, 0, None, closed="neither"), None],
-        "n_landmarks": LANDMARK_SETTINGS,
-    }
-    _placed_how = "by their paths through it to its landmarks"
+    _settings_type = IsomapSettings
+    __init__ = constructor(IsomapSettings)
+    n_neighbors_: int | None
+    residual_variance_: Array
+    eigenvalues_: Array
+    graph_: Any
 
-    def __init__(
-        self,
-        n_neighbors: int | str | None = "auto",
-        n_components: int = 2,
-        *,
-        radius: float | None = None,
-        n_landmarks: int | str | None = "auto",
-        metric: MetricChoice = "euclidean",
-        metric_params: Mapping[str, Any] | None = None,
-        random_state: Seed = 0,
-        n_jobs: int | None = -1,
-        device: str = "cpu",
-        verbose: bool = False,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.n_components = n_components
-        self.radius = radius
-        self.n_landmarks = n_landmarks
-        self.metric = metric
-        self.metric_params = metric_params
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.device = device
-        self.verbose = verbose
+    def fit(self, X: Any, y: Any = None, *, neighbors: Neighbors | None = None) -> Self:
+        """Map the rows of `X` into `embedding_`. `y` is ignored.
+
+        `neighbors`, from `nearest_neighbors` on the same rows, takes the place of a new search.
+        """
+        return self._fit(X, neighbors=neighbors)
 
     @costly
     def dist_matrix_(self) -> Array:
-        n_rows = len(self.embedding_)
-        if self._paths.shape == (n_rows, n_rows):
-            lengths = self._paths.view()
+        n_rows, fitted = len(self.embedding_), self._fitted
+        if fitted.model.paths.shape == (n_rows, n_rows):
+            lengths = fitted.model.paths.view()
             lengths.flags.writeable = False  # `transform` reads them too
             return lengths
         require_memory(4.2 * n_rows**2, "dist_matrix_", "Follow the paths you need in graph_.")
-        with self._running():
+        with fitted.running():
             return all_paths(self.graph_)
 
     def reconstruction_error(self) -> float:
@@ -134,77 +84,11 @@ class Isomap(OnDemand, NeighborEmbedder):
 
         It is scikit-learn's, over the distinct rows; with landmarks, an estimate from their paths.
         """
-        check_is_fitted(self, "embedding_")
-        with self._running():
-            return strain(self._paths, self.embedding_[self._distinct])
+        with (fitted := self._fitted).running():
+            return strain(fitted.model.paths, self.embedding_[fitted.model.distinct])
 
     def neighbors_wanted(self, n_rows: int) -> int | None:
+        """How many a row needs in `neighbors=`; None where a search of its own serves better."""
         if not isinstance(self.n_neighbors, str | None):
             return self.n_neighbors
         return CANDIDATES[-1] if self.radius is None and n_rows <= MAX_TRIAL_ROWS else None
-
-    def _validate_params(self) -> None:
-        super()._validate_params()
-        if self.radius is not None and self.n_neighbors not in ("auto", None):
-            raise InputError("Give n_neighbors or radius, not both.")
-
-    def _embed_distinct(self, X: Table, rows: DistinctRows, rng: np.random.Generator) -> Array:
-        landmarks = choose_landmarks(
-            self.n_landmarks, len(rows), self.n_components, _MAX_EXACT_ROWS, _LANDMARKS, rng
-        )
-        n_paths = len(rows) * (len(rows) if landmarks is None else len(landmarks))
-        remedy = "Set n_landmarks to about a hundred, or fit on a sample and transform the rest."
-        require_memory(4.2 * n_paths + _BYTES_PER_ROW * len(rows), "Isomap", remedy)
-
-        graph = self._connected_graph(X, rows, rng)
-        self.graph_ = over_all_rows(graph, rows.duplicates, link=SHORTEST_EDGE)
-        self._paths = all_paths(graph) if landmarks is None else paths_from(graph, landmarks)
-        n_kept, n_axes = self.n_components, max(self.n_components, _AXES_REPORTED)
-        scaling, coordinates = scale_geodesics(self._paths, landmarks, n_axes, n_axes - n_kept)
-
-        self.residual_variance_ = residual_variances(self._paths, landmarks, coordinates)
-        self._scaling = replace(scaling, vectors=scaling.vectors[:, :n_kept].copy())
-        self.eigenvalues_ = (
-            self._scaling.values * scaling.unit**2 * len(rows) / self._paths.shape[1]
-        )
-        return coordinates[:, :n_kept]
-
-    def _connected_graph(self, X: Table, rows: DistinctRows, rng: np.random.Generator) -> Any:
-        if self.radius is None:
-            found = rows.neighbors(self._choose_k(X, rows, rng), rng)
-        else:
-            found = rows.within(self.radius, rng)
-        self._k = found.indices.shape[1]
-        self.n_neighbors_ = None if self.radius else self._k
-        graph = length_graph(found, self.radius or np.inf)
-
-        components = connected_components_of(graph)
-        graph = bridge_components(graph, components, self._between(X, rows))
-        if len(components) > 1:
-            notify(
-                f"The neighbour graph falls into {len(components):,} separate pieces. They were "
-                "bridged at their nearest rows, so distances between them are not along the data."
-            )
-        return graph
-
-    def _choose_k(self, X: Table, rows: DistinctRows, rng: np.random.Generator) -> int:
-        if isinstance(self.n_neighbors, str | None):
-            return self._flattest_trial(X, rows, rng).k
-        return rows.at_most(self.n_neighbors)
-
-    def _place(self, X: Table) -> Array:
-        found = self._nearest_fitted(X, max(self._k, 2))
-        steps = found.distances.copy()
-        steps[:, self._k :] = np.inf
-        if self.radius is not None:  # a row with nothing in reach goes by its nearest
-            steps[:, 1:][steps[:, 1:] > self.radius] = np.inf
-        placed = np.empty((X.shape[0], self.n_components))
-
-        def work(start: int, stop: int) -> None:
-            paths = np.full((stop - start, self._paths.shape[1]), np.inf)
-            for row, step in zip(found.indices[start:stop].T, steps[start:stop].T, strict=True):
-                np.minimum(paths, self._paths[row] + step[:, None], out=paths)
-            placed[start:stop] = self._scaling.place(paths)
-
-        for_blocks(work, len(placed), 1 + 2**16 // self._paths.shape[1])
-        return keep_matches(placed, self._among_all(found), self._unturned)

@@ -1,37 +1,67 @@
-"""Kohonen's self-organising map."""
+"""Self-organizing maps (SOM), also called Kohonen maps."""
 
-from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any
 
-import numpy as np
-from sklearn.utils._param_validation import StrOptions
-
-from unbend.core.errors import InputError
-from unbend.core.running import Seed
 from unbend.core.types import Array
-from unbend.estimators.base import POSITIVE_INTEGER
-from unbend.estimators.in_blocks import exact_over
-from unbend.estimators.som_base import KohonenMap
-from unbend.methods.som.grid import WRAPPED_AXES, Grid, make_grid
-from unbend.methods.som.learner import Learner
-from unbend.methods.som.schedules import Neighborhood, Setting
-from unbend.methods.som.shapes import checked_shape, suitable_shape
-from unbend.methods.som.training import (
-    initialize_from_layout,
-    initialize_from_rows,
-    train_batch,
-    train_online,
-    untangle,
-)
-from unbend.metrics.catalogue import MetricChoice
+from unbend.distributed import is_dask
+from unbend.estimators.base import Embedder, constructor
+from unbend.methods.som.fit import SomSettings
+from unbend.methods.som.grid import Grid
+from unbend.methods.som.growing import GrowingSomSettings
+from unbend.methods.som.ward import CellClasses
 
-if TYPE_CHECKING:
-    from unbend.distributed.blocks import Blocks
 
-_EPOCHS, _EPOCHS_FOR_MANY_ROWS, _MANY_ROWS = 50, 20, 20_000
-_STEPS_PER_CELL, _LEAST_GAUSSIAN_STEPS = 200, 50_000
-_SCHEDULE = [Real, tuple, list, callable, None]
+class KohonenMap(Embedder):
+    """The further questions that a fixed and a growing map both answer."""
+
+    labels_: Array
+    codebook_: Array
+    grid_: Grid
+    shape_: tuple[int, ...]
+    counts_: Array
+    quantization_error_: float
+    topographic_error_: float
+    history_: Array
+
+    def predict(self, X: Any) -> Array:
+        """Each row's best-matching unit (BMU): the nearest cell, or -1 for a row with no value."""
+        return self._answer("predict", X)
+
+    def fit_predict(self, X: Any, y: Any = None) -> Array:
+        """Fit, and return each row's cell."""
+        return self.fit(X).predict(X) if is_dask(X) else self.fit(X).labels_.copy()
+
+    def errors(self, X: Any) -> tuple[float, float]:
+        """The quantisation and topographic errors of any rows, for the cost of one epoch."""
+        return self._fitted_for(X).ask("errors", X)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Minus the quantisation error, so that more is better."""
+        return -self.errors(X)[0]
+
+    def code_distances(self) -> Array:
+        """The square matrix of distances between the cells' codes."""
+        return self._fitted.model.prototypes.distances()
+
+    def cluster(self, n_clusters: int | str = "auto", *, n_seeds: int = 10) -> CellClasses:
+        """Group the cells, and so the rows, by Ward's clustering of the codes.
+
+        Parameters
+        ----------
+        n_clusters : int or "auto", default="auto"
+            "auto" suggests the number, from 2 to 12, with the widest silhouette.
+        n_seeds : int, default=10
+            For the stability, this many maps of the same shape are trained from random starts, on
+            up to 4,000 of the rows. With 0 it is NaN.
+
+        Returns
+        -------
+        CellClasses
+            `.cell_labels`, `.row_labels`, `.profiles`, `.n_clusters`, `.sizes`, `.stability`,
+            `.class_stability` and `.linkage`.
+        """
+        with (fitted := self._fitted).running():
+            return fitted.model.cluster(n_clusters, fitted.settings.train, n_seeds)
 
 
 class SOM(KohonenMap):
@@ -98,101 +128,42 @@ class SOM(KohonenMap):
     ([2, 2, 2], 0.0)
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **KohonenMap._parameter_constraints,
-        "shape": [str, Integral, tuple, list],
-        "topology": [StrOptions(set(WRAPPED_AXES))],
-        "lattice": [StrOptions({"square", "hexagonal"})],
-        "algorithm": [StrOptions({"batch", "online"})],
-        "n_epochs": [POSITIVE_INTEGER, None],
-        "neighborhood": [StrOptions({"gaussian", "hard"})],
-        "radius": _SCHEDULE,
-        "learning_rate": _SCHEDULE,
-        "init": [StrOptions({"auto", "pca", "rows"})],
-    }
+    _settings_type = SomSettings
+    __init__ = constructor(SomSettings)
 
-    def __init__(
-        self,
-        shape: Sequence[int] | int | str = "auto",
-        *,
-        topology: str = "sheet",
-        lattice: str = "square",
-        algorithm: str = "batch",
-        n_epochs: int | None = None,
-        neighborhood: str = "gaussian",
-        radius: Setting = None,
-        learning_rate: Setting = None,
-        init: str = "auto",
-        metric: MetricChoice = "euclidean",
-        metric_params: Mapping[str, Any] | None = None,
-        random_state: Seed = 0,
-        n_jobs: int | None = -1,
-        device: str = "cpu",
-        verbose: bool = False,
-    ) -> None:
-        self.shape = shape
-        self.topology = topology
-        self.lattice = lattice
-        self.algorithm = algorithm
-        self.n_epochs = n_epochs
-        self.neighborhood = neighborhood
-        self.radius = radius
-        self.learning_rate = learning_rate
-        self.init = init
-        self.metric = metric
-        self.metric_params = metric_params
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.device = device
-        self.verbose = verbose
 
-    def _validate_params(self) -> None:
-        super()._validate_params()
-        if self.shape != "auto":
-            checked_shape(self.shape, self.topology, self.lattice)
-        if self.learning_rate is not None and self.algorithm == "batch":
-            raise InputError(
-                "Batch training has no learning_rate. Set algorithm='online' to use it."
-            )
+class GrowingSOM(KohonenMap):
+    """A Kohonen map that starts with two cells, and lengthens an axis or opens a new one.
 
-    def _fit_blocks(self, blocks: "Blocks") -> str:
-        from unbend.distributed.som import BlockLearner
+    It grows in the direction in which its rows' errors are largest (after Bauer and Villmann,
+    1997), so `shape_` tells the dimension and proportions of the data. To a small map a tightly
+    folded sheet looks solid, and an axis is never removed: a swiss roll gets three.
 
-        if self.algorithm != "batch" or self.metric != "euclidean":
-            return super()._fit_blocks(blocks)
-        learner, start = BlockLearner.with_start(blocks)
-        self._fit(start, learner=learner)
-        self._record(learner.census(self.grid_), self.history_[:-1])
-        return exact_over(blocks, "The Kohonen map")
+    Parameters
+    ----------
+    max_cells : int, default=100
+        Growth stops before it would pass this, or the number of distinct rows.
+    max_dims : int, optional
+        The most axes.
+    random_state, n_jobs, device, verbose
+        As for `UMAP`.
 
-    def _train(self, learner: Learner, rng: np.random.Generator) -> tuple[Grid, Array]:
-        starter = learner.starter() if self.algorithm == "batch" else learner
-        layout = starter.principal_layout()
-        if isinstance(self.shape, str):
-            shape = suitable_shape(self.topology, learner.count_distinct(), layout)
-        else:
-            shape = checked_shape(self.shape, self.topology, self.lattice)
-        grid = make_grid(shape, self.topology, self.lattice)
-        if self.init == "rows" or (self.init, self.algorithm) == ("auto", "online"):
-            initialize_from_rows(starter, grid, rng)
-        else:
-            initialize_from_layout(starter, grid, layout)
-        if self.init == "auto" and self.algorithm == "batch" and WRAPPED_AXES[self.topology]:
-            untangle(starter, grid, rng)
-        learner.go_on_from(starter)
-        return grid, self._run_epochs(learner, grid, rng)
+    Attributes
+    ----------
+    shape_ : tuple
+        Cells along each axis, the longest first. `embedding_` has as many axes.
+    embedding_, labels_, codebook_, grid_, counts_, quantization_error_, topographic_error_
+        As for `SOM`.
+    history_ : array
+        The quantisation error after each epoch on the final grid.
 
-    def _run_epochs(self, learner: Learner, grid: Grid, rng: np.random.Generator) -> Array:
-        neighborhood = Neighborhood(grid, self.neighborhood == "hard")
-        n_epochs = self.n_epochs or (
-            _EPOCHS if len(learner) <= _MANY_ROWS else _EPOCHS_FOR_MANY_ROWS
-        )
-        if self.algorithm == "batch":
-            radii = neighborhood.radii(self.radius, np.linspace(0, 1, n_epochs))
-            return train_batch(learner, neighborhood, radii, shake=rng)
-        least = 0 if neighborhood.is_hard else _LEAST_GAUSSIAN_STEPS
-        usual = max(_STEPS_PER_CELL * len(grid), len(learner), least) // n_epochs
-        n_steps = len(learner) if self.n_epochs else usual
-        return train_online(
-            learner, neighborhood, n_epochs, n_steps, self.radius, self.learning_rate, rng
-        )
+    Examples
+    --------
+    >>> strip = np.random.default_rng(0).random((2000, 2)) * [4, 1]
+    >>> len(GrowingSOM().fit(strip).shape_)
+    2
+    """
+
+    _settings_type = GrowingSomSettings
+    __init__ = constructor(GrowingSomSettings)
+    metric, metric_params = "euclidean", None

@@ -1,39 +1,18 @@
 """t-distributed stochastic neighbour embedding."""
 
-from collections.abc import Mapping
-from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, Self
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
-from unbend.core.errors import InputError, notify
-from unbend.core.running import Seed
-from unbend.core.types import Array, Neighbors, Table
-from unbend.estimators.base import POSITIVE_INTEGER
-from unbend.estimators.compat import open_tsne, scikit_learn
-from unbend.estimators.compat.translation import also_takes
-from unbend.estimators.layout_base import LayoutEmbedder
-from unbend.graph.affinities import (
-    neighborhood_size,
-    neighbors_for_perplexity,
-    perplexity_affinities,
-)
-from unbend.layout.initialization import is_thin, typical_edge
-from unbend.layout.optimize import optimize_tsne
-from unbend.metrics.catalogue import MetricChoice
-from unbend.metrics.encodings import Encoding, make_space
-from unbend.metrics.norms import is_euclidean
-from unbend.neighbors.distinct import DistinctRows
-from unbend.neighbors.sparse import stays_sparse
-
-_WIDE, _NARROWED = 500, 100
-_GENTLE = 3  # an exaggeration that gathers new groups, and leaves old ones where they are
-_SHRUNK = 0.3  # a map spreads for as long as it is optimised, and would grow with each refit
+from unbend.core.types import Array, Neighbors
+from unbend.estimators.base import Embedder, constructor
+from unbend.graph.affinities import neighborhood_size
+from unbend.methods.tsne import TsneSettings
 
 
-@also_takes({**scikit_learn.TSNE, **open_tsne.TSNE})
-class TSNE(open_tsne.ReadsAsItsMap, LayoutEmbedder):
+class TSNE(Embedder):
     """A map that keeps close neighbours better than any other here.
 
     Minimises the Kullback-Leibler divergence between Gaussian neighbour probabilities and
@@ -78,87 +57,43 @@ class TSNE(open_tsne.ReadsAsItsMap, LayoutEmbedder):
     (1797, 2)
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **LayoutEmbedder._parameter_constraints,
-        "perplexity": [Interval(Real, 0, None, closed="neither")],
-        "early_exaggeration": [Interval(Real, 1, None, closed="left")],
-        "learning_rate": [StrOptions({"auto"}), Interval(Real, 0, None, closed="neither")],
-        "max_iter": [POSITIVE_INTEGER],
-        "pca_components": [StrOptions({"auto"}), POSITIVE_INTEGER, None],
-    }
+    _settings_type = TsneSettings
+    __init__ = constructor(TsneSettings)
+    kl_divergence_: float
+    learning_rate_: float
+    n_iter_: int
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        perplexity: float = 30.0,
-        *,
-        early_exaggeration: float = 12.0,
-        learning_rate: float | str = "auto",
-        max_iter: int = 500,
-        init: str | Array = "pca",
-        pca_components: int | str | None = "auto",
-        metric: MetricChoice = "euclidean",
-        metric_params: Mapping[str, Any] | None = None,
-        random_state: Seed = 0,
-        n_jobs: int | None = -1,
-        device: str = "cpu",
-        verbose: bool = False,
-    ) -> None:
-        self.n_components = n_components
-        self.perplexity = perplexity
-        self.early_exaggeration = early_exaggeration
-        self.learning_rate = learning_rate
-        self.max_iter = max_iter
-        self.init = init
-        self.pca_components = pca_components
-        self.metric = metric
-        self.metric_params = metric_params
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.device = device
-        self.verbose = verbose
+    def fit(self, X: Any, y: Any = None, *, neighbors: Neighbors | None = None) -> Self:
+        """Map the rows of `X` into `embedding_`. `y` is ignored.
 
-    @property
-    def learning_rate_(self) -> float:
-        automatic = len(self._distinct) / (4 * self.early_exaggeration)
-        return automatic if isinstance(self.learning_rate, str) else self.learning_rate
+        `neighbors`, from `nearest_neighbors` on the same rows, takes the place of a new search.
+        """
+        return self._fit(X, neighbors=neighbors)
 
     def neighbors_wanted(self, n_rows: int) -> int | None:
+        """How many a row needs in `neighbors=`; None where a search of its own serves better."""
         is_narrowed = self.pca_components not in ("auto", None)
         return None if is_narrowed else neighborhood_size(self.perplexity)
 
-    def _space_for(self, X: Table, neighbors: Neighbors | None) -> Encoding:
-        n_axes = None
-        if isinstance(self.pca_components, str):
-            is_wide = X.shape[1] > _WIDE and not stays_sparse(X, self._measure)
-            if is_wide and is_euclidean(self._measure) and neighbors is None:
-                n_axes = min(_NARROWED, X.shape[0])
-                notify(
-                    f"t-SNE reduced the {X.shape[1]:,} columns to {n_axes} by PCA first. "
-                    "Set pca_components=None to use them all."
-                )
-        elif self.pca_components is not None:
-            if not is_euclidean(self._measure):
-                raise InputError(
-                    f"PCA does not keep {self.metric!r} distances. Set pca_components=None."
-                )
-            n_axes = self.pca_components
-        return make_space(self._measure, n_axes, X=X)
+    # openTSNE's `fit` returns the coordinates, so the fitted estimator also reads as its map.
+    # Not before: NumPy must be able to hold unfitted estimators, as a grid search asks it to.
 
-    def _affinities(self, rows: DistinctRows, rng: np.random.Generator) -> Any:
-        return perplexity_affinities(*neighbors_for_perplexity(rows, self.perplexity, rng))
+    @available_if(lambda self: hasattr(self, "embedding_"))
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.embedding_, dtype, copy=copy)
 
-    def _start_scale(self, graph: Any, start: Array, connected: bool) -> float:
-        return 1.5 / typical_edge(graph, start) if connected and is_thin(start) else 1e-4
+    def __getitem__(self, key: Any) -> Any:
+        check_is_fitted(self, "embedding_")
+        return self.embedding_[key]
 
-    def _optimize(self, graph: Any, start: Array, rng: np.random.Generator) -> Array:
-        return self._descend(graph, start, self.early_exaggeration)
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.embedding_.shape
 
-    def _resume(self, graph: Any, start: Array, rng: np.random.Generator) -> Array:
-        return self._descend(graph, _SHRUNK * start, min(self.early_exaggeration, _GENTLE))
+    @property
+    def T(self) -> Array:
+        return self.embedding_.T
 
-    def _descend(self, graph: Any, start: Array, exaggeration: float) -> Array:
-        rate = None if isinstance(self.learning_rate, str) else float(self.learning_rate)
-        layout, self.kl_divergence_ = optimize_tsne(graph, start, self.max_iter, exaggeration, rate)
-        self.n_iter_ = self.max_iter
-        return layout
+    @property
+    def kl_divergence(self) -> float:
+        return self.kl_divergence_

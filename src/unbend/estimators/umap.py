@@ -1,45 +1,17 @@
 """Uniform manifold approximation and projection."""
 
-from collections.abc import Mapping
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
-
-import numpy as np
-from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import check_is_fitted
+from typing import Any, Self
 
 from unbend.core.errors import InputError, notify
-from unbend.core.running import Seed
-from unbend.core.types import Array, Neighbors, Table
-from unbend.core.validation import as_table, require_memory
-from unbend.distributed import is_dask
-from unbend.estimators.base import Embedder
-from unbend.estimators.compat.translation import also_takes
-from unbend.estimators.compat.umap_learn import RULES, check_call_keywords, read_knn
-from unbend.estimators.layout_base import LayoutEmbedder
-from unbend.graph.affinities import fuzzy_affinities
-from unbend.layout.initialization import is_thin, typical_edge
-from unbend.layout.optimize import Density, fit_umap_curve, optimize_umap
-from unbend.methods.umap.density import log_radii, log_radii_on_map
+from unbend.core.types import Array, Neighbors
+from unbend.core.validation import as_table
+from unbend.estimators.base import Embedder, constructor
+from unbend.methods.compat.umap_learn import check_call_keywords
+from unbend.methods.umap.fit import UmapSettings
 from unbend.methods.umap.inversion import is_invertible, rows_at
-from unbend.methods.umap.supervision import supervise
-from unbend.methods.umap.targets import TARGET_METRICS, Labels, Targets, read_targets
-from unbend.metrics.catalogue import MetricChoice
-from unbend.neighbors.distinct import DistinctRows, over_all_rows
-from unbend.neighbors.duplicates import Duplicates
-
-_COOL = 0.8  # the share of the annealing after which groups stay where they are
-_SHRUNK = 0.9  # or groups would drift farther apart with each refit
-_MANY_ROWS = 10_000
-_BYTES_PER_ROW, _BYTES_PER_NEIGHBOR = 600, 16  # the hop counts of the start, beside the graph
-_USUAL_A, _USUAL_SAMPLES = 1.577, 5  # at the default min_dist and negative_sample_rate
-_SHARE = Interval(Real, 0, 1, closed="both")
-_POSITIVE = Interval(Real, 0, None, closed="neither")
-_NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
 
 
-@also_takes(RULES)
-class UMAP(LayoutEmbedder):
+class UMAP(Embedder):
     """A map that keeps each row's neighbours near, and a rough outline of the whole.
 
     Minimises the cross-entropy between a fuzzy neighbour graph and closeness on the map,
@@ -117,87 +89,11 @@ class UMAP(LayoutEmbedder):
     (1797, 2)
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **LayoutEmbedder._parameter_constraints,
-        "n_neighbors": [Interval(Integral, 2, None, closed="left")],
-        "min_dist": [_NOT_NEGATIVE],
-        "spread": [Interval(Real, 0.01, 100, closed="both")],
-        "n_epochs": [Interval(Integral, 0, None, closed="left"), None],
-        "supervised": ["boolean", None],
-        "target_metric": [StrOptions(set(TARGET_METRICS))],
-        "target_weight": [_SHARE],
-        "densmap": ["boolean"],
-        "dens_lambda": [_NOT_NEGATIVE],
-        "dens_frac": [_SHARE],
-        "output_dens": ["boolean"],
-        "precomputed_knn": [tuple, list, None],
-        "local_connectivity": [_NOT_NEGATIVE],
-        "set_op_mix_ratio": [_SHARE],
-        "a": [_POSITIVE, None],
-        "b": [Interval(Real, 0.1, 3, closed="both"), None],
-        "learning_rate": [_POSITIVE],
-        "repulsion_strength": [_NOT_NEGATIVE],
-        "negative_sample_rate": [_NOT_NEGATIVE],
-    }
-
-    def __init__(
-        self,
-        n_neighbors: int = 15,
-        n_components: int = 2,
-        *,
-        min_dist: float = 0.1,
-        spread: float = 1.0,
-        n_epochs: int | None = None,
-        init: str | Array = "geodesic",
-        metric: MetricChoice = "euclidean",
-        metric_params: Mapping[str, Any] | None = None,
-        supervised: bool | None = None,
-        target_metric: str = "auto",
-        target_weight: float = 0.5,
-        densmap: bool = False,
-        dens_lambda: float = 2.0,
-        dens_frac: float = 0.3,
-        output_dens: bool = False,
-        precomputed_knn: tuple[Array, Array] | None = None,
-        local_connectivity: float = 1.0,
-        set_op_mix_ratio: float = 1.0,
-        a: float | None = None,
-        b: float | None = None,
-        learning_rate: float = 1.0,
-        repulsion_strength: float = 1.0,
-        negative_sample_rate: float = 5,
-        random_state: Seed = 0,
-        n_jobs: int | None = -1,
-        device: str = "cpu",
-        verbose: bool = False,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.n_components = n_components
-        self.min_dist = min_dist
-        self.spread = spread
-        self.n_epochs = n_epochs
-        self.init = init
-        self.metric = metric
-        self.metric_params = metric_params
-        self.supervised = supervised
-        self.target_metric = target_metric
-        self.target_weight = target_weight
-        self.densmap = densmap
-        self.dens_lambda = dens_lambda
-        self.dens_frac = dens_frac
-        self.output_dens = output_dens
-        self.precomputed_knn = precomputed_knn
-        self.local_connectivity = local_connectivity
-        self.set_op_mix_ratio = set_op_mix_ratio
-        self.a = a
-        self.b = b
-        self.learning_rate = learning_rate
-        self.repulsion_strength = repulsion_strength
-        self.negative_sample_rate = negative_sample_rate
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.device = device
-        self.verbose = verbose
+    _settings_type = UmapSettings
+    __init__ = constructor(UmapSettings)
+    graph_: Any
+    rad_orig_: Array
+    rad_emb_: Array
 
     def fit(
         self, X: Any, y: Any = None, *, neighbors: Neighbors | None = None, **checks: Any
@@ -234,129 +130,27 @@ class UMAP(LayoutEmbedder):
 
         A fitted position gives its own row. Under "cosine", the rows have unit length.
         """
-        check_is_fitted(self, "embedding_")
-        if not is_invertible(self._measure):
+        fitted = self._fitted
+        if not is_invertible(fitted.fitted_metric):
             raise InputError(
                 f"inverse_transform has no meaning under metric={self.metric!r}. It takes "
                 "'euclidean', 'manhattan', 'chebyshev', 'minkowski' or 'cosine'."
             )
-        spots, fitted = as_table(X), self.embedding_[self._distinct]
-        if spots.shape[1] != fitted.shape[1]:
+        spots, places = as_table(X), self.embedding_[fitted.model.distinct]
+        if spots.shape[1] != places.shape[1]:
             raise InputError(
-                f"X has {spots.shape[1]} columns, and the map has {fitted.shape[1]} axes. "
+                f"X has {spots.shape[1]} columns, and the map has {places.shape[1]} axes. "
                 "Give positions on the map."
             )
-        with self._running():
-            rows = rows_at(spots, fitted, self._familiar.searcher, self._measure)
+        with fitted.running():
+            rows = rows_at(spots, places, fitted.model.reference.searcher)
         return rows.astype(spots.dtype, copy=False)
 
     def neighbors_wanted(self, n_rows: int) -> int:
+        """How many a row needs in `neighbors=`."""
         return self.n_neighbors - 1
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = bool(self.supervised)
         return tags
-
-    def _validate_params(self) -> None:
-        super()._validate_params()
-        if (self.a is None) != (self.b is None):
-            raise InputError("Give both a and b, or neither: min_dist and spread then set them.")
-        if self.a is None and self.min_dist > self.spread:
-            raise InputError(f"min_dist={self.min_dist} must not exceed spread={self.spread}.")
-
-    def _fit(self, X: Any, **fit_params: Any) -> Self:
-        for name in ("supervised", "precomputed_knn", "output_dens"):
-            if is_dask(X) and getattr(self, name):
-                raise InputError(
-                    f"{name} needs the rows in memory. Fit on a sample, and transform the rest."
-                )
-        if self.supervised and fit_params.get("y") is None:
-            raise InputError(
-                "UMAP(supervised=True) requires y to be passed, but the target y is None. Call "
-                "fit(X, y), or leave supervised out."
-            )
-        for stale in ("rad_orig_", "rad_emb_"):
-            self.__dict__.pop(stale, None)
-        return super()._fit(X, **fit_params)
-
-    def _fit_like(self, reference: Embedder, X: Any, places: Array) -> Self:
-        if self.supervised:
-            raise InputError(
-                "fit_like takes no labels. For a supervised map that starts from the old one, "
-                "give init=reference.transform(X), and call fit(X, y)."
-            )
-        return super()._fit_like(reference, X, places)
-
-    def _embed(
-        self, X: Table, rng: np.random.Generator, neighbors: Neighbors | None = None, **own: Any
-    ) -> Array:
-        y = own.pop("y", None)
-        targets = None if y is None else read_targets(y, X.shape[0], self.target_metric)
-        return super()._embed(X, rng, neighbors, targets=targets, **own)
-
-    def _distinct_rows(self, X: Table, neighbors: Neighbors | None) -> DistinctRows:
-        if self.precomputed_knn is None:
-            return super()._distinct_rows(X, neighbors)
-        if neighbors is not None:
-            raise InputError("Give either precomputed_knn or neighbors=, not both.")
-        # These lists may come from any metric, so no search of ours could stand in for them.
-        encoding, n_rows = self._space_for(X, None), X.shape[0]
-        given = read_knn(self.precomputed_knn, n_rows, min(self.n_neighbors, n_rows) - 1)
-        return DistinctRows(encoding, encoding.fit(X), Duplicates.none(n_rows), given)
-
-    def _embed_distinct(
-        self, X: Table, rows: DistinctRows, rng: np.random.Generator, *args: Any, **own: Any
-    ) -> Array:
-        embedding = super()._embed_distinct(X, rows, rng, *args, **own)
-        if self.output_dens:
-            k = min(self.n_neighbors, len(rows)) - 1
-            self.rad_emb_ = log_radii_on_map(embedding, k)[rows.duplicates.kind]
-        return embedding
-
-    def _affinities(
-        self, rows: DistinctRows, rng: np.random.Generator, targets: Labels | Targets | None = None
-    ) -> Any:
-        need = len(rows) * (_BYTES_PER_ROW + _BYTES_PER_NEIGHBOR * min(self.n_neighbors, len(rows)))
-        require_memory(need, "UMAP", "Fit on a sample, and transform the rest.")
-        neighbors = rows.neighbors_on_device(rows.at_most(self.n_neighbors - 1), rng)
-        graph = fuzzy_affinities(neighbors, self.local_connectivity, self.set_op_mix_ratio)
-        if targets is not None:
-            graph = supervise(graph, targets.of_distinct(rows.duplicates), self.target_weight)
-        if self.densmap or self.output_dens:
-            self.rad_orig_ = log_radii(graph, neighbors)[rows.duplicates.kind]
-        self.graph_ = over_all_rows(graph, rows.duplicates, link=1)
-        return graph
-
-    def _start_scale(self, graph: Any, start: Array, connected: bool) -> float:
-        edge = 0.45 if is_thin(start) else 0.25
-        roomy = edge / typical_edge(graph, start) if connected or self.init == "geodesic" else 0
-        return self._scaled_curve()[0] * max(2.5, roomy)
-
-    def _optimize(
-        self, graph: Any, start: Array, rng: np.random.Generator, begun: float = 0
-    ) -> Array:
-        default_epochs = 500 if len(start) <= _MANY_ROWS else 300
-        n_epochs = default_epochs if self.n_epochs is None else self.n_epochs
-        unit, a, b = self._scaled_curve()
-        self._a, self._b = a / unit ** (2 * b), b
-        tuning: dict[str, Any] = {
-            "heat": float(self.learning_rate),
-            "push": float(self.repulsion_strength * self.negative_sample_rate / _USUAL_SAMPLES),
-        }
-        if self.densmap and self.dens_lambda:
-            radii = self.rad_orig_[self._distinct]
-            tuning["density"] = Density(radii, self.dens_lambda, self.dens_frac)
-        return unit * optimize_umap(graph, start / unit, a, b, n_epochs, rng, begun, **tuning)
-
-    def _resume(self, graph: Any, start: Array, rng: np.random.Generator) -> Array:
-        return self._optimize(graph, _SHRUNK * start, rng, begun=_COOL)
-
-    def _scaled_curve(self) -> tuple[float, float, float]:
-        """The unit of length for which the schedule is tuned, and the a and b in that unit."""
-        if self.a is None or self.b is None:
-            return self.spread, *fit_umap_curve(self.min_dist / self.spread)
-        return float((_USUAL_A / self.a) ** (0.5 / self.b)), _USUAL_A, float(self.b)
-
-    def _curve(self) -> tuple[float, float]:
-        return self._a, self._b

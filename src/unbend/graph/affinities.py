@@ -9,7 +9,7 @@ from unbend.backends.primitives import decaying_weights, row_sums, symmetrize
 from unbend.core.devices import arrays_like, for_row_blocks, is_on_card
 from unbend.core.errors import notify
 from unbend.core.types import Array, Neighbors
-from unbend.neighbors.distinct import DistinctRows
+from unbend.neighbors.distinct import DistinctRows, Search
 
 _LEAST_UNION = 1e-4  # a row that nobody lists keeps a trace of its links, and so a place
 
@@ -32,16 +32,16 @@ def neighborhood_size(perplexity: float) -> int:
 
 def neighbors_for_perplexity(
     rows: DistinctRows, perplexity: float, rng: np.random.Generator
-) -> tuple[Neighbors, float]:
+) -> tuple[Search, float]:
     """Three neighbours for each unit of perplexity, and the perplexity that they can support."""
-    neighbors = rows.neighbors_on_device(min(len(rows) - 1, neighborhood_size(perplexity)), rng)
-    k = neighbors.indices.shape[1]
+    search = rows.search(min(len(rows) - 1, neighborhood_size(perplexity)), rng)
+    k = search.neighbors.indices.shape[1]
     if max(k, 3) < 3 * perplexity:
         notify(
             f"With {len(rows):,} distinct rows and {k} neighbours each, "
             f"perplexity={max(1, k / 3):.3g} was used, not {perplexity:g}."
         )
-    return neighbors, min(perplexity, max(1, k / 3))
+    return search, min(perplexity, max(1, k / 3))
 
 
 def perplexity_affinities(neighbors: Neighbors, perplexity: float) -> Any:

@@ -1,7 +1,5 @@
 """Joining a graph's pieces by short edges, so that every row has a path to every other."""
 
-from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,32 +8,13 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from unbend.core.errors import InputError
 from unbend.core.tables import spread_sample
-from unbend.core.types import Array, Table
+from unbend.core.types import Array
 from unbend.graph.geodesics import SHORTEST_EDGE
-from unbend.metrics.base import Metric
-from unbend.metrics.distance_rows import InSparseRows
-from unbend.metrics.encodings import SparseEncoding, make_space
-from unbend.metrics.landmarks import Landmarks
-
-Between = Callable[[Array, Array], Array]  # from two lists of rows to all their distances
+from unbend.metrics.rows import Between
 
 MAX_COMPONENTS = 2000
 _DELEGATES = 1500
 _MAX_SCANNED = 20_000
-
-
-def lazy_between(X: Table, measure: Metric | None, rows: Array) -> Between:
-    """Distances among these rows. Most graphs need none, so it is set up on first use."""
-    if isinstance(encoding := make_space(measure, X=X), SparseEncoding):
-        sparse = cache(lambda: InSparseRows(encoding, X))
-        return lambda a, b: sparse().between(rows[a], rows[b])
-    fit = cache(lambda: Landmarks.fit(X, measure))
-
-    def between(a: Array, b: Array) -> Array:
-        landmarks, prepared = fit()
-        return landmarks.at(rows[b]).distances(prepared[rows[a]])
-
-    return between
 
 
 def bridge_components(graph: Any, components: list[Array], between: Between) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from unbend.core.progress import showing_nothing
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Neighbors
-from unbend.graph.bridges import MAX_COMPONENTS, Between, bridge_components
+from unbend.graph.bridges import MAX_COMPONENTS, bridge_components
 from unbend.graph.components import connected_components_of
 from unbend.graph.geodesics import length_graph, paths_from, residual_variances, scale_geodesics
 from unbend.neighbors.distinct import DistinctRows
@@ -33,12 +33,10 @@ class Trial:
     neighbors: Neighbors  # theirs, up to the largest k
 
 
-def trials_of(
-    rows: DistinctRows, between: Between, n_axes: int, rng: np.random.Generator
-) -> Iterator[Trial]:
+def trials_of(rows: DistinctRows, n_axes: int, rng: np.random.Generator) -> Iterator[Trial]:
     """From the largest k down, until the graph is in too many pieces to bridge."""
     neighbors = rows.neighbors(min(len(rows) - 1, CANDIDATES[-1]), rng, least=CANDIDATES[0])
-    n_rows, most = neighbors.indices.shape
+    (n_rows, most), between = neighbors.indices.shape, rows.between()
     landmarks = rng.choice(n_rows, min(n_rows, max(_LANDMARKS, 3 * n_axes)), replace=False)
     for k in sorted({min(k, most) for k in CANDIDATES}, reverse=True):
         graph = length_graph(neighbors.first(k))
@@ -50,6 +48,11 @@ def trials_of(
         coordinates = scale_geodesics(paths, landmarks, n_axes)[1]
         residual = residual_variances(paths, landmarks, coordinates, 2**17)[-1]
         yield Trial(k, len(components), residual, paths, coordinates, rows, neighbors)
+
+
+def flattest_trial(rows: DistinctRows, n_axes: int, rng: np.random.Generator) -> Trial:
+    """On a sample: its neighbours reach farther, so a k that is safe there is safe for all."""
+    return flattest(trials_of(rows.sample(MAX_TRIAL_ROWS), n_axes, rng))
 
 
 def flattest(trials: Iterable[Trial]) -> Trial:

@@ -1,7 +1,8 @@
 """Where a layout begins. The optimiser mends details, but it keeps the start's tears and folds."""
 
 import warnings
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Literal
 
 import numpy as np
 import scipy.sparse
@@ -13,10 +14,33 @@ from unbend.core.devices import arrays_like, beside, to_host
 from unbend.core.tables import spread_sample
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array
-from unbend.graph.components import assemble
+from unbend.graph.components import assemble, find_components
 from unbend.linalg.principal_axes import principal_layout, widen
+from unbend.neighbors.distinct import DistinctRows
 
-INITIALIZATIONS = ("geodesic", "spectral", "pca", "random")
+Init = Literal["geodesic", "spectral", "pca", "random"] | Array
+# From the graph, a layout of unit deviation and whether the graph is connected, to the size at which
+# the optimiser is best handed it. A long, thin shape that begins cramped buckles as it grows.
+Sizing = Callable[[Any, Array, bool], float]
+
+
+def initialize(
+    graph: Any,
+    rows: DistinctRows,
+    init: str | Array,
+    n_axes: int,
+    size: Sizing,
+    rng: np.random.Generator,
+    earlier: Array | None = None,
+) -> Array:
+    """The distinct rows' first layout: their places on an `earlier` map, or else by `init`."""
+    components = find_components(graph)
+    if earlier is not None:
+        return initial_from_places(rows.duplicates.drop(earlier), graph, rng)
+    if not isinstance(init, str):
+        return rows.duplicates.drop(init)
+    layout = initial_layout(init, graph, components, rows.coordinates, n_axes, rng)
+    return layout * size(graph, layout, len(components) == 1)
 
 
 def initial_layout(

@@ -8,8 +8,6 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse
 from scipy.sparse.linalg import aslinearoperator, svds
-from sklearn.utils.extmath import randomized_svd
-from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from unbend.backends.primitives import dot_rows
 from unbend.core.devices import (
@@ -35,6 +33,7 @@ from unbend.core.validation import require_card_memory, require_memory
 
 _MAX_COVARIANCE_SIDE = 1024
 _PARTIAL_SUMS = 16
+_OVERSAMPLES, _POWER_ITERATIONS = 10, 4
 _CARD_BLOCK = 2**22  # values. Blocks that followed the free memory would change the sums.
 
 
@@ -108,10 +107,22 @@ def rough_axes(X: Table, n_axes: int) -> Axes:
     varying = np.flatnonzero(np.ptp(sample, axis=0)) if np.ptp(sample, axis=0).any() else [0]
     with serial_blas:
         centred = (sample - mean)[:, varying]
-        found = randomized_svd(centred, n_axes, n_iter=4, random_state=0)[2]
+        found = _randomized_directions(centred, n_axes)
     directions = np.zeros((len(found), X.shape[1]))
     directions[:, varying] = found
     return Axes(mean, with_fixed_signs(directions))
+
+
+def _randomized_directions(centred: Array, n_axes: int) -> Array:
+    """The leading right singular vectors, by Halko, Martinsson and Tropp's randomized SVD (2011)."""
+    is_wide = centred.shape[0] < centred.shape[1]
+    tall = centred.T if is_wide else centred
+    basis = np.random.RandomState(0).normal(size=(tall.shape[1], n_axes + _OVERSAMPLES))
+    for matrix in (tall, tall.T) * _POWER_ITERATIONS:
+        basis = scipy.linalg.lu(matrix @ basis, permute_l=True, check_finite=False)[0]
+    basis = scipy.linalg.qr(tall @ basis, mode="economic", check_finite=False)[0]
+    left, _, right = scipy.linalg.svd(basis.T @ tall, full_matrices=False)
+    return ((basis @ left).T if is_wide else right)[:n_axes]
 
 
 def rough_sample(X: Table, n_axes: int) -> Array:
@@ -147,6 +158,8 @@ def with_fixed_signs(vectors: Array) -> Array:
 
 def _mean_and_squares(X: Table) -> tuple[Array, float]:
     if scipy.sparse.issparse(X):
+        from sklearn.utils.sparsefuncs import mean_variance_axis  # slow to import
+
         mean, variances = mean_variance_axis(X.astype(np.float64), axis=0)
         return mean, float(variances.sum()) * X.shape[0]
     # Relative to the first row, so that a constant column's mean is exactly that constant.

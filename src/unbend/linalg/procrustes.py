@@ -14,18 +14,17 @@ from unbend.core.types import Array
 class Procrustes:
     """A rotation or reflection, and then a shift."""
 
-    unturned: Array  # the map as its method made it
     rotation: Array
     shift: Array
 
     @classmethod
-    def onto(cls, target: Array, unturned: Array) -> "Procrustes":
+    def onto(cls, target: Array, source: Array) -> "Procrustes":
         """The closest fit in least squares, over the rows that both place."""
-        known = np.isfinite(target + unturned).all(axis=1)
-        ours, theirs = (points[known].astype(np.float64) for points in (unturned, target))
+        known = np.isfinite(target + source).all(axis=1)
+        ours, theirs = (points[known].astype(np.float64) for points in (source, target))
         with serial_blas:
             rotation, _ = orthogonal_procrustes(ours - ours.mean(0), theirs - theirs.mean(0))
-        return cls(unturned, rotation, theirs.mean(0) - ours.mean(0) @ rotation)
+        return cls(rotation, theirs.mean(0) - ours.mean(0) @ rotation)
 
     def apply(self, points: Array) -> Array:
         return (dot_rows(points, self.rotation.T) + self.shift).astype(points.dtype)

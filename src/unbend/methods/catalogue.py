@@ -1,8 +1,10 @@
-"""Every method, one line each. The command line and the contract tests both read this."""
+"""Every method, and what it can do. The command line and the contract tests both read this."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from importlib import import_module
-from typing import Any
+from pkgutil import resolve_name
+from typing import Any, Literal
 
 from unbend.core.errors import InputError
 
@@ -11,39 +13,107 @@ FEW_ROWS = 30  # up to here, UMAP's 15 neighbours of a row would be half of the 
 
 
 @dataclass(frozen=True)
+class Gpu:
+    """What a method offers under device="cuda"."""
+
+    takes: dict[str, tuple[Any, ...]] = field(default_factory=dict)  # only these, of a setting
+    lacks: dict[str, str] = field(default_factory=dict)  # or any value but this one
+    searches: bool = False  # whether its metric must be one that the GPU's search has
+    rows_on_host: bool = False  # whether its stages on the host read the rows too
+
+    @property
+    def compares_on_host(self) -> bool:
+        """Then it takes any metric, and `novelty` stays on the host as well."""
+        return self.rows_on_host and not self.searches
+
+
+@dataclass(frozen=True)
 class Method:
-    """Names its estimator without importing it, so that `--help` stays instant."""
+    """Names its code without importing it, so that `--help` stays instant."""
 
     title: str
-    estimator: str  # "module.Class", under unbend.methods
+    estimator: str  # unbend's class
+    recipe: str  # "module:function", under unbend.methods
     summary: str
     preset: dict[str, Any] = field(default_factory=dict)
+    gpu: Gpu | None = None
+    resumes: Literal["layout", "grid"] | None = None  # what `fit_like` takes from an earlier map
+    sample_size: int = 100_000  # the rows that are fitted, of a table in blocks
+    places_others: str = "on its map"
+
+    @property
+    def fit(self) -> Callable[..., Any]:
+        return resolve_name(f"{__package__}.{self.recipe}")
+
+    def settings(self, **params: Any) -> Any:
+        return self.fit.__annotations__["settings"](**self.preset | params)
 
     def make(self, **params: Any) -> Any:
-        module, name = self.estimator.split(".")
-        return getattr(import_module(f"unbend.estimators.{module}"), name)(**self.preset | params)
+        """Its estimator, which imports scikit-learn."""
+        return getattr(import_module("unbend"), self.estimator)(**self.preset | params)
 
 
+_SEARCH_ONLY = Gpu(searches=True, rows_on_host=True)
+_MDS = Method(
+    *("MDS", "MDS", "mds.fit:fit_mds", "fits all the distances as closely as it can"),
+    gpu=Gpu(lacks={"loss": "nonmetric"}, rows_on_host=True),
+    sample_size=3000,
+)
+_LLE = Method(
+    *("LLE", "LocallyLinearEmbedding", "lle.fit:fit_lle", "unrolls a curved sheet, patch by patch"),
+    gpu=_SEARCH_ONLY,
+    sample_size=20_000,
+)
 METHODS = {
-    "umap": Method("UMAP", "umap.UMAP", "keeps neighbours and a rough global layout"),
-    "tsne": Method("t-SNE", "tsne.TSNE", "keeps close neighbours best"),
-    "pca": Method("PCA", "pca.PCA", "keeps large distances, on straight axes"),
+    "umap": Method(
+        *("UMAP", "UMAP", "umap.fit:fit_umap", "keeps neighbours and a rough global layout"),
+        gpu=Gpu(
+            takes={"densmap": (False,), "output_dens": (False,), "supervised": (None, False)},
+            lacks={"init": "spectral"},
+            searches=True,
+        ),
+        resumes="layout",
+    ),
+    "tsne": Method(
+        *("t-SNE", "TSNE", "tsne:fit_tsne", "keeps close neighbours best"),
+        gpu=Gpu(lacks={"init": "spectral"}, searches=True),
+        resumes="layout",
+    ),
+    "pca": Method(
+        "PCA", "PCA", "pca:fit_pca", "keeps large distances, on straight axes", gpu=Gpu()
+    ),
     "cmds": Method(
-        "Classical MDS", "classical_mds.ClassicalMDS", "does for distances what PCA does"
+        *("Classical MDS", "ClassicalMDS", "classical_mds:fit_classical_mds"),
+        "does for distances what PCA does (PCoA)",
     ),
-    "mds": Method("MDS", "mds.MDS", "fits all the distances as closely as it can"),
-    "nmds": Method("NMDS", "mds.MDS", "keeps the order of the distances", {"loss": "nonmetric"}),
-    "isomap": Method("Isomap", "isomap.Isomap", "unrolls a curved sheet, keeping its distances"),
-    "lle": Method("LLE", "lle.LocallyLinearEmbedding", "unrolls a curved sheet, patch by patch"),
-    "hlle": Method(
-        "Hessian LLE",
-        "lle.LocallyLinearEmbedding",
-        "distorts less than LLE",
-        {"method": "hessian"},
+    "mds": _MDS,
+    "nmds": replace(
+        _MDS, title="NMDS", summary="keeps the order of the distances", preset={"loss": "nonmetric"}
     ),
-    "sne": Method("SNE", "sne.SNE", "came before t-SNE, and crowds groups together"),
-    "som": Method("SOM", "som.SOM", "sorts the rows into a grid of cells"),
-    "gsom": Method("Growing SOM", "growing_som.GrowingSOM", "grows a grid to fit the data"),
+    "isomap": Method(
+        *("Isomap", "Isomap", "isomap:fit_isomap", "unrolls a curved sheet, keeping its distances"),
+        gpu=_SEARCH_ONLY,
+        places_others="by their paths through it to its landmarks",
+    ),
+    "lle": _LLE,
+    "hlle": replace(
+        _LLE, title="Hessian LLE", summary="distorts less than LLE", preset={"method": "hessian"}
+    ),
+    "sne": Method(
+        *("SNE", "SNE", "sne:fit_sne", "came before t-SNE, and crowds groups together"),
+        resumes="layout",
+        sample_size=5000,
+    ),
+    "som": Method(
+        *("SOM", "SOM", "som.fit:fit_som", "sorts the rows into a grid of cells"),
+        gpu=Gpu(takes={"algorithm": ("batch",), "metric": ("euclidean",)}),
+        resumes="grid",
+    ),
+    "gsom": Method(
+        *("Growing SOM", "GrowingSOM", "som.growing:fit_growing_som"),
+        "grows a grid to fit the data",
+        resumes="grid",
+    ),
 }
 
 
@@ -53,12 +123,15 @@ def method_named(name: str) -> Method:
     return METHODS[name]
 
 
-def name_of(estimator: Any) -> str:
-    """The entry that makes such an estimator. Of several, the last is the most specific."""
-    params = estimator.get_params()
+def name_of(settings: Any) -> str:
+    """The entry that has such settings. Of several, the last is the most specific."""
     return [
         name
         for name, method in METHODS.items()
-        if method.estimator.endswith(f".{type(estimator).__name__}")
-        and all(params[key] == value for key, value in method.preset.items())
+        if f"{__package__}.{method.recipe}".startswith(f"{type(settings).__module__}:")
+        and all(str(getattr(settings, key)) == str(value) for key, value in method.preset.items())
     ][-1]
+
+
+def method_of(settings: Any) -> Method:
+    return METHODS[name_of(settings)]

@@ -1,14 +1,14 @@
 """The few rows that stand in for all, where the distances among all would be too many."""
 
-from numbers import Integral
+from typing import Annotated
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, StrOptions
 
+from unbend.core.constraints import Auto, Range
 from unbend.core.errors import InputError, notify
 from unbend.core.types import Array
 
-LANDMARK_SETTINGS = [StrOptions({"auto"}), Interval(Integral, 2, None, closed="left"), None]
+LandmarkCount = Annotated[int, Range(2)] | Auto | None
 
 
 def choose_landmarks(

@@ -30,11 +30,11 @@ class Metric(ABC):
     unknown = np.inf  # what an undefined distance counts as, where it cannot be left out
     column_names: list[Any] | None = None
 
-    def read(self, X: Any, owner: Any = None, *, reset: bool = True) -> Table:
+    def read(self, X: Any, *, reset: bool = True) -> Table:
         """`as_table`, and the metric's own checks. Unless the rows are new, it learns from them."""
         if reset:
             self.column_names = list(X.columns) if hasattr(X, "columns") else None
-        table = as_table(X, owner, reset=reset, missing=self.takes_missing)
+        table = as_table(X, missing=self.takes_missing)
         self.check(table)
         if reset:
             self.learn(table)
@@ -46,6 +46,14 @@ class Metric(ABC):
         require_memory(8 * X.shape[0] * width, "A dense copy of the rows", "Use fewer columns.")
         # Adding zero turns -0.0 into 0.0, so that equal rows have equal bytes.
         return map_rows(lambda rows: self.convert(rows) + 0.0, X, np.float64)
+
+    def prepare_fitted(self, X: Table) -> Table:
+        """`prepare`, for the very rows that it learnt from."""
+        return self.prepare(X)
+
+    def as_landmarks(self, rows: Table) -> Array:
+        """Those rows, prepared, as the second argument of `between`."""
+        return rows
 
     @abstractmethod
     def between(self, a: Array, b: Array) -> Array:

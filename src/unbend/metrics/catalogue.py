@@ -6,11 +6,10 @@ from inspect import signature
 from typing import Any
 
 from unbend.core.errors import InputError
-from unbend.core.types import Table
-from unbend.core.validation import as_table
 from unbend.metrics import categories, counts, curves, norms, sphere, whitened
 from unbend.metrics.base import Metric
 from unbend.metrics.functions import Function, OfPresence
+from unbend.metrics.precomputed import Precomputed
 
 MetricChoice = str | Callable[..., float]
 
@@ -43,7 +42,7 @@ ALIASES = {
 }
 _OF_PRESENCE = ["dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
 BORROWED: dict[str, Callable[..., Metric]] = {
-    "sqeuclidean": norms.squared_euclidean,
+    "sqeuclidean": norms.SquaredEuclidean,
     "seuclidean": whitened.Standardized,
     "mahalanobis": whitened.Mahalanobis,
     "haversine": sphere.Haversine,
@@ -53,37 +52,27 @@ BORROWED: dict[str, Callable[..., Metric]] = {
 }
 
 
-def make_metric(metric: MetricChoice, params: Mapping[str, Any] | None = None) -> Metric | None:
-    """The metric, before it has read any rows; None for "precomputed"."""
+def make_metric(choice: MetricChoice, params: Mapping[str, Any] | None = None) -> Metric:
+    """The metric, before it has read any rows."""
     params = params or {}
-    if callable(metric):
-        return Function(partial(metric, **params))
-    maker = _maker(metric)
-    if maker is None and metric != "precomputed":
+    if callable(choice):
+        return Function(partial(choice, **params))
+    if (maker := _maker(choice)) is None:
         raise InputError(
-            f"Unknown metric {metric!r}. Use one of {', '.join(METRICS)}, precomputed, "
+            f"Unknown metric {choice!r}. Use one of {', '.join(METRICS)}, precomputed, "
             "or a function."
         )
-    known = parameters_of(metric)
+    known = parameters_of(choice)
     if unknown := [str(name) for name in params if name not in known]:
         raise InputError(
-            f"The metric {metric!r} takes {', '.join(known) or 'no parameters'}; "
+            f"The metric {choice!r} takes {', '.join(known) or 'no parameters'}; "
             f"got {', '.join(unknown)}."
         )
-    return maker(**params) if maker else None
-
-
-def table_for(
-    X: Any, dissimilarity: Metric | None, owner: Any = None, *, reset: bool = True
-) -> Table:
-    """`X` as a float table of rows for `dissimilarity` or, without one, of distances."""
-    if dissimilarity is None:
-        return as_table(X, owner, reset=reset, missing=True)
-    return dissimilarity.read(X, owner, reset=reset)
+    return maker(**params)
 
 
 def takes_missing(metric: MetricChoice) -> bool:
-    return getattr(_maker(metric), "takes_gaps", metric == "precomputed")
+    return getattr(_maker(metric), "takes_missing", False)
 
 
 def parameters_of(metric: MetricChoice) -> list[str]:
@@ -94,4 +83,4 @@ def parameters_of(metric: MetricChoice) -> list[str]:
 def _maker(metric: MetricChoice) -> Callable[..., Metric] | None:
     if not isinstance(metric, str):
         return None
-    return METRICS.get(ALIASES.get(metric, metric)) or BORROWED.get(metric)
+    return {**METRICS, **BORROWED, "precomputed": Precomputed}.get(ALIASES.get(metric, metric))

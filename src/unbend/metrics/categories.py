@@ -24,7 +24,7 @@ class OfAnyColumns(Metric):
     categorical: Sequence[Any] = ()
     codings: Sequence[Coding] = ()
 
-    def read(self, X: Any, owner: Any = None, *, reset: bool = True) -> Table:
+    def read(self, X: Any, *, reset: bool = True) -> Table:
         frame = as_frame(X)
         if reset:
             self._learn_codings(frame)
@@ -33,7 +33,7 @@ class OfAnyColumns(Metric):
         encoded = pd.DataFrame(dict(enumerate(map(Coding.encode, self.codings, columns))))
         encoded = encoded.set_axis(frame.columns, axis=1)
         table = encoded if hasattr(X, "columns") else encoded.to_numpy()
-        return super().read(table, owner, reset=reset)
+        return super().read(table, reset=reset)
 
     @property
     def nominal_columns(self) -> list[int]:

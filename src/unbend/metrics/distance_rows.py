@@ -14,9 +14,10 @@ from unbend.core.tables import dense_rows, spread_sample
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory
-from unbend.metrics.base import Metric
-from unbend.metrics.encodings import NormEncoding, SparseEncoding, make_space
+from unbend.metrics.encodings import NormEncoding, SparseEncoding
 from unbend.metrics.landmarks import Landmarks
+from unbend.metrics.precomputed import Precomputed
+from unbend.metrics.sparse import SparseRows
 from unbend.metrics.units import Units
 
 MAX_DOUBLE_ROWS = 2000  # among more, a rank that float32 gets wrong weighs too little to see
@@ -26,15 +27,6 @@ class DistanceRows(ABC):
     """They come as multiples of `unit`, in which a typical one is about 1. None is NaN."""
 
     unit: float
-
-    @staticmethod
-    def of(X: Table, measure: Metric | None) -> "Distances":
-        encoding = make_space(measure, X=X)
-        if isinstance(encoding, SparseEncoding):
-            return InSparseRows(encoding, X)
-        if isinstance(encoding, NormEncoding):
-            return (_InLanes if X.shape[0] > MAX_DOUBLE_ROWS else _InDoubles)(encoding, X)
-        return Measured(*Landmarks.fit(X, measure))
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -61,37 +53,45 @@ class DistanceRows(ABC):
         return 8 * (1 + 2**15 // len(self))
 
 
-class Measured(DistanceRows):
+def by_norm(encoding: NormEncoding, X: Table) -> DistanceRows:
+    return (_InPanels if X.shape[0] > MAX_DOUBLE_ROWS else _InDoubles)(encoding, X)
+
+
+class ToLandmarks(DistanceRows):
+    """Among the landmarks, which are all of the prepared `rows` or some rows of a matrix."""
+
     def __init__(self, landmarks: Landmarks, rows: Table) -> None:
         self.landmarks, self.rows, self.unit = landmarks, rows, 1.0
+        self.is_given = isinstance(landmarks.metric, Precomputed)
         self.unit = _typical(self.from_rows(spread_sample(len(self), 8)))
 
     def __len__(self) -> int:
-        return len(self.landmarks.marks)
+        return len(self.landmarks)
 
     def from_rows(self, rows: Array, width: int | None = None) -> Array:
         return self._to(np.s_[:width], rows)
 
     def among(self, rows: Array) -> Array:
-        if self.landmarks.measure:  # it takes a copy of the rows for each side
+        if not self.is_given:  # it takes a copy of the rows for each side
             need = 2 * len(rows) * self.rows[:1].nbytes
             require_memory(need, "Measuring distances", "Reduce by PCA first.")
         return self._to(rows, rows)
 
-    def _to(self, marks: Array | slice, rows: Array) -> Array:
-        stored = rows if self.landmarks.measure else self.landmarks.marks[rows]
-        distances = self.landmarks.at(marks).distances(self.rows[stored])
-        np.fmin(distances, getattr(self.landmarks.measure, "unknown", np.inf), out=distances)
+    def _to(self, chosen: Array | slice, rows: Array) -> Array:
+        stored = self.landmarks.points[rows] if self.is_given else rows
+        distances = self.landmarks.at(chosen).distances(self.rows[stored])
+        np.fmin(distances, self.landmarks.metric.unknown, out=distances)
         return np.divide(distances, self.unit, out=distances)
 
 
 class InSparseRows(DistanceRows):
     def __init__(self, encoding: SparseEncoding, X: Table) -> None:
-        self.encoding, self.index, self.unit = encoding, encoding.index_of(encoding.fit(X)), 1.0
+        self.encoding, self.unit = encoding, 1.0
+        self.rows = SparseRows(encoding.fit(X), encoding.term, encoding.is_share)
         self.unit = _typical(self.from_rows(spread_sample(len(self), 8)))
 
     def __len__(self) -> int:
-        return len(self.index.sizes)
+        return len(self.rows.sizes)
 
     def from_rows(self, rows: Array, width: int | None = None) -> Array:
         return self.between(rows, np.arange(len(self))[:width]) / self.unit
@@ -101,14 +101,16 @@ class InSparseRows(DistanceRows):
 
     def between(self, a: Array, b: Array) -> Array:
         """In the metric's own units."""
-        return self.encoding.distances(self.index.gaps(self.index.points[a], b[None]), np.float64)
+        return self.encoding.distances(
+            self.rows.raw_distances(self.rows.points[a], b[None]), np.float64
+        )
 
 
 class _InDoubles(DistanceRows):
     def __init__(self, encoding: NormEncoding, X: Table) -> None:
         need = 32 * X.shape[0] * X.shape[1]  # `among` copies the columns for each side
         require_memory(need, "Measuring distances", "Reduce by PCA first.")
-        self.encoding, self.columns, self.unit = encoding, encoding.norm.prepare(X).T.copy(), 1.0
+        self.encoding, self.columns, self.unit = encoding, encoding.metric.prepare(X).T.copy(), 1.0
         self.unit = _typical(self.from_rows(spread_sample(len(self), 8)))
 
     def __len__(self) -> int:
@@ -121,14 +123,14 @@ class _InDoubles(DistanceRows):
         return self._to(self.columns[:, rows], rows, None)
 
     def _to(self, columns: Array, rows: Array, width: int | None) -> Array:
-        norm = self.encoding.norm
+        norm = self.encoding.metric
         distances = double_rows(self.encoding.term, columns, self.columns.T[rows], width)
         distances **= norm.power / norm.p
         distances *= norm.factor / self.unit
         return distances
 
 
-class _InLanes(DistanceRows):
+class _InPanels(DistanceRows):
     """Its one copy of the table is in panels of sixteen rows; the last two may overlap."""
 
     def __init__(self, encoding: NormEncoding, X: Table) -> None:
@@ -155,7 +157,7 @@ class _InLanes(DistanceRows):
         return max(super()._rows_per_block(), 8 * min(self.panels.shape[1] // 100, 7))
 
     def _to(self, panels: Array, rows: Array, width: int) -> Array:
-        root = self.encoding.norm.power < self.encoding.norm.p
+        root = self.encoding.metric.power < self.encoding.metric.p
         return distance_rows(self.encoding.term, panels, self._points(rows), width, root)
 
     def _points(self, rows: Array) -> Array:

@@ -10,46 +10,28 @@ from unbend.core.devices import rows_that_fit, uses_card
 from unbend.core.errors import InputError
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
-from unbend.core.validation import as_distance_matrix, require_memory, without_negatives
+from unbend.core.validation import require_memory
 from unbend.metrics.base import Metric
 from unbend.metrics.matrix import square_matrix
+from unbend.metrics.precomputed import Precomputed
 
 _MATCH = 1e-5  # of a row's mean distance: any nearer, and it is that fitted row
 
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:
-    """Measures to its `marks`: prepared rows or, without a `measure`, columns of the input."""
+    metric: Metric
+    points: Array  # see `Metric.as_landmarks`
 
-    measure: Metric | None
-    marks: Array
+    def __len__(self) -> int:
+        return len(self.points)
 
-    @classmethod
-    def fit(cls, X: Table, measure: Metric | None) -> tuple["Landmarks", Table]:
-        """A ruler with a mark at every row, and those rows, prepared."""
-        if measure is None:
-            return cls(None, np.arange(X.shape[0])), as_distance_matrix(X)
-        rows = measure.prepare(X)
-        return cls(measure, rows), rows
-
-    def at(self, marks: Array | slice) -> "Landmarks":
-        return Landmarks(self.measure, self.marks[marks])
-
-    def prepare(self, X: Table) -> Table:
-        if self.measure is None:
-            return without_negatives(X)
-        return self.measure.prepare(X)
+    def at(self, chosen: Array | slice) -> "Landmarks":
+        return Landmarks(self.metric, self.points[chosen])
 
     def distances(self, rows: Table) -> Array:
         """From prepared rows, as a fresh float64 array in which NaN is unknown."""
-        if self.measure is not None:
-            return self.measure.between(rows, self.marks)
-        if not scipy.sparse.issparse(rows):
-            return rows.take(self.marks, axis=1).astype(np.float64, order="C", copy=False)
-        entries = rows[:, self.marks].tocoo()
-        distances = np.full(entries.shape, np.nan)
-        distances[entries.row, entries.col] = entries.data
-        return distances
+        return self.metric.between(rows, self.points)
 
     def apply(self, function: Callable[[Array], Array], rows: Table, width: int) -> Array:
         """Stack `function(distances)` over blocks of rows, on all threads."""
@@ -62,31 +44,31 @@ class Landmarks:
             result[start:stop] = function(self.distances(rows[start:stop]))
 
         if uses_card():  # it takes larger blocks, from this thread alone
-            size = min(rows_that_fit(24 * len(self.marks)), 1 + 2**24 // len(self.marks))
+            size = min(rows_that_fit(24 * len(self)), 1 + 2**24 // len(self))
             for start in range(0, len(result), size):
                 work(start, min(start + size, len(result)))
         else:
-            for_blocks(work, len(result), 1 + 2**17 // len(self.marks))
+            for_blocks(work, len(result), 1 + 2**17 // len(self))
         return result
 
     def matrix(self, rows: Table) -> Array:
-        """All distances among the rows that are the marks. It may be the user's own array."""
-        size = len(self.marks)
-        if self.measure is None and isinstance(rows, np.ndarray) and rows.shape[1] == size:
+        """All distances among the rows that are the landmarks. It may be the user's own array."""
+        size, is_given = len(self), isinstance(self.metric, Precomputed)
+        if is_given and isinstance(rows, np.ndarray) and rows.shape[1] == size:
             return rows
         need = (16 if scipy.sparse.issparse(rows) else 8) * size**2
         require_memory(
             need, f"A matrix of all pairs of {size:,} rows", "Use landmarks, or a sample."
         )
-        if self.measure is not None:
-            return square_matrix(self.measure, rows)
+        if not is_given:
+            return square_matrix(self.metric, rows)
         matrix = self.apply(lambda distances: distances, rows, size)
         np.fill_diagonal(matrix, 0)
         return np.fmin(matrix, matrix.T) if scipy.sparse.issparse(rows) else matrix
 
 
 def keep_fitted_places(placed: Array, distances: Array, fitted: Array) -> Array:
-    """Move each row that matches a mark to that mark's place in `fitted`."""
+    """Move each row that matches a landmark to that landmark's place in `fitted`."""
     known = np.isfinite(distances)
     if not known.any(axis=1).all():
         raise InputError("A row has no known distance to the fitted rows. Drop it, or supply one.")

@@ -53,29 +53,29 @@ def dissimilarity(
     >>> dissimilarity([[0, 0], [3, 4]], "minkowski", p=1).tolist()
     [[0.0, 7.0], [7.0, 0.0]]
     """
-    measure = make_metric(metric, params)
-    if measure is None:
+    comparing = make_metric(metric, params)
+    if metric == "precomputed":
         raise InputError("With metric='precomputed', X is already the matrix. Name a metric.")
     with running(n_jobs, device, verbose):
-        X = measure.read(X)
+        X = comparing.read(X)
         require_memory(
             8 * X.shape[0] ** 2,
             f"A matrix of all pairs of {X.shape[0]:,} rows",
             "Use a sample, or pass the rows and metric= straight to a method.",
         )
-        return square_matrix(measure, measure.prepare(X))
+        return square_matrix(comparing, comparing.prepare(X))
 
 
-def square_matrix(measure: Metric, rows: Array) -> Array:
+def square_matrix(metric: Metric, rows: Array) -> Array:
     """Among prepared rows, on all threads. Each pair is measured once, and mirrored."""
-    measure.require_time(len(rows) ** 2 // 2, rows)
+    metric.require_time(len(rows) ** 2 // 2, rows)
     matrix = np.empty((len(rows), len(rows)))
     blocks = [slice(start, start + _TILE) for start in range(0, len(rows), _TILE)]
     tiles = list(combinations_with_replacement(blocks, 2))
 
     def fill(tile: int, _: int) -> None:
         down, across = tiles[tile]
-        values = measure.between(rows[down], rows[across])
+        values = metric.between(rows[down], rows[across])
         if down == across:
             values = np.triu(values, 1) + np.triu(values, 1).T
         matrix[down, across], matrix[across, down] = values, values.T

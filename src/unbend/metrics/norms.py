@@ -29,20 +29,23 @@ class Norm(Metric):
         return norms if self.power == self.factor == 1 else self.factor * norms**self.power
 
 
-def is_euclidean(measure: Metric | None) -> bool:
+def is_euclidean(metric: Metric) -> bool:
     """Whether it rests on the Euclidean norm, which PCA is made to keep."""
-    return isinstance(measure, Norm) and measure.p == 2
+    return isinstance(metric, Norm) and metric.p == 2
 
 
 class Euclidean(Norm):
     p = 2
 
 
-def squared_euclidean() -> Euclidean:
-    """Not a class of its own, so that a model file needs no new type for it."""
-    measure = Euclidean()
-    measure.power = 2
-    return measure
+class SquaredEuclidean(Norm):
+    power = 2
+
+
+class PartialEuclidean(Norm):
+    """A SOM's, which compares a row with its codebook vectors by the values that the row has."""
+
+    takes_missing = True
 
 
 class Manhattan(Norm):

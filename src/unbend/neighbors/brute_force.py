@@ -33,14 +33,14 @@ class MatrixIndex(Index):
 class PairIndex(Index):
     dtype = np.float64
 
-    def __init__(self, points: Array, measure: Metric) -> None:
-        self.points, self.measure = points, measure
+    def __init__(self, points: Array, metric: Metric) -> None:
+        self.points, self.metric = points, metric
 
     def search_block(self, queries: Array, k: int) -> tuple[Array, Array]:
-        return smallest_per_row(self.measure.between(queries, self.points), k)
+        return smallest_per_row(self.metric.between(queries, self.points), k)
 
     def work_per_query(self) -> int:
-        nanoseconds = len(self.points) * self.measure.nanoseconds_per_pair(self.points)
+        nanoseconds = len(self.points) * self.metric.nanoseconds_per_pair(self.points)
         return int(nanoseconds * WORK_PER_NANOSECOND)
 
 

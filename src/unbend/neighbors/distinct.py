@@ -1,7 +1,7 @@
 """A table less its copies, which is all that a neighbour method maps."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
@@ -11,8 +11,9 @@ from unbend.core.errors import InputError, notify
 from unbend.core.tables import spread_sample
 from unbend.core.types import Array, Neighbors, Table
 from unbend.core.validation import require_card_memory, require_memory
-from unbend.metrics.encodings import Encoding, MatrixEncoding
-from unbend.neighbors.duplicates import Duplicates
+from unbend.metrics.encodings import Encoding
+from unbend.metrics.rows import Between, Rows
+from unbend.neighbors.duplicates import Duplicates, find_duplicates, linked_at_zero
 from unbend.neighbors.novelty import Spacing
 from unbend.neighbors.search import Searcher
 
@@ -20,38 +21,59 @@ _BYTES_PER_NEIGHBOR = 36  # at the peak, while a graph is made symmetric
 _CARD_BYTES_PER_NEIGHBOR = 56  # a card sorts the edges for that
 
 
-@dataclass(eq=False)
+class Search(NamedTuple):
+    neighbors: Neighbors  # on the device that found them
+    spacing: Spacing  # with the index, which also serves new rows
+
+
+@dataclass(frozen=True, eq=False)
 class DistinctRows:
+    source: Rows
     encoding: Encoding
-    points: Table  # prepared by the space
+    points: Table  # encoded
     duplicates: Duplicates
     given: Neighbors | None = None  # the user's own, in place of a search
-    spacing: Spacing | None = None  # the index and the nearest distances of the latest search
 
     @classmethod
-    def of(cls, X: Table, encoding: Encoding, given: Neighbors | None = None) -> "DistinctRows":
-        points = encoding.fit(X)
-        duplicates = encoding.duplicates(points)
+    def of(
+        cls, rows: Rows, given: Neighbors | None = None, encoding: Encoding | None = None
+    ) -> "DistinctRows":
+        encoding = encoding or rows.encoding()
+        points = encoding.fit(rows.values)
+        duplicates = find_duplicates(points, rows.metric)
         if given is not None:
-            _check_shape(given, X.shape[0])
+            _check_shape(given, len(rows))
             if duplicates.count:
                 notify(
                     f"{duplicates.count:,} rows are copies of others, and crowd the lists in "
                     "neighbors=. The distinct rows were searched anew."
                 )
                 given = None
-        return cls(encoding, duplicates.drop(points), duplicates, given)
+        return cls(rows, encoding, duplicates.drop(points), duplicates, given)
 
     def __len__(self) -> int:
         return len(self.duplicates.distinct)
 
     @property
+    def numbers(self) -> Array:
+        """Those that the distinct rows have in the whole table."""
+        return self.duplicates.distinct.astype(np.int32)
+
+    @property
     def coordinates(self) -> Array | None:
-        return self.points if self.encoding.has_coordinates else None
+        is_dense = not scipy.sparse.issparse(self.points)
+        return self.points if is_dense and self.source.metric.has_coordinates else None
 
     @property
     def is_graph(self) -> bool:
-        return isinstance(self.encoding, MatrixEncoding) and scipy.sparse.issparse(self.points)
+        return self.source.are_distances and scipy.sparse.issparse(self.points)
+
+    def between(self) -> Between:
+        return self.source.between(self.duplicates.distinct)
+
+    def with_duplicates(self, layout: Array) -> Array:
+        """Each takes its first occurrence's place. Those of a graph were mapped like other rows."""
+        return layout[linked_at_zero(self.points) if self.is_graph else self.duplicates.kind]
 
     def sample(self, size: int) -> "DistinctRows":
         """Some of the rows, or all where only their given neighbours are known."""
@@ -59,7 +81,7 @@ class DistinctRows:
             return self
         rows = spread_sample(len(self), size)
         duplicates = Duplicates(self.duplicates.distinct[rows], np.arange(size))
-        return DistinctRows(self.encoding, self.points[rows], duplicates)
+        return DistinctRows(self.source, self.encoding, self.points[rows], duplicates)
 
     def at_most(self, n_neighbors: int) -> int:
         """As many of `n_neighbors` as there are other rows, with a notice if that is fewer."""
@@ -67,38 +89,35 @@ class DistinctRows:
             notify(f"There are only {len(self)} distinct rows, so each is every other's neighbour.")
         return min(n_neighbors, len(self) - 1)
 
-    def within(self, radius: float, rng: np.random.Generator) -> Neighbors:
+    def within(self, radius: float, rng: np.random.Generator) -> Search:
         """Lists long enough to hold every row within `radius`, or all that are known."""
         k = 16
         while True:
-            found = self.neighbors(min(k, len(self) - 1), rng, least=1)
+            found, spacing = self.search(min(k, len(self) - 1), rng, least=1)
             if found.indices.shape[1] < k or found.distances[:, -1].min() > radius:
-                return found
+                return Search(found, spacing)
             k *= 3
 
     def neighbors(self, k: int, rng: np.random.Generator, least: int | None = None) -> Neighbors:
-        """`k` for each row. A caller that could do with fewer gives the `least` it needs."""
-        return self.neighbors_on_device(k, rng, least).moved(to_host)
+        """Only the lists of a `search`, on the host."""
+        return self.search(k, rng, least).neighbors.moved(to_host)
 
-    def neighbors_on_device(
-        self, k: int, rng: np.random.Generator, least: int | None = None
-    ) -> Neighbors:
-        """`neighbors`, left where they were found."""
+    def search(self, k: int, rng: np.random.Generator, least: int | None = None) -> Search:
+        """`k` for each row. A caller that could do with fewer gives the `least` it needs."""
         refusal = "The neighbour graph", "Fit on a sample, and transform the rest."
         if uses_card():
             require_card_memory(_CARD_BYTES_PER_NEIGHBOR * len(self) * k, *refusal)
         else:
             require_memory(_BYTES_PER_NEIGHBOR * len(self) * k, *refusal)
-        searcher = Searcher.build(self.encoding, self.points, self.duplicates, k, rng)
+        searcher = Searcher.build(self.encoding, self.points, k, rng, self.duplicates.distinct)
         least = min(k, least or k)
         if self.given is not None:
             found = _first_of(self.given, k, least).moved(to_device)
         else:
             found = searcher.among_stored(self.points, k)
-        self.spacing = Spacing.of(searcher.on_host(), to_host(found.distances[:, 0]))
         if (known := found.indices.shape[1]) < least:
             notify(f"Some row has only {known} known distances, so each got that many neighbours.")
-        return found
+        return Search(found, Spacing.of(searcher.on_host(), to_host(found.distances[:, 0])))
 
 
 def over_all_rows(graph: Any, duplicates: Duplicates, link: float) -> Any:

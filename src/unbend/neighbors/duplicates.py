@@ -11,6 +11,8 @@ from unbend.backends.primitives import hash_words
 from unbend.core.devices import to_host
 from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory
+from unbend.metrics.base import Metric
+from unbend.metrics.precomputed import Precomputed
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,14 @@ class Duplicates:
             need = len(self.distinct) * rows[:1].nbytes
             require_memory(need, "Setting copies aside", "Drop the repeated rows first.")
         return rows[self.distinct]
+
+
+def find_duplicates(points: Table, metric: Metric) -> Duplicates:
+    """Among encoded rows. Merging rows of a sparse graph would leave others short of neighbours."""
+    if not isinstance(metric, Precomputed):
+        return equal_rows(points)
+    is_graph = scipy.sparse.issparse(points)
+    return Duplicates.none(points.shape[0]) if is_graph else rows_at_zero_distance(points)
 
 
 def equal_rows(points: Table) -> Duplicates:

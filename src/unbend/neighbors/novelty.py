@@ -10,8 +10,11 @@ from unbend.core.devices import to_host, using_device
 from unbend.core.tables import spread_sample
 from unbend.core.types import Array, Table
 from unbend.metrics.base import Metric
-from unbend.metrics.encodings import MatrixEncoding, make_space
+from unbend.metrics.encodings import PairEncoding
+from unbend.metrics.precomputed import Precomputed
+from unbend.metrics.rows import Rows
 from unbend.neighbors.brute_force import MatrixIndex
+from unbend.neighbors.duplicates import equal_rows
 from unbend.neighbors.search import Searcher
 
 NOVEL = 99  # the percentile past which a row is flagged
@@ -45,7 +48,7 @@ class RowSample:
     """For a method with no search of its own. The rows are indexed when first asked about."""
 
     rows: Table
-    measure: Metric
+    metric: Metric
 
     def percentiles(self, X: Table) -> Array:
         return self._spacing.percentiles(X)
@@ -53,15 +56,20 @@ class RowSample:
     @cached_property
     @using_device("cpu")  # it is kept, and must serve either device alike
     def _spacing(self) -> Spacing:
-        encoding = make_space(self.measure, X=self.rows)
+        encoding = Rows(self.rows, self.metric).encoding()
         points = encoding.fit(self.rows)
-        duplicates = encoding.duplicates(points)
-        searcher = Searcher.build(
-            encoding, duplicates.drop(points), duplicates, 1, np.random.default_rng(0)
-        )
+        duplicates = equal_rows(points)
+        searcher = Searcher.build(encoding, duplicates.drop(points), 1, np.random.default_rng(0))
         asked = duplicates.distinct[spread_sample(len(duplicates.distinct), _QUANTILES)]
         found = searcher.for_new(self.rows[asked], min(2, len(duplicates.distinct)))
         return Spacing.of(searcher, found.distances[:, -1])
+
+
+def novelty_reference(rows: Rows) -> RowSample | Spacing:
+    """What a method with no search of its own compares new rows with."""
+    if rows.are_distances:
+        return _spacing_of_distances(rows.values)
+    return RowSample(some_rows(rows.values), rows.metric)
 
 
 def some_rows(X: Table) -> Table:
@@ -70,7 +78,7 @@ def some_rows(X: Table) -> Table:
     return rows if scipy.sparse.issparse(rows) else np.array(rows, order="C", copy=None)
 
 
-def spacing_of_distances(matrix: Table) -> Spacing:
+def _spacing_of_distances(matrix: Table) -> Spacing:
     """New rows bring their distances to all fitted ones, so no row need be kept."""
     index, asked = (
         MatrixIndex(np.arange(matrix.shape[0])),
@@ -79,5 +87,5 @@ def spacing_of_distances(matrix: Table) -> Spacing:
     rows, distances = index.search(matrix[asked], min(1 + _MOST_DUPLICATES, matrix.shape[0]))
     is_other = (rows != asked[:, None]) & (distances > 0)
     return Spacing.of(
-        Searcher(MatrixEncoding(), index), np.where(is_other, distances, np.inf).min(1)
+        Searcher(PairEncoding(Precomputed()), index), np.where(is_other, distances, np.inf).min(1)
     )

@@ -3,15 +3,11 @@
 import numpy as np
 
 from unbend.core.types import Array
-from unbend.metrics.encodings import make_space
+from unbend.metrics.encodings import NormEncoding
 from unbend.metrics.norms import Euclidean
-from unbend.neighbors.duplicates import Duplicates
 from unbend.neighbors.search import Searcher
 
 
 def index_map(coordinates: Array, k: int) -> Searcher:
-    encoding = make_space(Euclidean())
-    points = encoding.fit(coordinates)
-    return Searcher.build(
-        encoding, points, Duplicates.none(len(points)), k, np.random.default_rng(0)
-    )
+    encoding = NormEncoding(Euclidean())
+    return Searcher.build(encoding, encoding.fit(coordinates), k, np.random.default_rng(0))

@@ -12,13 +12,21 @@ from unbend.core.progress import task
 from unbend.core.running import Seed, make_rng, running
 from unbend.core.types import Array, Neighbors, Table
 from unbend.core.validation import require_card_memory, require_count, require_memory, require_rows
-from unbend.metrics.catalogue import MetricChoice, make_metric, table_for
-from unbend.metrics.encodings import Encoding, make_space
-from unbend.metrics.norms import Correlation, Cosine, Euclidean, Manhattan, Minkowski
-from unbend.neighbors.duplicates import Duplicates
+from unbend.metrics.catalogue import MetricChoice, make_metric
+from unbend.metrics.encodings import Encoding
+from unbend.metrics.norms import (
+    Correlation,
+    Cosine,
+    Euclidean,
+    Manhattan,
+    Minkowski,
+    SquaredEuclidean,
+)
+from unbend.metrics.rows import Rows
+from unbend.neighbors.index_choice import build_index
 from unbend.neighbors.indexes import Index
 
-_CARD_NORMS = Euclidean, Manhattan, Minkowski, Cosine, Correlation
+_CARD_NORMS = Euclidean, SquaredEuclidean, Manhattan, Minkowski, Cosine, Correlation
 
 
 def nearest_neighbors(
@@ -65,19 +73,17 @@ def nearest_neighbors(
     [1, 0, 1]
     """
     require_count("k", k)
-    measure = make_metric(metric, metric_params)
+    comparing = make_metric(metric, metric_params)
     if device == "cuda":
         require_card_metric(metric, metric_params)
     with running(n_jobs, device, verbose, takes_cuda=True):
-        X = table_for(X, measure)
-        n_rows, encoding = X.shape[0], make_space(measure, X=X)
-        require_rows(n_rows, k + 1, f"k={k}")
-        require_memory(20 * n_rows * int(k), f"k={k}", "Ask for fewer neighbours.")
-        rows = encoding.fit(X)
-        searcher = Searcher.build(
-            encoding, rows, Duplicates.none(n_rows), int(k), make_rng(random_state)
-        )
-        found = searcher.among_stored(rows, int(k), X.dtype).moved(to_host)
+        rows = Rows.read(X, comparing)
+        require_rows(len(rows), k + 1, f"k={k}")
+        require_memory(20 * len(rows) * int(k), f"k={k}", "Ask for fewer neighbours.")
+        encoding = rows.encoding()
+        points = encoding.fit(rows.values)
+        searcher = Searcher.build(encoding, points, int(k), make_rng(random_state))
+        found = searcher.among_stored(points, int(k), rows.values.dtype).moved(to_host)
     if found.indices.shape[1] < k:
         raise InputError(
             f"Some row has only {found.indices.shape[1]} known distances to others, so k={k} is "
@@ -87,8 +93,8 @@ def nearest_neighbors(
 
 
 def require_card_metric(metric: MetricChoice, params: Mapping[str, Any] | None) -> None:
-    measure: Any = make_metric(metric, params)
-    if type(measure) not in _CARD_NORMS or measure.p not in (1, 2):
+    norm: Any = make_metric(metric, params)
+    if type(norm) not in _CARD_NORMS or norm.p not in (1, 2):
         raise InputError(
             f"metric={metric!r} does not run on device='cuda'. Use 'euclidean', 'manhattan', "
             "'cosine', 'correlation' or 'minkowski' with p of 1 or 2, or set device='cpu'."
@@ -107,15 +113,17 @@ class Searcher:
         cls,
         encoding: Encoding,
         rows: Table,
-        duplicates: Duplicates,
         k: int,
         rng: np.random.Generator,
+        numbers: Array | None = None,
     ) -> "Searcher":
+        """Of encoded rows. If they are only some of the table's, `numbers` says which."""
+        numbers = np.arange(rows.shape[0]) if numbers is None else numbers
         if is_on_card(rows):
             need = rows.nbytes + len(rows) * (16 * k + 64)  # the panels, and the lists twice
             require_card_memory(need, "The search", "Use fewer rows, columns or neighbours.")
         with task("Indexing rows"):
-            return cls(encoding, encoding.index(rows, duplicates, k, rng))
+            return cls(encoding, build_index(encoding, rows, numbers, k, rng))
 
     def among_stored(self, rows: Table, k: int, dtype: Any = np.float32) -> Neighbors:
         """Gives fewer than `k` columns if some row has fewer known distances."""
@@ -135,7 +143,7 @@ class Searcher:
         if uses_card():
             indices, raw = self._search_on_card(X, k)
         else:
-            indices, raw = self.index.search(self.encoding.prepare(X), k)
+            indices, raw = self.index.search(self.encoding.encode(X), k)
         _require_known(raw)
         return Neighbors(indices, self.encoding.distances(raw, np.float64), self.index.recall)
 
@@ -148,7 +156,7 @@ class Searcher:
         indices, raw = np.empty(shape, np.int32), np.empty(shape, index.dtype)
 
         def work(start: int, stop: int) -> None:
-            found = index.search(self.encoding.prepare(X[start:stop]), k)
+            found = index.search(self.encoding.encode(X[start:stop]), k)
             indices[start:stop], raw[start:stop] = map(to_host, found)
 
         for_row_blocks(True, work, X.shape[0], 0, 16 * (X.shape[1] + k))

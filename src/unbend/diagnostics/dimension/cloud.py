@@ -11,11 +11,16 @@ from unbend.core.tables import dense_rows, spread_sample
 from unbend.core.types import Array, Table
 from unbend.diagnostics.dimension.result import Unsuitable
 from unbend.metrics.base import Metric
-from unbend.metrics.distance_rows import DistanceRows, Measured
-from unbend.metrics.encodings import NormEncoding, make_space
-from unbend.metrics.landmarks import Landmarks
+from unbend.metrics.distance_rows import DistanceRows, ToLandmarks
+from unbend.metrics.encodings import NormEncoding
 from unbend.metrics.norms import Norm
-from unbend.neighbors.duplicates import Duplicates, linked_at_zero
+from unbend.metrics.rows import Rows
+from unbend.neighbors.duplicates import (
+    Duplicates,
+    equal_rows,
+    linked_at_zero,
+    rows_at_zero_distance,
+)
 
 MAX_ROWS, MAX_SLOW_ROWS = 50_000, 10_000  # under a metric with a fast kernel, and without
 _MAX_VALUES = 2**26
@@ -26,27 +31,26 @@ class Cloud:
     distances: DistanceRows
     rng: np.random.Generator
     table: Table | None = None  # the rows, if they are features
-    measure: Metric | None = None
+    metric: Metric | None = None
     is_graph: bool = False  # only the distances between neighbours are known
     n_centres: int = 10_000  # the rows whose neighbours are looked at
     n_neighbors: int = 20
 
     @classmethod
-    def of(cls, X: Table, measure: Metric | None, rng: np.random.Generator) -> "Cloud":
-        encoding = make_space(measure)
-        if measure is None:
-            landmarks, matrix = Landmarks.fit(X, None)
-            is_graph = scipy.sparse.issparse(matrix)
-            if is_graph:
+    def of(cls, rows: Rows, rng: np.random.Generator) -> "Cloud":
+        if rows.are_distances:
+            if is_graph := scipy.sparse.issparse(matrix := rows.prepared):
                 duplicates = Duplicates.from_originals(linked_at_zero(matrix))
             else:
-                duplicates = encoding.duplicates(matrix)
-            return cls(Measured(landmarks.at(duplicates.distinct), matrix), rng, is_graph=is_graph)
+                duplicates = rows_at_zero_distance(matrix)
+            distances = ToLandmarks(rows.landmarks(duplicates.distinct), matrix)
+            return cls(distances, rng, is_graph=is_graph)
+        X, encoding = rows.values, rows.encoding(dense=True)
         most = MAX_ROWS if isinstance(encoding, NormEncoding) else MAX_SLOW_ROWS
         if X.shape[0] > (most := min(most, max(2000, _MAX_VALUES // X.shape[1]))):
             X = X[spread_sample(X.shape[0], most)]
-        X = encoding.duplicates(encoding.fit(X)).drop(X)
-        return cls(DistanceRows.of(X, measure), rng, X, measure)
+        X = equal_rows(encoding.fit(X)).drop(X)
+        return cls(Rows(X, rows.metric).distance_rows(), rng, X, rows.metric)
 
     def __len__(self) -> int:
         return len(self.distances)
@@ -54,7 +58,7 @@ class Cloud:
     @property
     def power(self) -> float:
         """A metric such as cosine grows as the square of a length, and would halve a dimension."""
-        return self.measure.power if self.measure else 1
+        return self.metric.power if self.metric else 1
 
     def centres(self, most: int) -> Array:
         return np.sort(self.rng.permutation(len(self))[: min(most, self.n_centres)])
@@ -81,12 +85,12 @@ class Cloud:
         return self.as_lengths(radii[np.isfinite(radii[:, -1]) & (radii[:, 0] > 0)])
 
     def coordinates(self, method: str, rows: Array | slice = slice(None)) -> Array:
-        if not isinstance(self.measure, Norm):
+        if not isinstance(self.metric, Norm):
             raise Unsuitable(
                 f"method={method!r} needs coordinates, which this metric does not give. Use "
                 "'correlation', 'covering', 'mle' or 'twonn'."
             )
-        return self.measure.convert(dense_rows(self.table, rows))
+        return self.metric.convert(dense_rows(self.table, rows))
 
     def require_all_pairs(self, method: str) -> None:
         if self.is_graph:

@@ -12,8 +12,8 @@ from unbend.diagnostics.dimension.cloud import MAX_ROWS, Cloud
 from unbend.diagnostics.dimension.neighborhoods import local_pca, mle, twonn
 from unbend.diagnostics.dimension.result import Dimension, Unsuitable
 from unbend.diagnostics.dimension.scaling_laws import box, correlation, covering
-from unbend.metrics.distance_rows import DistanceRows
 from unbend.metrics.norms import Euclidean
+from unbend.metrics.rows import Rows
 
 Estimator = Callable[[Cloud], Dimension]
 Shape = Callable[[np.random.Generator, int, int], Array]
@@ -74,7 +74,7 @@ def _shortfall(shape: Shape, found: float, most: float, cloud: Cloud) -> float:
             break
         tried.add(dimension)
         points = shape(cloud.rng, min(len(cloud), MAX_ROWS), dimension)
-        known = Cloud(DistanceRows.of(points, Euclidean()), cloud.rng, n_centres=1000)
+        known = Cloud(Rows(points, Euclidean()).distance_rows(), cloud.rng, n_centres=1000)
         votes = _those_that_suit(known, *_VOTERS).values()
         factor = dimension / float(np.median([vote.dimension for vote in votes]))
     return max(factor, 1)

@@ -11,7 +11,8 @@ from unbend.diagnostics.dimension import neighborhoods, scaling_laws
 from unbend.diagnostics.dimension.cloud import Cloud
 from unbend.diagnostics.dimension.consensus import Estimator, consensus
 from unbend.diagnostics.dimension.result import Dimension
-from unbend.metrics.catalogue import MetricChoice, make_metric, table_for
+from unbend.metrics.catalogue import MetricChoice, make_metric
+from unbend.metrics.rows import Rows
 
 ESTIMATORS: dict[str, Estimator] = {
     "auto": consensus,
@@ -65,9 +66,9 @@ def intrinsic_dimension(
     """
     if not isinstance(method, str) or method not in ESTIMATORS:
         raise InputError(f"Unknown method {method!r}. Use one of {', '.join(ESTIMATORS)}.")
-    measure = make_metric(metric, metric_params)
+    comparing = make_metric(metric, metric_params)
     with running(n_jobs, device, verbose):
-        cloud = Cloud.of(table_for(X, measure), measure, make_rng(random_state))
+        cloud = Cloud.of(Rows.read(X, comparing), make_rng(random_state))
         require_rows(len(cloud), _LEAST_ROWS, "Copies aside, an estimate of dimension")
         if method == "twonn":
             cloud.n_neighbors = 2

@@ -40,6 +40,7 @@ METRIC_LOSSES = {
     "stress": MetricLoss(of_distance),
     "sstress": MetricLoss(of_square, power=2),
     "sammon": MetricLoss(of_distance, is_relative=True),
+    "nonmetric": MetricLoss(of_distance),  # by which NMDS is initialised, and places new rows
 }
 
 
@@ -155,7 +156,7 @@ class KruskalStress:
                     array[self.tied] = array[moved]
         return distances, isotonic_regression(distances, weights=self.weights).x
 
-    def summary(self, points: Array) -> tuple[float, Array, tuple[Array, Array]]:
+    def summary(self, points: Array) -> tuple[float, Array, Array]:
         """Stress-1, each row's share of it, and knots of the function from targets to distances."""
         distances, disparities = self.regress(points)
         weights = 1 if self.weights is None else self.weights
@@ -167,6 +168,6 @@ class KruskalStress:
         counts = np.diff(starts, append=len(errors))
         knots = [np.add.reduceat(values, starts) / counts for values in (self.targets, disparities)]
         # Outside the fitted range, distances grow in proportion.
-        targets, fitted = (np.r_[0, values, 1e9 * values[-1]] for values in knots)
+        link = np.array([np.r_[0, values, 1e9 * values[-1]] for values in knots])
         stress = float(np.sqrt(errors.sum() / (weights * distances**2).sum()))
-        return stress, shares / (2 * errors.sum() or 1), (targets, fitted)
+        return stress, shares / (2 * errors.sum() or 1), link

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 from unbend.core.types import Array, Table
 from unbend.methods.som.schedules import Neighborhood
 
+SAMPLE_SIZE = 4000  # rows for whatever is quadratic, or repeated many times
 INIT_AXES = 4  # a torus needs that many
 INIT_ROWS = 20_000  # from which batch training starts
 
@@ -88,4 +89,4 @@ class Learner(ABC):
         """The online rule, for these rows in turn. Gives each one's distance to its winner."""
 
     @abstractmethod
-    def codes(self) -> Codebook: ...
+    def codebook(self) -> Codebook: ...

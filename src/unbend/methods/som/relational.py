@@ -29,7 +29,7 @@ class RelationalCodebook(Codebook):
     products: Array  # (n_cells, n_cells): a'D2 b for each two codes
 
     def match(self, X: Table) -> Matches:
-        found = self.landmarks.apply(self._match_block, self.landmarks.prepare(X), 3)
+        found = self.landmarks.apply(self._match_block, self.landmarks.metric.prepare(X), 3)
         return Matches(found[:, 0].astype(np.int32), found[:, 1].astype(np.int32), found[:, 2])
 
     def distances(self) -> Array:
@@ -111,7 +111,7 @@ class RelationalLearner(Learner):
             self.means = self.weights @ self.squares
         return self._as_distances(least)
 
-    def codes(self) -> RelationalCodebook:
+    def codebook(self) -> RelationalCodebook:
         with serial_blas:
             return RelationalCodebook(
                 self.landmarks, self.unit, self.weights, self.means @ self.weights.T

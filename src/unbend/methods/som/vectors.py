@@ -129,7 +129,7 @@ class VectorLearner(Learner):
         raw = follow_rows(self.values, self.rows, rows, *reach, radii, rates)
         return self._as_distances(raw, rows)
 
-    def codes(self) -> VectorCodebook:
+    def codebook(self) -> VectorCodebook:
         return VectorCodebook(self.units, self.values)
 
     def _as_distances(self, raw: Array, rows: Array | slice) -> Array:

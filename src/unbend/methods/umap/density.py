@@ -26,5 +26,5 @@ def log_radii(graph: Any, neighbors: Neighbors) -> Array:
 def log_radii_on_map(coordinates: Array, k: int) -> Array:
     """The same, from the map's own `k` neighbours."""
     searcher = index_map(coordinates, k)
-    found = searcher.among_stored(searcher.encoding.prepare(coordinates), k)
+    found = searcher.among_stored(searcher.encoding.encode(coordinates), k)
     return log_radii(fuzzy_affinities(found), found)

@@ -18,15 +18,16 @@ from unbend.neighbors.search import Searcher
 _NEIGHBORS, _PERPLEXITY = 24, 8
 
 
-def is_invertible(measure: Metric | None) -> bool:
+def is_invertible(metric: Metric) -> bool:
     """Whether the search holds the rows, or their directions, and a mean of them is a row too."""
-    keeps_rows = isinstance(measure, Norm) and type(measure).convert is Metric.convert
-    return keeps_rows or type(measure) is Cosine
+    keeps_rows = isinstance(metric, Norm) and type(metric).convert is Metric.convert
+    return keeps_rows or type(metric) is Cosine
 
 
-def rows_at(spots: Array, fitted: Array, searcher: Searcher, measure: Metric | None) -> Array:
+def rows_at(spots: Array, fitted: Array, searcher: Searcher) -> Array:
     """For each spot, a weighted mean of the rows that lie around it on the map `fitted`."""
     index: Any = searcher.index
+    metric = searcher.encoding.metric
     stored = index.points
     require_memory(16 * len(spots) * stored.shape[1], "The answer", "Invert the spots in batches.")
     around, weights = _surroundings(spots, fitted)
@@ -42,7 +43,7 @@ def rows_at(spots: Array, fitted: Array, searcher: Searcher, measure: Metric | N
     ):
         rows *= units.size
         rows += units.centre
-    if isinstance(measure, Cosine):  # its last column marks rows of zeros
+    if isinstance(metric, Cosine):  # its last column marks rows of zeros
         lengths = np.linalg.norm(rows[:, :-1], axis=1, keepdims=True)
         rows = rows[:, :-1] / np.where(lengths > 1e-5, lengths, np.inf)
     return rows

@@ -12,7 +12,6 @@ from unbend.neighbors.duplicates import Duplicates
 
 UNLABELLED = -1
 _NORMS = {"euclidean": 2, "manhattan": 1}
-TARGET_METRICS = ("auto", "categorical", *_NORMS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from unbend.core.errors import InputError
-from unbend.estimators.compat.translation import (
+from unbend.methods.compat.translation import (
     Joint,
     Lacking,
     Replaced,

@@ -5,15 +5,13 @@ They are translated on the way in, so `get_params`, `clone` and model files know
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import wraps
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any
 
 from unbend.core.errors import InputError
 
 Rule = Callable[[str, Any], dict[str, Any]]  # from a keyword and its value to our parameters
 Settings = Mapping[str, Any]
-Estimator = TypeVar("Estimator", bound=type)
 
 
 def no_effect(name: str, value: Any) -> dict[str, Any]:
@@ -59,15 +57,11 @@ class Joint:
     combine: Callable[[Settings, Settings], dict[str, Any]]  # all keywords; the settings so far
 
 
+# A rule may also be for one of our own keywords, to translate its value.
 Rules = Mapping[str, Rule | Joint]
 
 
-def also_takes(rules: Rules) -> Callable[[Estimator], Estimator]:
-    """A class decorator. A rule may also be for one of our own keywords, to translate its value."""
-
-    def translating(method: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(method)
-        def translated(self: Any, *args: Any, **keywords: Any) -> Any:
+def translated(self: Any, *args: Any, **keywords: Any) -> Any:
             return method(self, *args, **translate(rules, keywords, vars(self)))
 
         return translated

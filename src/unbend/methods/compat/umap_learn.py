@@ -7,7 +7,7 @@ import numpy as np
 
 from unbend.core.errors import InputError
 from unbend.core.types import Neighbors
-from unbend.estimators.compat.translation import Lacking, Replaced, Rule, no_effect
+from unbend.methods.compat.translation import Lacking, Replaced, Rule, no_effect
 from unbend.metrics.catalogue import ALIASES
 
 

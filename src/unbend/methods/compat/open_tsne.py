@@ -1,13 +1,8 @@
-"""What a script for openTSNE expects of `TSNE`."""
+"""The keywords of openTSNE that are not ours as they stand."""
 
 from typing import Any
 
-import numpy as np
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
-
-from unbend.core.types import Array
-from unbend.estimators.compat.translation import (
+from unbend.methods.compat.translation import (
     Joint,
     Lacking,
     Renamed,
@@ -42,35 +37,3 @@ TSNE: Rules = {
     "callbacks": Lacking((None,), "verbose=True shows the progress."),
     **dict.fromkeys(_INTERNALS, no_effect),
 }
-
-
-def _is_fitted(model: Any) -> bool:
-    return hasattr(model, "embedding_")
-
-
-class ReadsAsItsMap:
-    """openTSNE's `fit` returns the coordinates, with a `transform`; ours returns the estimator."""
-
-    embedding_: Array
-    kl_divergence_: float
-
-    # Hidden until the fit, so that NumPy can hold unfitted estimators, as a grid search asks it to.
-    @available_if(_is_fitted)
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.array(self.embedding_, dtype, copy=copy)
-
-    def __getitem__(self, key: Any) -> Any:
-        check_is_fitted(self, "embedding_")
-        return self.embedding_[key]
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.embedding_.shape
-
-    @property
-    def T(self) -> Array:
-        return self.embedding_.T
-
-    @property
-    def kl_divergence(self) -> float:
-        return self.kl_divergence_

@@ -1,0 +1,121 @@
+"""What surrounds every method: checks, threads and the device, and reading the user's input."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from unbend.core.devices import is_card_input, to_host, using_device, view_on_card
+from unbend.core.errors import InputError
+from unbend.core.running import make_rng, running
+from unbend.core.types import DISTANCES_MARK, Array, Table
+from unbend.core.validation import require_rows
+from unbend.linalg.procrustes import Procrustes
+from unbend.methods.catalogue import Method, method_of
+from unbend.methods.gpu import require_gpu_support
+from unbend.methods.settings import Settings
+from unbend.metrics.base import Metric
+from unbend.metrics.precomputed import Precomputed
+from unbend.metrics.rows import Rows
+
+
+def fit_map(settings: Settings, X: Any, **given: Any) -> "FittedMap":
+    """`given` are the further arguments of the method's own function."""
+    settings.check()
+    method, metric = method_of(settings), settings.make_metric()
+    if DISTANCES_MARK in getattr(X, "attrs", ()) and not isinstance(metric, Precomputed):
+        raise InputError(
+            "prepare turned the input into distances, which take an estimator with "
+            "metric='precomputed'. If they are features, give prepare kind='table'."
+        )
+    with running_with(settings):
+        rows = Rows.read(_within_reach(X, settings), metric)
+        require_rows(len(rows), 2, method.estimator)
+        model = method.fit(rows, settings, make_rng(settings.random_state), **given)
+    model = replace(model, embedding=model.embedding.astype(rows.values.dtype, copy=False))
+    return FittedMap(settings, metric, rows.n_features, rows.feature_names, model)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedMap:
+    """A model, with all that it takes to read new input for it."""
+
+    settings: Settings
+    fitted_metric: Metric
+    n_features_in_: int
+    feature_names: Array | None
+    model: Any  # a `Model`
+    alignment: Procrustes | None = None  # onto the map that it was fitted like
+
+    @property
+    def method(self) -> Method:
+        return method_of(self.settings)
+
+    @cached_property
+    def embedding_(self) -> Array:
+        return self._aligned(self.model.embedding)
+
+    def __getattr__(self, name: str) -> Any:
+        """The model's fields under an estimator's names, so that a figure can draw either."""
+        if name.endswith("_") and not name.startswith("_"):
+            return getattr(self.model, name[:-1])
+        raise AttributeError(name)
+
+    def with_settings(self, **changes: Any) -> "FittedMap":
+        return replace(self, settings=replace(self.settings, **changes))
+
+    def read(self, X: Any) -> Table:
+        """New rows, checked against the fitted ones. Call it while `running`."""
+        X = self.fitted_metric.read(_within_reach(X, self.settings), reset=False)
+        if X.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {X.shape[1]} features, but {self.method.estimator} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return X
+
+    def running(self) -> AbstractContextManager[None]:
+        return running_with(self.settings)
+
+    def ask(self, question: str, X: Any) -> Any:
+        """Call the model's method of that name on new rows."""
+        with self.running():
+            return getattr(self.model, question)(self.read(X))
+
+    def transform(self, X: Any) -> Array:
+        with self.running():
+            X = self.read(X)
+            return self._aligned(self.model.place(X).astype(X.dtype, copy=False))
+
+    def novelty(self, X: Any) -> Array:
+        with self.running():
+            X, gpu = self.read(X), self.method.gpu
+            with using_device("cpu" if gpu and gpu.compares_on_host else self.settings.device):
+                return self.model.novelty(X)
+
+    def predict(self, X: Any) -> Array:
+        return self.ask("predict", X)
+
+    def _aligned(self, points: Array) -> Array:
+        return self.alignment.apply(points) if self.alignment else points
+
+
+def axis_names(n_axes: int) -> list[str]:
+    return [f"axis_{i + 1}" for i in range(n_axes)]
+
+
+def running_with(settings: Settings) -> AbstractContextManager[None]:
+    if settings.device == "cuda":  # checked at each call, since a fitted model may change device
+        require_gpu_support(settings)
+    return running(settings.n_jobs, settings.device, bool(settings.verbose), takes_cuda=True)
+
+
+def _within_reach(X: Any, settings: Settings) -> Any:
+    """An array on a GPU stays there, unless stages on the host read the rows."""
+    if (
+        settings.device == "cuda"
+        and is_card_input(X)
+        and require_gpu_support(settings).rows_on_host
+    ):
+        return to_host(view_on_card(X))
+    return X

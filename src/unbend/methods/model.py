@@ -1,0 +1,62 @@
+"""What a fit returns. An estimator shows a model's field `name` as its attribute `name_`."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from unbend.core.types import Array, Neighbors, Table
+from unbend.core.validation import all_rows_equal
+from unbend.layout.out_of_sample import PLACEMENT_NEIGHBORS, place_among
+from unbend.metrics.encodings import Encoding
+from unbend.metrics.rows import Rows
+from unbend.neighbors.distinct import DistinctRows
+from unbend.neighbors.novelty import RowSample, Spacing
+
+
+@dataclass(frozen=True, eq=False)
+class Model(ABC):
+    """Its methods take checked tables, and answer for each row whatever else is in the batch."""
+
+    embedding: Array
+    reference: RowSample | Spacing  # the fitted rows, as far as `novelty` needs them
+
+    @abstractmethod
+    def place(self, X: Table) -> Array:
+        """The out-of-sample embedding. A fitted row gets its fitted place."""
+
+    def novelty(self, X: Table) -> Array:
+        return self.reference.percentiles(X)
+
+
+@dataclass(frozen=True, eq=False)
+class NeighborModel(Model):
+    """Of a method that maps the distinct rows from their neighbours, and keeps its index."""
+
+    reference: Spacing
+    distinct: Array  # the numbers of the indexed rows
+
+    def nearest(self, X: Table, k: int) -> tuple[Neighbors, Neighbors]:
+        """Numbered among the distinct rows, and as rows of `embedding`."""
+        found = self.reference.searcher.for_new(X, min(k, len(self.distinct)))
+        return found, Neighbors(self.distinct[found.indices], found.distances)
+
+
+@dataclass(frozen=True, eq=False)
+class LayoutModel(NeighborModel):
+    """Of a method that lays out a graph of affinities by forces."""
+
+    def place(self, X: Table) -> Array:
+        return place_among(self.nearest(X, PLACEMENT_NEIGHBORS)[1], self.embedding, *self.curve)
+
+    @property
+    def curve(self) -> tuple[float, float]:
+        """The a and b of similarity on the map, 1 / (1 + a d^2b)."""
+        return 1.0, 1.0
+
+
+def merge_duplicates(
+    rows: Rows, neighbors: Neighbors | None, encoding: Encoding | None = None
+) -> DistinctRows:
+    distinct = DistinctRows.of(rows, neighbors, encoding)
+    if len(distinct) == 1:
+        raise all_rows_equal(len(rows))
+    return distinct

@@ -1,0 +1,100 @@
+"""Principal component analysis."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+
+from unbend.core.constraints import Count, Range
+from unbend.core.errors import InputError
+from unbend.core.types import Array, Table
+from unbend.core.validation import all_rows_equal, require_rows
+from unbend.linalg.principal_axes import Axes, Moments, principal_axes
+from unbend.linalg.probabilistic_pca import ROUNDING, Gaussian, likeliest_dimension
+from unbend.methods.compat import scikit_learn
+from unbend.methods.model import Model
+from unbend.methods.settings import Settings
+from unbend.metrics.rows import Rows
+from unbend.neighbors.novelty import novelty_reference
+
+
+@dataclass(frozen=True)
+class PcaSettings(Settings):
+    n_components: Count | Annotated[float, Range(0, 1, "()")] | Literal["mle"] | None = 2
+    _: KW_ONLY
+    whiten: bool = False
+
+    compat = scikit_learn.PCA
+
+
+@dataclass(frozen=True, eq=False)
+class PcaModel(Model):
+    mean: Array
+    components: Array
+    scales: Array  # by which each axis is divided
+    singular_values: Array
+    explained_variance: Array
+    explained_variance_ratio: Array
+
+    @property
+    def n_components(self) -> int:
+        return len(self.scales)
+
+    @property
+    def n_samples(self) -> int:
+        """Of a table in blocks, `embedding` holds only a sample."""
+        return 1 + round(self.singular_values[0] ** 2 / self.explained_variance[0])
+
+    @property
+    def noise_variance(self) -> float:
+        n_left = min(self.n_samples, len(self.mean)) - self.n_components
+        total = self.explained_variance[0] / self.explained_variance_ratio[0]
+        return float(max(total - self.explained_variance.sum(), 0) / n_left) if n_left else 0.0
+
+    @property
+    def gaussian(self) -> Gaussian:
+        axes = Axes(self.mean, self.components)
+        return Gaussian(axes, self.explained_variance, self.noise_variance)
+
+    def place(self, X: Table) -> Array:
+        return Axes(self.mean, self.components / self.scales[:, None]).project_table(X)
+
+
+def fit_pca(
+    rows: Rows, settings: PcaSettings, rng: np.random.Generator, *, moments: Moments | None = None
+) -> PcaModel:
+    """With the `moments` of a larger table, `rows` are only a sample of it."""
+    n_rows, wanted = moments.n_rows if moments else len(rows), settings.n_components
+    n_axes = _axes_to_find(wanted, n_rows, rows.n_features)
+    axes, squares, total = (
+        moments.principal_axes(n_axes) if moments else principal_axes(rows.values, n_axes, rng)
+    )
+    if total == 0:
+        raise all_rows_equal(n_rows)
+    if wanted == "mle":
+        squares = squares[: likeliest_dimension(squares, n_rows)]
+    elif wanted is not None and wanted < 1:
+        squares = squares[: 1 + np.searchsorted(squares.cumsum(), wanted * total, "right")]
+
+    components = axes.directions[: len(squares)].copy()
+    variances, shares = squares / (n_rows - 1), squares / total
+    # An axis with no variance holds only rounding errors, which are not to be blown up.
+    scales = np.where(settings.whiten & (shares > ROUNDING), np.sqrt(variances), 1)
+    embedding = Axes(axes.mean, components / scales[:, None]).project_table(rows.values)
+    spreads = np.sqrt(squares), variances, shares
+    return PcaModel(embedding, novelty_reference(rows), axes.mean, components, scales, *spreads)
+
+
+def _axes_to_find(wanted: float | str | None, n_rows: int, n_features: int) -> int:
+    if isinstance(wanted, str):
+        require_rows(n_rows, n_features, f"n_components='mle' on {n_features} columns")
+        return n_features
+    if wanted is None or wanted < 1:
+        return min(n_rows, n_features)
+    require_rows(n_rows, int(wanted), f"n_components={wanted}")
+    if wanted > n_features:
+        raise InputError(
+            f"n_components={wanted} needs as many columns; got n_features={n_features}. Ask for "
+            "fewer axes."
+        )
+    return int(wanted)
