@@ -174,3 +174,20 @@ def test_a_published_phylip_matrix_reads_as_in_r(reference, expected):
         "distances",
         pytest.approx(wanted["classical_eigenvalues"], abs=1e-9),
     )
+
+
+def test_a_column_named_like_an_option_keeps_its_name(tmp_path):
+    (path := tmp_path / "a.csv").write_text("name,--id,--kind table\na,1,2\nb,3,inf\nc,5,7\n")
+    reading = unbend.read(path)
+    assert "2 features: --id, --kind table (columns=, exclude=)." in reading.notes[0]
+    assert {type(note) for note in reading.notes} == {str}
+    with pytest.raises(ValueError, match=r"Column '--kind table' is infinite .* with exclude=\.$"):
+        unbend.prepare(reading.frame)
+
+
+def test_a_remedy_with_a_value_is_valid_python(tmp_path):
+    (path := tmp_path / "a.csv").write_text("source,target,calls,texts\na,b,1,2\nb,c,3,4\n")
+    with pytest.raises(ValueError, match="as in columns='source,target,calls'") as caught:
+        unbend.read(path)
+    [option] = caught.value.options
+    assert unbend.read(path, **{option.name: option.value}).kind == "edges"

@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import datasets
 from sklearn.decomposition import PCA
+from sklearn.preprocessing import StandardScaler
 
 from unbend.preprocess.scaling import Standardizing, has_like_units
 
@@ -43,3 +44,21 @@ def test_standardising_ignores_magnitude_and_spares_constants(factor):
     scaled = Standardizing.of(frame).apply(frame).to_numpy()
     assert_allclose(scaled[:, 0], 0, atol=1e-12)
     assert_allclose(scaled[:, 1:], (WINE - WINE.mean(axis=0)) / WINE.std(axis=0), atol=1e-10)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("share_missing", [0, 0.2])
+@pytest.mark.parametrize("n_rows", [1, 7, 20_000])
+def test_means_and_scales_are_scikit_learns_to_the_bit(dtype, order, share_missing, n_rows):
+    rng = np.random.default_rng(0)
+    spreads = [1, 1e3, 0, 0, 0, *10.0 ** np.arange(-17, -5)]
+    values = rng.normal([0, 1e9, 0, 0.1, -7, *[1 / 3] * 12], spreads, (n_rows, 17)).astype(dtype)
+    if share_missing:
+        values = values * 1.0
+        values[1:][rng.random(values[1:].shape) < share_missing] = np.nan
+    frame = pd.DataFrame(np.asarray(values, order=order), copy=False)
+    ours = Standardizing.of(frame)
+    theirs = StandardScaler().fit(np.ldexp(frame.to_numpy() * 1.0, -ours.exponents))
+    assert ours.means.tobytes() == theirs.mean_.tobytes()
+    assert ours.spreads.tobytes() == theirs.scale_.tobytes()

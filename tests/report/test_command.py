@@ -127,3 +127,22 @@ def test_real_files_need_no_option(reference, name, kind):
     assert run("explore", reference / name, "-o", "report.html").exit_code == 0
     page = markup(Path("report.html").read_text("utf-8"))
     assert kind in page and "It failed" not in page
+
+
+def test_a_report_spells_options_as_its_maker_would():
+    Path("a.csv").write_text(",a,b,c,d\na,0,5,0,1\nb,1,0,0,0\nc,2,2,0,0\nd,0,0,3,0\n")
+    said = run("explore", "a.csv").stderr
+    assert "taken: --kind similarities." in said and "(--similarity)" in said
+    for page, taken, option in [
+        (Path("a.report.html").read_text("utf-8"), "--kind similarities", "--similarity"),
+        (explore("a.csv").html, "kind='similarities'", "similarity="),
+    ]:
+        assert texts(page, 'p class="warning"')[0].endswith(f"taken: {taken}.")
+        assert f"By inverse ({option})" in texts(page, "dd")
+
+
+def test_a_command_spells_options_but_leaves_names_alone():
+    Path("a.csv").write_text("name,device='cpu',b\nx,1,2\ny,-3,4\nz,5,7\n")
+    said = run("explore", "a.csv", "--transform", "log").stderr
+    assert "Error: Column \"device='cpu'\" holds -3" in said
+    assert "in --transform log:A,B. (That row is 'y' on line 3.)" in said

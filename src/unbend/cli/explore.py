@@ -6,7 +6,7 @@ from typing import Any
 from unbend.cli import options
 from unbend.cli.reading import ColumnOptions, read_tables
 from unbend.cli.running import Run, supervise
-from unbend.core.errors import InputError, editing_notices
+from unbend.core.errors import InputError, keeping_notices
 from unbend.io.catalogue import EXAMPLE_PREFIX
 
 
@@ -46,9 +46,9 @@ def explore_command(
         path = _destination(output, source)
         writing.check_destinations([source, labels], plot=None, report=path)
         UMAP(metric=metric or "euclidean", **settings)._validate_params()
-        request, notices = Request(source, labels, given, settings), list[str]()
+        request = Request(source, labels, given, settings, is_command=True)
         with run.progress():
-            with editing_notices(kept=notices):
+            with keeping_notices() as notices:
                 data, guess = interpret(request, *read_tables(source, labels))
                 run.say(data.summary())
                 subject = Subject.of(request, data, guess)

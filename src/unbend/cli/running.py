@@ -1,7 +1,6 @@
 """What surrounds every command: notices, progress, errors and Ctrl-C."""
 
 import os
-import re
 import signal
 import sys
 import warnings
@@ -12,7 +11,7 @@ from typing import NoReturn
 
 import typer
 
-from unbend.core.errors import UnbendWarning
+from unbend.core.errors import Message, UnbendWarning
 from unbend.core.progress import showing_progress
 from unbend.io.outputs import Outputs
 
@@ -36,9 +35,9 @@ class Run:
     def progress(self) -> AbstractContextManager[None]:
         return showing_progress(self.shows_progress)
 
-    def say(self, message: object) -> None:
+    def say(self, *parts: object) -> None:
         if not self.quiet:
-            print(message, file=sys.stderr)
+            print(Message(*parts).for_command_line(), file=sys.stderr)
 
 
 def supervise(work: Callable[[Run], None], quiet: bool) -> None:
@@ -47,14 +46,14 @@ def supervise(work: Callable[[Run], None], quiet: bool) -> None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", UnbendWarning)
-            warnings.showwarning = lambda message, *_, **__: run.say(f"Note: {message}")
+            warnings.showwarning = lambda message, *_, **__: run.say("Note: ", message)
             _run_interruptibly(work, run)
     except BrokenPipeError:
         _leave_closed_pipe()
     except MemoryError as error:
         _refuse(f"Out of memory ({error}). Use fewer rows or columns.")
     except (ValueError, OSError) as error:
-        _refuse(str(error))
+        _refuse(error)
     finally:
         run.outputs.discard()
 
@@ -96,7 +95,6 @@ def _leave_closed_pipe() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _refuse(message: str) -> NoReturn:
-    message = re.sub(r"device='(\w+)'", r"--device \1", message)
-    print(f"Error: {message}", file=sys.stderr)
+def _refuse(cause: str | Exception) -> NoReturn:
+    print(Message("Error: ", cause).for_command_line(), file=sys.stderr)
     raise typer.Exit(_BAD_INPUT)

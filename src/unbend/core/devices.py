@@ -14,12 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, Option, spell
 from unbend.core.threads import for_blocks
 
 DEVICES = ("cpu", "cuda")
-_LARGEST_BLOCK = 2**32  # bytes; enough to fill any card with work
-_USE_THE_CPU = "set device='cpu', which also serves a model that was fitted on a GPU"
+CPU, CUDA = Option("device", "cpu"), Option("device", "cuda")
+_LARGEST_BLOCK = 2**32  # bytes; enough to fill any GPU with work
+_USE_THE_CPU = spell("set {}, which also serves a model that was fitted on a GPU.", CPU)
 
 _device: ContextVar[str] = ContextVar("device", default="cpu")
 
@@ -39,25 +40,25 @@ def uses_card() -> bool:
 
 
 def require_card() -> Any:
-    """CuPy, once it is sure that both libraries and a card are there."""
+    """CuPy, once it is sure that both libraries and a GPU are there."""
     try:
         cupy = import_module("cupy")
         import_module("numba_cuda")
     except ImportError as error:
         raise InputError(
-            f"device='cuda' needs CuPy and numba-cuda, and {error.name or 'one of them'} cannot be "
-            "imported. Run pip install 'unbend[cuda12]' or 'unbend[cuda13]', after the CUDA "
-            f"version that nvidia-smi shows, or {_USE_THE_CPU}."
+            CUDA,
+            f" needs CuPy and numba-cuda, and {error.name or 'one of them'} cannot be imported. "
+            "Run pip install 'unbend[cuda12]' or 'unbend[cuda13]', after the CUDA version that "
+            "nvidia-smi shows, or ",
+            _USE_THE_CPU,
         ) from error
     try:
-        cause = "" if cupy.cuda.runtime.getDeviceCount() else "no card is visible"
+        cause = "" if cupy.cuda.runtime.getDeviceCount() else "no GPU is visible"
     except RuntimeError as error:
         cause = str(error)
     if cause:
-        raise InputError(
-            f"device='cuda' found no usable NVIDIA GPU ({cause}). Check nvidia-smi and "
-            f"CUDA_VISIBLE_DEVICES, or {_USE_THE_CPU}."
-        )
+        found = f" found no usable NVIDIA GPU ({cause}). Check nvidia-smi and CUDA_VISIBLE_DEVICES"
+        raise InputError(CUDA, found, ", or ", _USE_THE_CPU)
     return cupy
 
 
@@ -69,10 +70,8 @@ def _holding_card() -> Iterator[None]:
         with cupy.cuda.Stream.null:  # on which Numba launches kernels
             yield
     except cupy.cuda.memory.OutOfMemoryError as error:
-        raise InputError(
-            f"The GPU ran out of memory ({error}). Free some, fit on a sample and transform the "
-            "rest, or set device='cpu'."
-        ) from None
+        remedy = spell("Free some, fit on a sample and transform the rest, or set {}.", CPU)
+        raise InputError(f"The GPU ran out of memory ({error}). ", remedy) from None
 
 
 def is_on_card(value: Any) -> bool:
@@ -82,7 +81,7 @@ def is_on_card(value: Any) -> bool:
 
 
 def is_card_input(X: Any) -> bool:
-    """Whether it is any library's array on a card."""
+    """Whether it is any library's array on a GPU."""
     # A tensor that tracks gradients raises when asked for the interface.
     return getattr(X, "is_cuda", None) is True or hasattr(X, "__cuda_array_interface__")
 
@@ -91,8 +90,8 @@ def view_on_card(X: Any) -> Any:
     """Another library's array as CuPy's, without a copy."""
     if not uses_card():
         raise InputError(
-            "The input lies on a GPU. Set device='cuda' where the call takes it, or copy the "
-            "input to the host with .get() (CuPy) or .cpu() (PyTorch)."
+            spell("The input lies on a GPU. Set {} where the call takes it, or copy the ", CUDA),
+            "input to the host with .get() (CuPy) or .cpu() (PyTorch).",
         )
     return to_card(X.detach() if hasattr(X, "detach") else X)
 
@@ -111,7 +110,7 @@ def to_host(value: Any) -> Any:
 
 
 def to_device(array: Any) -> Any:
-    """To the card, if that is the current device."""
+    """To the GPU, if that is the current device."""
     return to_card(array) if uses_card() else array
 
 
@@ -127,14 +126,14 @@ def free_card_memory() -> int:
 
 
 def rows_that_fit(bytes_per_row: int) -> int:
-    """In half of the card's free memory, which may lie in fragments."""
+    """In half of the GPU's free memory, which may lie in fragments."""
     return max(1, min(free_card_memory() // 2, _LARGEST_BLOCK) // bytes_per_row)
 
 
 def for_row_blocks(
     on_card: bool, work: Callable[[int, int], Any], n_rows: int, block_size: int, bytes_per_row: int
 ) -> None:
-    """`for_blocks` on the host. A card takes blocks as large as fit, one after another.
+    """`for_blocks` on the host. A GPU takes blocks as large as fit, one after another.
 
     So the blocks change with the free memory, and `work` must treat each row on its own.
     """

@@ -2,14 +2,15 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from string import Formatter
 from types import FrameType
-from typing import Any
+from typing import Any, LiteralString, Self
 
-_editor: ContextVar[Callable[[str], str]] = ContextVar("editor", default=str)
+_kept: ContextVar[list[str] | None] = ContextVar("kept", default=None)
 _held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
 
@@ -18,42 +19,77 @@ class Option:
     """A setting that a message names, perhaps with the value that would mend the fault."""
 
     name: str  # of the Python parameter
-    value: Any = None
+    value: Any = ...
 
     def __str__(self) -> str:
-        return f"{self.name}={'' if self.value is None else repr(self.value)}"
+        return f"{self.name}={'' if self.value is ... else repr(self.value)}"
 
     def as_flag(self) -> str:
-        return f"--{self.name}" + ("" if self.value is None else f" {self.value}")
+        values = self.value if isinstance(self.value, list) else [self.value]
+        return " ".join(f"--{self.name}" + ("" if one is ... else f" {one}") for one in values)
 
 
 class Message(str):
-    """Text with options in it. It reads as Python would spell them, or as a command would."""
+    """Text with options in it. It reads as Python would spell them, or as a command would.
+
+    A part may be another message, or an error or warning that carries one. An f-string or `+`
+    makes plain text of a message, which then has Python's spelling for good.
+    """
 
     parts: tuple[str | Option, ...]
 
-    def __new__(cls, *parts: str | Option) -> "Message":
-        self = super().__new__(cls, "".join(map(str, parts)))
-        self.parts = tuple(one for part in parts for one in getattr(part, "parts", [part]))
+    def __new__(cls, *parts: object) -> Self:
+        flat = tuple(one for part in parts for one in _parts_of(part))
+        self = super().__new__(cls, "".join(map(str, flat)))
+        self.parts = flat
         return self
 
     def for_command_line(self) -> str:
         return "".join(p.as_flag() if isinstance(p, Option) else p for p in self.parts)
 
 
+def _parts_of(part: object) -> tuple[str | Option, ...]:
+    if isinstance(part, InputError | UnbendWarning) and part.args:
+        part = part.args[0]
+    if isinstance(part, Message):
+        return part.parts
+    return (part if isinstance(part, Option) else str(part),)
+
+
+def spell(template: LiteralString, *values: object) -> Message:
+    """`{name}` and `{name:value}` are options, and each `{}` takes the next of `values`.
+
+    The template is never an f-string: a user's text goes in `values`, which are not parsed.
+
+    >>> spell("Name {} in {exclude}, or use {kind:table}.", "age").for_command_line()
+    'Name age in --exclude, or use --kind table.'
+    """
+    parts, rest = list[object](), iter(values)
+    for text, name, value, _ in Formatter().parse(template):
+        parts.append(text)
+        if name is not None:
+            parts.append(Option(name, value or ...) if name else next(rest))
+    return Message(*parts)
+
+
 class InputError(ValueError):
     """Data or a setting that cannot be used. The message names the cause and the remedy."""
 
-    def __init__(self, *parts: str | Option, row: int | None = None) -> None:
+    def __init__(self, *parts: object, row: int | None = None) -> None:
         super().__init__(Message(*parts))
         self.row = row  # the position of the row at fault, for a caller that knows its name
+
+    @property
+    def options(self) -> tuple[Option, ...]:
+        """Those that the message names, in its order."""
+        return tuple(part for part in _parts_of(self) if isinstance(part, Option))
 
 
 class Ambiguous(InputError):
     """Input with several readings. A caller that must go on can take the `likeliest` options."""
 
-    def __init__(self, doubt: str, remedy: str = "", **likeliest: Any) -> None:
-        super().__init__(f"{doubt} {remedy}".strip())
+    def __init__(self, doubt: str, *remedy: object, **likeliest: Any) -> None:
+        super().__init__(doubt, " " if remedy else "", *remedy)
         self.doubt, self.likeliest = doubt, likeliest
 
 
@@ -61,44 +97,36 @@ class UnbendWarning(UserWarning):
     """Something that the library decided on the user's behalf."""
 
 
-def notify(message: str) -> None:
+def notify(*parts: object) -> None:
     """Issue an `UnbendWarning` that points at the user's own line."""
+    message = Message(*parts)
     if (held := _held.get()) is not None:
         held.append(message)
         return
+    if (kept := _kept.get()) is not None:
+        kept.append(message)
     level = 1
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_globals.get("__name__", "").startswith(("unbend.", "sklearn.")):
         frame = frame.f_back
         level += 1
-    warnings.warn(_editor.get()(message), UnbendWarning, stacklevel=level)
+    warnings.warn(UnbendWarning(message), stacklevel=level)
 
 
-@contextmanager
-def editing_notices(
-    edit: Callable[[str], str] = str, kept: list[str] | None = None
-) -> Iterator[None]:
-    """Pass this thread's notices through `edit`, and add a copy of each to `kept`."""
-
-    def edit_and_keep(message: str) -> str:
-        message = edit(message)
-        if kept is not None:
-            kept.append(message)
-        return message
-
-    token = _editor.set(edit_and_keep)
-    try:
-        yield
-    finally:
-        _editor.reset(token)
+def keeping_notices() -> AbstractContextManager[list[str]]:
+    """Collect this thread's notices as well as issuing them."""
+    return _collecting(_kept)
 
 
-@contextmanager
-def holding_notices() -> Iterator[list[str]]:
+def holding_notices() -> AbstractContextManager[list[str]]:
     """Collect this thread's notices instead of issuing them."""
-    held: list[str] = []
-    token = _held.set(held)
+    return _collecting(_held)
+
+
+@contextmanager
+def _collecting(variable: ContextVar[list[str] | None]) -> Iterator[list[str]]:
+    token = variable.set(notices := list[str]())
     try:
-        yield held
+        yield notices
     finally:
-        _held.reset(token)
+        variable.reset(token)

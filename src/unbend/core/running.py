@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from unbend.core.devices import DEVICES, using_device
-from unbend.core.errors import InputError
+from unbend.core.devices import CPU, CUDA, DEVICES, using_device
+from unbend.core.errors import InputError, Option, spell
 from unbend.core.progress import showing_progress
 from unbend.core.threads import using_threads
 
@@ -17,11 +17,12 @@ def check_resources(n_jobs: int | None, device: str, *, takes_cuda: bool = False
     if n_jobs == 0:
         raise InputError("n_jobs=0 would use no core. Give a number of threads, or -1 for all.")
     if device not in DEVICES:
-        raise InputError(f"device={device!r} is not available. Use 'cpu', or 'cuda' for a GPU.")
+        given = Option("device", device)
+        raise InputError(given, " is not available. Use 'cpu', or 'cuda' for a GPU.")
     if device == "cuda" and not takes_cuda:
         raise InputError(
-            "device='cuda' serves the neighbour search and maps of tables in memory. Scores, other "
-            "diagnostics, the report and tables in blocks take only device='cpu'."
+            spell("{} serves the neighbour search and maps of tables in memory. Scores, ", CUDA),
+            spell("other diagnostics, the report and tables in blocks take only {}.", CPU),
         )
 
 

@@ -1,5 +1,9 @@
 """Handwritten digits."""
 
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
 import pandas as pd
 
 
@@ -14,8 +18,8 @@ def digits() -> pd.DataFrame:
     >>> digits().drop(columns="digit").shape
     (1797, 64)
     """
-    from sklearn.datasets import load_digits  # slow to import
-
-    source = load_digits()
-    pixels = pd.DataFrame(source.data, columns=source.feature_names)
-    return pixels.assign(digit=pd.Categorical(source.target))
+    package = find_spec("sklearn")  # found but not imported, which is slow
+    assert package and package.origin
+    rows = np.loadtxt(Path(package.origin).parent / "datasets/data/digits.csv.gz", delimiter=",")
+    pixels = pd.DataFrame(rows[:, :-1], columns=[f"pixel_{i}_{j}" for i, j in np.ndindex(8, 8)])
+    return pixels.assign(digit=pd.Categorical(rows[:, -1].astype(int)))

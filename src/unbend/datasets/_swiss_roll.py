@@ -1,6 +1,11 @@
 """A sheet, rolled up."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
+
+from unbend.core.errors import InputError
 
 
 def swiss_roll(n_samples: int = 2000, noise: float = 0.0, random_state: int = 0) -> pd.DataFrame:
@@ -14,7 +19,12 @@ def swiss_roll(n_samples: int = 2000, noise: float = 0.0, random_state: int = 0)
     >>> list(swiss_roll())
     ['x', 'y', 'z', 'position']
     """
-    from sklearn.datasets import make_swiss_roll  # slow to import
-
-    points, position = make_swiss_roll(n_samples, noise=noise, random_state=random_state)
-    return pd.DataFrame(points, columns=["x", "y", "z"]).assign(position=position)
+    if n_samples < 1 or not 0 <= noise < np.inf:
+        raise InputError(f"Give n_samples >= 1 and noise >= 0; got {n_samples} and {noise}.")
+    # The draws of scikit-learn's `make_swiss_roll`, in its order.
+    is_made = isinstance(random_state, np.random.RandomState)
+    rng: Any = random_state if is_made else np.random.RandomState(random_state)
+    angle = 1.5 * np.pi * (1 + 2 * rng.uniform(size=n_samples))
+    points = [angle * np.cos(angle), 21 * rng.uniform(size=n_samples), angle * np.sin(angle)]
+    x, y, z = points + noise * rng.standard_normal((3, n_samples))
+    return pd.DataFrame({"x": x, "y": y, "z": z, "position": angle})

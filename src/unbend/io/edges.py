@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import Ambiguous, InputError, notify
+from unbend.core.errors import Ambiguous, InputError, Option, notify, spell
 from unbend.graph.similarities import matrix_from_edges
 from unbend.io.identifiers import sounds_like_identifier, tells_the_time
 from unbend.io.numbers import numbers_as_asked, numbers_if_numeric
@@ -60,8 +60,8 @@ def read_network(table: Table, choices: Choices, has_lengths: bool | None = None
     """Whether the values are lengths, and not weights, is by default told by their heading."""
     if choices.id or choices.color:
         raise InputError(
-            "The rows of an edge list are links, so they cannot name or colour the nodes. "
-            "Leave out --id, and colour by a column of a --labels file."
+            "The rows of an edge list are links, so they cannot name or colour the nodes. ",
+            spell("Leave out {id}, and colour by a column of a {labels} file."),
         )
     headings = _edge_headings(table, checked_choices(choices, table))
     table = _with_first_edge(table.as_typed(headings[:2]), headings)
@@ -133,7 +133,7 @@ def _edge_headings(table: Table, choices: Choices) -> list[str]:
     if len(weights) > 1:
         raise Ambiguous(
             f"Any of {listed(weights)} could be the edges' weight.",
-            f"Choose, as in --columns {','.join([*ends, weights[0]])}.",
+            spell("Choose, as in {}.", Option("columns", ",".join([*ends, weights[0]]))),
             columns=[*ends, weights[0]],
         )
     return ends + weights

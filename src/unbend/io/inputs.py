@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, Message, Option, spell
 from unbend.io.edges import Network, lists_edges, read_network
 from unbend.io.kinds import kind_of_cells
 from unbend.io.labels import matched_labels
@@ -50,26 +50,21 @@ class Input:
     def locate(self, row: int) -> str:
         return f"node {self.network.nodes[row]!r}" if self.network else self.table.locate(row)
 
-    def summary(self, n_rows: int | None = None) -> str:
+    def summary(self, n_rows: int | None = None) -> Message:
         """`n_rows` is that of the whole, if this is its first part."""
-        roles, n_features = self.roles, self.roles.features.shape[1]
-        n_rows = n_rows or len(roles.features)
-        naming = f"{'numbered' if roles.names is None else f'named by {roles.names.name}'} (--id)"
-        labels = f"; labels: {listed(roles.labels)}" if len(roles.labels.columns) else ""
+        roles, n_rows = self.roles, n_rows or len(self.roles.features)
+        end = f"; labels: {listed(roles.labels)}." if len(roles.labels.columns) else "."
         if self.network:
-            return (
-                f"Read {counted(self.network.weights.nnz // 2, 'edge')} (--kind) among "
-                f"{counted(n_rows, 'node')}, from {listed(self.network.headings)} (--columns)"
-                f"{labels}."
-            )
+            edges, nodes = counted(self.network.weights.nnz // 2, "edge"), counted(n_rows, "node")
+            source = spell("from {} ({columns})", listed(self.network.headings))
+            return spell("Read {} ({kind}) among {}, {}{}", edges, nodes, source, end)
+        what = "a table" if self.kind == "table" else self.kind
+        naming = "numbered" if roles.names is None else f"named by {roles.names.name}"
+        read = spell("Read {} ({kind}) of {}, {} ({id})", what, counted(n_rows, "row"), naming)
         if self.is_pairwise:
-            return f"Read {self.kind} (--kind) of {counted(n_rows, 'row')}, {naming}{labels}."
-        what = "curves" if self.kind == "curves" else "a table"
-        return (
-            f"Read {what} (--kind) of {counted(n_rows, 'row')}, {naming}; "
-            f"{counted(n_features, 'feature')}: {listed(roles.features)} "
-            f"(--columns, --exclude){labels}."
-        )
+            return Message(read, end)
+        features = f"{counted(roles.features.shape[1], 'feature')}: {listed(roles.features)}"
+        return spell("{}; {} ({columns}, {exclude}){}", read, features, end)
 
     @contextmanager
     def naming_rows(self, rows: np.ndarray | None = None) -> Iterator[None]:
@@ -82,7 +77,7 @@ class Input:
             row = error.row if rows is None else rows[error.row]
             name = "" if self.roles.names is None else f" {self.roles.names.iloc[row]!r}"
             place = "" if self.network else f" on {self.locate(self.roles.features.index[row])}"
-            raise InputError(f"{error} (That row is{name}{place}.)") from error
+            raise InputError(error, f" (That row is{name}{place}.)") from error
 
 
 def interpret(
@@ -108,7 +103,7 @@ def interpret(
     )
     kind = kind or _implied_kind(table, metric) or ("similarities" if conversion else None)
     if conversion and kind not in ("similarities", "edges"):
-        raise InputError("--similarity is for --kind similarities or edges. Leave it out.")
+        raise InputError(spell("{similarity} is for {kind:similarities} or edges. Leave it out."))
     has_lengths = False if conversion else None
     if kind == "distances" and (table.kind == "edges" or lists_edges(table)):
         kind, has_lengths = "edges", True
@@ -117,7 +112,7 @@ def interpret(
         return data
     joined = matched_labels(labels, data.roles, [] if data.network else list(table.cells))
     if color and is_color_joined:
-        require_heading(color, [*joined.cells, *data.roles.labels], "--color")
+        require_heading(color, [*joined.cells, *data.roles.labels], Option("color"))
     return data.with_labels(joined, color)
 
 
@@ -133,9 +128,9 @@ def _take_apart(
     if kind not in (None, *KINDS):
         raise InputError(f"There is no kind {kind!r}. Choose from: {', '.join(KINDS)}.")
     if kind in PAIRWISE and metric not in (None, "precomputed"):
-        raise InputError(f"--metric compares rows of features, not {kind}. Leave it out.")
+        raise InputError(spell("{metric} compares rows of features, not {}. Leave it out.", kind))
     if kind not in (None, *PAIRWISE) and metric == "precomputed":
-        raise InputError("--metric precomputed means --kind distances. Keep one of the two.")
+        raise InputError(spell("{metric:precomputed} means {kind:distances}. Keep one of the two."))
     if kind == "edges":
         network = read_network(table, choices, has_lengths)
         no_columns = pd.DataFrame(index=network.nodes.index)

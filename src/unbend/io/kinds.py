@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import Ambiguous
+from unbend.core.errors import Ambiguous, spell
 from unbend.core.tables import spread_sample
 from unbend.io.matrices import (
     names_its_columns_after_rows,
@@ -27,8 +27,8 @@ def kind_of_cells(roles: Roles) -> str:
         if unmatched := unmatched_names(roles):
             raise Ambiguous(
                 f"The rows and columns have the same names, except for {listed(unmatched)}.",
-                "For a matrix, remove those or give each both a row and a column. Or use --kind "
-                "table.",
+                "For a matrix, remove those or give each both a row and a column. ",
+                spell("Or use {kind:table}."),
                 kind="table",
             )
         return "curves" if _are_curves(roles) else "table"
@@ -40,8 +40,8 @@ def kind_of_cells(roles: Roles) -> str:
         return "distances"
     raise Ambiguous(
         f"The rows and columns have the same names, but {doubt}.",
-        "Say what the values are: --kind similarities (larger is closer), --kind distances or "
-        "--kind table.",
+        spell("Say what the values are: {kind:similarities} (larger is closer), "),
+        spell("{kind:distances} or {kind:table}."),
         kind=_likeliest_kind(matrix, diagonal),
     )
 

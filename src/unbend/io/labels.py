@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import InputError, notify
+from unbend.core.errors import InputError, notify, spell
 from unbend.io.roles import Roles
 from unbend.io.table import Table, as_text, is_blank, unused_heading
 from unbend.io.wording import counted, listed
@@ -35,9 +35,9 @@ def _positions(labels: Table, roles: Roles) -> tuple[str | None, np.ndarray]:
     if roles.names is None:
         if len(labels.cells) != n_rows:
             raise InputError(
-                f"The input's {n_rows:,} rows have no names to match the {len(labels.cells):,} of "
-                "--labels by. Name them with --id, or give a header and then one label for "
-                "each, in order."
+                f"The input's {n_rows:,} rows have no names to match the {len(labels.cells):,} of ",
+                spell("{labels} by. Name them with {id}, or give a header and then one label "),
+                "for each, in order.",
             )
         notify("The rows have no names, so the labels were taken in their order.")
         return None, np.arange(n_rows)
@@ -49,8 +49,8 @@ def _positions(labels: Table, roles: Roles) -> tuple[str | None, np.ndarray]:
     if (repeated := known.duplicated()).any():
         row = repeated.idxmax()
         raise InputError(
-            f"--labels has {known[row]!r} again on {labels.locate(row)}, with other values. "
-            "Keep one of the two."
+            spell("{labels} has {} again on {}, ", repr(known[row]), labels.locate(row)),
+            "with other values. Keep one of the two.",
         )
     found = pd.Index(known).get_indexer(names)
     if (found < 0).any():
@@ -64,8 +64,8 @@ def _key_heading(keys: dict[str, pd.Series], names: pd.Series) -> str:
     matches = {h: count for h, key in keys.items() if (count := names.isin(key).sum())}
     if not matches:
         raise InputError(
-            f"No column of --labels holds the row names ({listed(names)}). Give it one, or name "
-            "the rows by another column with --id."
+            spell("No column of {labels} holds the row names ({}). ", listed(names)),
+            spell("Give it one, or name the rows by another column with {id}."),
         )
     if alike := [h for h in matches if h.casefold() == str(names.name).casefold()]:
         return alike[0]
@@ -73,8 +73,8 @@ def _key_heading(keys: dict[str, pd.Series], names: pd.Series) -> str:
     likely = [h for h in likely if keys[h][keys[h].isin(names)].is_unique] or likely
     if any(not keys[heading].equals(keys[likely[0]]) for heading in likely):
         raise InputError(
-            f"In --labels, any of {listed(likely)} could hold the row names. "
-            f"Give the right one the heading {names.name!r}."
+            spell("In {labels}, any of {} could hold the row names. ", listed(likely)),
+            f"Give the right one the heading {names.name!r}.",
         )
     notify(f"Joined the labels by their column {likely[0]!r}.")
     return likely[0]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, spell
 from unbend.io.roles import Roles
 from unbend.io.table import select
 from unbend.io.wording import counted
@@ -34,8 +34,8 @@ def square_matrix(roles: Roles, kind: str) -> np.ndarray:
     if n_rows != n_columns or roles.categorical:
         raise InputError(
             f"A matrix of {kind} must be square, but this has {counted(n_rows, 'row')} and "
-            f"{counted(n_columns, 'column')} of numbers. Name other columns in --id or --exclude, "
-            "or use --kind table."
+            f"{counted(n_columns, 'column')} of numbers. ",
+            spell("Name other columns in {id} or {exclude}, or use {kind:table}."),
         )
     matrix = select(roles.features, columns_in_row_order(roles)).to_numpy()
     gaps = np.isnan(matrix)
@@ -48,8 +48,8 @@ def as_distances(matrix: np.ndarray) -> np.ndarray:
     if (diagonal > 1e-3 * np.fmax.reduce(matrix, axis=None)).any():
         row = int(diagonal.argmax())
         raise InputError(
-            f"A row is at distance {diagonal[row]:g} from itself, not 0. If larger values mean "
-            "closer, use --kind similarities.",
+            f"A row is at distance {diagonal[row]:g} from itself, not 0. ",
+            spell("If larger values mean closer, use {kind:similarities}."),
             row=row,
         )
     if not np.triu(matrix, 1).any() or not np.tril(matrix, -1).any():

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from unbend.core.errors import InputError, notify
+from unbend.core.errors import InputError, notify, spell
 from unbend.core.tables import spread_sample
 from unbend.io.table import Table
 
@@ -14,7 +14,7 @@ MISSING_MARKS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-
 
 # Numbers dressed for display, as in 1,234.5 or $12 or 8%. They are refused, never guessed at.
 _DRESSED = r"^[-+(]?\p{Sc}? ?-?(\d{1,3}([.,'\p{Zs}]\d{3})+|\d+)([.,]\d+)?\p{Zs}?[%)\p{Sc}]?$"
-_OTHER_ROLES = ", or name the column in --exclude, --id or --color"
+_OTHER_ROLES = spell(", or name the column in {exclude}, {id} or {color}")
 _ZERO_PADDED = r"^0\d+$"
 _CODE_SAMPLE, _MANY_CELLS = 1000, 10_000
 _MOSTLY, _OFTEN = 0.5, 0.1  # shares of numbers at which text in a column is an error, or a notice
@@ -151,6 +151,6 @@ def _stray_text(table: Table, heading: str, strays: np.ndarray, or_else: str) ->
     others = f" ({strays.sum():,} such cells in all)" if strays.sum() > 1 else ""
     return StrayText(
         f"Column {heading!r} has {_first_stray(table, heading, strays)}, which is not a plain "
-        f"number like 1234{table.decimal}5{others}. "
-        f"Correct or empty the cell{or_else}."
+        f"number like 1234{table.decimal}5{others}. ",
+        spell("Correct or empty the cell{}.", or_else),
     )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, spell
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,6 @@ def refuse_infinity(features: pd.DataFrame, locate: Callable[[int], str]) -> Non
     if infinite.any():
         row, column = np.unravel_index(infinite.argmax(), infinite.shape)
         raise InputError(
-            f"Column {numbers.columns[column]!r} is infinite on {locate(numbers.index[row])}. "
-            "Correct or empty the cell, or leave the column out with --exclude."
+            f"Column {numbers.columns[column]!r} is infinite on {locate(numbers.index[row])}. ",
+            spell("Correct or empty the cell, or leave the column out with {exclude}."),
         )

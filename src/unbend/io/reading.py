@@ -8,13 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from unbend.core.errors import keeping_notices
 from unbend.io.catalogue import read_table
 from unbend.io.formats.frame import LABELS_KEY
 from unbend.io.identifiers import tells_the_time
 from unbend.io.inputs import Input, interpret
 from unbend.io.matrices import columns_in_row_order, square_matrix
 from unbend.io.roles import Choices, as_headings
-from unbend.io.wording import in_python_terms, speaking_python
 
 PathLike = str | os.PathLike[str]
 
@@ -76,8 +76,7 @@ def read(
     >>> trains.kind, trains.frame.shape
     ('distances', (6, 6))
     """
-    notes: list[str] = []
-    with speaking_python(notes):
+    with keeping_notices() as notices:
         choices = Choices(id, color, as_headings(columns), as_headings(exclude))
         joined = read_table(labels) if labels else None
         data = interpret(read_table(path), choices, kind, metric, joined)
@@ -85,7 +84,7 @@ def read(
     named = [h for h in data.roles.labels if h in frame and h not in data.roles.features]
     frame.attrs[LABELS_KEY] = [h for h in named if pd.api.types.is_numeric_dtype(frame[h])]
     features = [heading for heading in frame if heading not in named]
-    return Reading(frame, data.kind, [in_python_terms(data.summary()), *notes], features, named)
+    return Reading(frame, data.kind, list(map(str, [data.summary(), *notices])), features, named)
 
 
 def _frame(data: Input) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import Ambiguous, InputError, notify
+from unbend.core.errors import Ambiguous, InputError, Option, notify, spell
 from unbend.io.identifiers import find_identifiers, find_marked_labels, names_each_row
 from unbend.io.numbers import StrayText, numbers_as_asked, numbers_if_numeric
 from unbend.io.spellings import as_categories
@@ -91,15 +91,16 @@ def checked_choices(choices: Choices, table: Table) -> Choices:
     headings = table.cells.columns
     uses: dict[str, str] = {}
     for option, named in [
-        ("--columns", choices.columns),
-        ("--exclude", choices.exclude),
-        ("--id", [choices.id] if choices.id else []),
-        ("--color", [choices.color] if choices.color and choices.color != choices.id else []),
+        ("columns", choices.columns),
+        ("exclude", choices.exclude),
+        ("id", [choices.id] if choices.id else []),
+        ("color", [choices.color] if choices.color and choices.color != choices.id else []),
     ]:
         for heading in named:
-            require_heading(heading, headings, option)
-            if uses.setdefault(heading, option) != option and uses[heading] != "--exclude":
-                raise InputError(f"{heading!r} is in both {uses[heading]} and {option}. Keep one.")
+            require_heading(heading, headings, Option(option))
+            if uses.setdefault(heading, option) != option and uses[heading] != "exclude":
+                both = Option(uses[heading]), Option(option)
+                raise InputError(spell("{} is in both {} and {}. Keep one.", repr(heading), *both))
     if choices.color is None and table.color not in uses:
         return replace(choices, color=table.color)
     return choices
@@ -155,8 +156,8 @@ def _feature_frame(table: Table, numbers: dict[str, Any], texts: list[str]) -> p
         likeliest = [{}, {}, {"kind": "edges"}, {"metric": "gower"}][min(len(texts), 3)]
         raise Ambiguous(
             f"No column of numbers is left to map (text columns: {listed(texts)}).",
-            "A table needs numeric columns, separated in a text file by commas, semicolons, tabs "
-            "or spaces. For categories use --metric gower, and for links --kind edges.",
+            "A table needs numeric columns, separated in a text file by commas, semicolons, tabs ",
+            spell("or spaces. For categories use {metric:gower}, and for links {kind:edges}."),
             **likeliest,
         )
     chosen = select(table.cells, list(numbers))

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 import pandas as pd
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, Option
 from unbend.io.wording import listed
 
 
@@ -83,10 +83,10 @@ def split_headings(values: Iterable[str], known: Container[str]) -> list[str]:
     ]
 
 
-def require_heading(heading: str, headings: Sequence[str], option: str) -> None:
+def require_heading(heading: str, headings: Sequence[str], option: Option | str) -> None:
     if heading in headings:
         return
     by_lower_case = {known.lower(): known for known in headings}
     close = get_close_matches(heading.lower(), by_lower_case, n=1)
     hint = f"Did you mean {by_lower_case[close[0]]!r}?" if close else f"It has {listed(headings)}."
-    raise InputError(f"{option}: the table has no column {heading!r}. {hint}")
+    raise InputError(option, f": the table has no column {heading!r}. {hint}")

@@ -1,19 +1,11 @@
 """Counts, lists and options as they read in a message."""
 
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any
-
-from unbend.core.errors import InputError, editing_notices
 
 SPELLED = {"transforms": "transform", "random_state": "seed"}  # parameters, as options
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _MOST_LISTED = 6
-_OPTION = re.compile(
-    r"--(id|color|columns|exclude|labels|transform|scale|kind|metric|similarity)\b"
-    r"(?: (table|distances|similarities|edges|curves|gower|precomputed)\b)?"
-)
 
 
 def counted(count: int, noun: str) -> str:
@@ -41,19 +33,3 @@ def flags(options: dict[str, Any]) -> list[str]:
         for value in (values if isinstance(values, list) else [values])
         for word in (f"--{SPELLED.get(name, name)}", str(value))
     ]
-
-
-def in_python_terms(message: str) -> str:
-    """`--kind table` becomes `kind='table'`, and `--id` becomes `id=`."""
-    return _OPTION.sub(lambda found: f"{found[1]}={repr(found[2]) if found[2] else ''}", message)
-
-
-@contextmanager
-def speaking_python(notes: list[str] | None = None) -> Iterator[None]:
-    """Reword errors and notices for a caller that has no command line, and keep the notices."""
-    try:
-        with editing_notices(in_python_terms, notes):
-            yield
-    except InputError as error:
-        error.args = (in_python_terms(str(error)),)
-        raise

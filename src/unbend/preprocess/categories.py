@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import InputError, notify
+from unbend.core.errors import InputError, notify, spell
 from unbend.io.spellings import respellings
 from unbend.io.wording import listed
 
@@ -47,8 +47,8 @@ class Indicators:
         for heading, categories in found.items():
             if len(categories) > _MOST_INDICATORS:
                 raise InputError(
-                    f"Column {heading!r} has {len(categories):,} different texts, and a feature "
-                    f"can have {_MOST_INDICATORS}. Leave it out, or use --metric gower."
+                    f"Column {heading!r} has {len(categories):,} different texts, and a feature ",
+                    spell("can have {}. Leave it out, or use {metric:gower}.", _MOST_INDICATORS),
                 )
         return cls(found)
 

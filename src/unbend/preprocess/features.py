@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, spell
 from unbend.io.inputs import Input
 from unbend.io.observed import Observed, refuse_infinity
 from unbend.io.table import select
@@ -37,12 +37,11 @@ class FeatureRecipe:
         """The recipe, and a line on each choice in it."""
         measure = METRICS[data.metric]
         if scale == "standard" and not measure.takes_scaling:
-            raise InputError(
-                f"The metric {data.metric!r} needs the values as they are. Leave out --scale."
-            )
+            cause = f"The metric {data.metric!r} needs the values as they are."
+            raise InputError(cause, spell(" Leave out {scale}."))
         refuse_infinity(data.roles.features, data.locate)
         features = without_empty(data.roles.features)
-        recipe, notes = cls(list(features), []), []
+        recipe, notes = cls(list(features), []), list[str]()
 
         def then(step: Step) -> pd.DataFrame:
             recipe.steps.append(step)
@@ -51,7 +50,7 @@ class FeatureRecipe:
 
         if transforms:
             features = then(Transforms.of(transforms, features))
-            notes.append(f"Transform: {recipe.steps[-1]} (--transform).")
+            notes.append(spell("Transform: {} ({transform}).", recipe.steps[-1]))
         if (known := KnownCategories.of(features)).categories:
             recipe.steps.append(known)
             if not measure.reads_text:
@@ -59,7 +58,8 @@ class FeatureRecipe:
         if fills_gaps and not measure.reads_text:
             features = then(MeanImputation.of(features))
         if not measure.takes_scaling:
-            return recipe, [*notes, f"Metric: {data.metric} (--metric), on the values as they are."]
+            notes.append(spell("Metric: {} ({metric}), on the values as they are.", data.metric))
+            return recipe, notes
         scale, note = _chosen_scale(features, scale)
         if scale == "standard":
             recipe.steps.append(Standardizing.of(features))
@@ -120,4 +120,4 @@ def _chosen_scale(features: pd.DataFrame, scale: str) -> tuple[str, str]:
         return scale, f"Scale: {scale}."
     is_alike = has_like_units(features.to_numpy())
     scale, units = ("none", "one unit") if is_alike else ("standard", "different units")
-    return scale, f"Scale: {scale}, as the columns seem to be in {units} (--scale)."
+    return scale, spell("Scale: {}, as the columns seem to be in {} ({scale}).", scale, units)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 
+from unbend.core.errors import spell
 from unbend.core.types import Array
 from unbend.graph.links import (
     LengthRule,
@@ -43,13 +44,11 @@ class PairRecipe:
             conversion = conversion or "inverse"
             links = _links(data, conversion)
             rule = LengthRule.of(links, conversion)
-            note = (
-                "Distances: shortest paths, with the values as lengths (--similarity if larger is "
-                "closer)."
-                if data.network.has_lengths
-                else f"Distances: shortest paths, with larger values closer by {rule.method} "
-                "(--similarity; --kind distances if they are lengths)."
-            )
+            how = spell("the values as lengths ({similarity} if larger is closer)")
+            if not data.network.has_lengths:
+                remedy = spell("{similarity}; {kind:distances} if they are lengths")
+                how = spell("larger values closer by {} ({})", rule.method, remedy)
+            note = spell("Distances: shortest paths, with {}.", how)
             return cls(list(data.network.nodes), rule, links), [note]
         if data.kind == "distances":
             return cls(columns_in_row_order(data.roles)), []
@@ -59,7 +58,7 @@ class PairRecipe:
         has_ceiling = conversion == "subtract" and (matrix.diagonal() == top).all()
         rule = LengthRule.of(links, conversion, ceiling=float(top) if has_ceiling else None)
         recipe = cls(columns_in_row_order(data.roles), rule, None if is_complete(links) else links)
-        return recipe, [f"Distances: by {conversion} (--similarity)."]
+        return recipe, [spell("Distances: by {} ({similarity}).", conversion)]
 
     def whole(self, data: Input) -> Observed:
         """Of the fitted rows themselves."""

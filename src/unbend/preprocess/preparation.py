@@ -12,14 +12,13 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, Option
 from unbend.core.types import DISTANCES_MARK, Array
 from unbend.io.formats import frame as frames
 from unbend.io.inputs import KINDS, PAIRWISE, Input, interpret
 from unbend.io.observed import Observed
 from unbend.io.roles import Choices, as_heading, as_headings
 from unbend.io.table import Table, numbered_heading, split_headings
-from unbend.io.wording import in_python_terms, speaking_python
 from unbend.metrics.catalogue import METRICS, takes_missing
 from unbend.preprocess.categories import Indicators, KnownCategories
 from unbend.preprocess.features import FeatureRecipe
@@ -115,17 +114,15 @@ class Preparer(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self._validate_params()
-        with speaking_python():
-            data = self.interpret(frames.read(X))
-            self.notes_ = [in_python_terms(note) for note in [data.summary(), *self.learn(data)]]
+        data = self.interpret(frames.read(X))
+        self.notes_ = list(map(str, [data.summary(), *self.learn(data)]))
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:
         """A frame with a row for each of `X` or, for a network, for each of its nodes."""
         check_is_fitted(self)
-        with speaking_python():
-            data = self.columns_.interpret(frames.read(X))
-            values = self._recipe.apply(data, keeps_empty_rows=True).values
+        data = self.columns_.interpret(frames.read(X))
+        values = self._recipe.apply(data, keeps_empty_rows=True).values
         if data.network or isinstance(X, pd.DataFrame):
             values = values.set_axis(pd.Index(data.network.nodes) if data.network else X.index)
         values.attrs = {DISTANCES_MARK: True} if data.is_pairwise else {}
@@ -168,12 +165,13 @@ class Preparer(TransformerMixin, BaseEstimator):
             transforms = as_headings(self.transforms)
             self._recipe, notes = FeatureRecipe.of(data, transforms, self.scale, fills)
         elif self.scale == "standard" or self.transforms:
-            option = "--transform" if self.transforms else "--scale"
-            raise InputError(f"Distances need the values as they are. Leave out {option}.")
+            option = Option("transform" if self.transforms else "scale")
+            raise InputError("Distances need the values as they are. Leave out ", option, ".")
         else:
             self._recipe, notes = PairRecipe.of(data, self.similarity)
         excluded = split_headings(as_headings(self.exclude), data.table.cells)
-        self.columns_, self.notes_ = FittedColumns.of(data, self.features_, excluded), notes
+        self.columns_ = FittedColumns.of(data, self.features_, excluded)
+        self.notes_ = list(map(str, notes))
         self.signposts_: dict[str, list[float]] = {}
         return notes
 

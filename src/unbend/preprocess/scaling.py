@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from sklearn.preprocessing import StandardScaler
 
 from unbend.core.types import Array
 
@@ -25,8 +24,7 @@ class Standardizing:
     def of(cls, features: pd.DataFrame) -> "Standardizing":
         values = features.to_numpy() * 1.0
         _, exponents = np.frexp(np.fmax.reduce(np.abs(values)))
-        scaler = StandardScaler().fit(np.ldexp(values, -exponents, out=values))
-        return cls(exponents, scaler.mean_, scaler.scale_)
+        return cls(exponents, *_means_and_spreads(np.ldexp(values, -exponents, out=values)))
 
     def apply(self, features: pd.DataFrame) -> pd.DataFrame:
         values = features.to_numpy() * 1.0
@@ -34,6 +32,19 @@ class Standardizing:
         values -= self.means
         values /= self.spreads
         return pd.DataFrame(values, features.index, features.columns, copy=False)
+
+
+def _means_and_spreads(values: Array) -> tuple[Array, Array]:
+    """The corrected two-pass algorithm of Chan, Golub and LeVeque, as in `StandardScaler`."""
+    counts = len(values) - np.isnan(values).sum(axis=0)
+    total = np.nansum if (counts < len(values)).any() else np.sum
+    means = total(values, axis=0, dtype=np.float64) / counts
+    deviations = values - means
+    correction = total(deviations, axis=0) ** 2 / counts
+    variances = (total(np.square(deviations, out=deviations), axis=0) - correction) / counts
+    rounding = counts * np.finfo(np.float64).eps
+    is_constant = variances <= rounding * variances + (rounding * means) ** 2
+    return means, np.sqrt(np.where(is_constant, 1, variances))
 
 
 def has_like_units(values: np.ndarray) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import InputError, notify
+from unbend.core.errors import InputError, Option, notify, spell
 from unbend.io.table import require_heading, split_headings
 from unbend.io.wording import listed
 
@@ -25,8 +25,8 @@ class Transforms:
             name, _, named = request.partition(":")
             if name not in _FUNCTIONS:
                 raise InputError(
-                    f"--transform takes {', '.join(_FUNCTIONS)}, perhaps with columns as in "
-                    f"log:income,rent; got {request!r}."
+                    spell("{transform} takes {}, perhaps with columns ", ", ".join(_FUNCTIONS)),
+                    f"as in log:income,rent; got {request!r}.",
                 )
             headings = [heading for heading in numeric if heading not in by_heading]
             if named:
@@ -56,9 +56,9 @@ def _require_untouched_numbers(
     headings: list[str], numeric: list[str], done: dict[str, str]
 ) -> None:
     for heading in headings:
-        require_heading(heading, numeric, "--transform, among the numeric features")
+        require_heading(heading, numeric, spell("{transform}, among the numeric features"))
         if heading in done:
-            raise InputError(f"--transform names {heading!r} twice. Keep one.")
+            raise InputError(spell("{transform} names {} twice. Keep one.", repr(heading)))
 
 
 def _transformed(columns: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -67,8 +67,8 @@ def _transformed(columns: pd.DataFrame, name: str) -> pd.DataFrame:
         row, column = np.argwhere(bad)[0]
         raise InputError(
             f"Column {columns.columns[column]!r} holds {values[row, column]:g}, and {name} takes "
-            f"values {'above 0' if name == 'log' else 'of 0 or more'}. Correct or empty the cell, "
-            f"or fit with other columns in --transform {name}:A,B.",
+            f"values {'above 0' if name == 'log' else 'of 0 or more'}. Correct or empty the cell, ",
+            spell("or fit with other columns in {}.", Option("transform", f"{name}:A,B")),
             row=int(row),
         )
     return pd.DataFrame(_FUNCTIONS[name](values), columns.index, columns.columns, copy=False)

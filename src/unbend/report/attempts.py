@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from unbend.core.errors import holding_notices
+from unbend.core.errors import Message, holding_notices
 from unbend.core.progress import showing_nothing, task
 from unbend.io.inputs import Input
 from unbend.io.observed import Observed
@@ -36,7 +36,7 @@ class Attempts:
                 result = work()
         except Exception as error:
             kind = "" if isinstance(error, ValueError) else f" with {type(error).__name__}"
-            self.omitted[title] = f"It failed{kind}: {error}"
+            self.omitted[title] = Message(f"It failed{kind}: ", error)
             return None
         self.notices[title] = list(dict.fromkeys(notices))
         return result

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import pandas as pd
 
-from unbend.core.errors import notify
+from unbend.core.errors import keeping_notices, notify
 from unbend.core.progress import task
 from unbend.core.running import running
 from unbend.core.types import Array
@@ -18,7 +18,6 @@ from unbend.io.formats import frame as frames
 from unbend.io.outputs import check_writable, whole_file
 from unbend.io.reading import Reading
 from unbend.io.roles import as_headings
-from unbend.io.wording import in_python_terms, speaking_python
 from unbend.preprocess.preparation import Names, Preparer
 from unbend.report.given_labels import heading_in, with_given_labels
 from unbend.report.page import render
@@ -129,13 +128,13 @@ def explore(
 
     source = os.fspath(X) if isinstance(X, str | os.PathLike) else None
     settings = {"random_state": random_state, "n_jobs": n_jobs, "device": device}
-    request, notices = Request(source, None, options, settings), list[str]()
+    request = Request(source, None, options, settings)
     with running(n_jobs, device, verbose):
-        with speaking_python(notices):
+        with keeping_notices() as notices:
             data, guess = interpret(request, read_table(source) if source else frames.read(X), None)
             if labels is not None:
                 data = with_given_labels(data, X, labels)
             subject = Subject.of(request, data, guess)
         if guess:
-            notify(in_python_terms(guess.notice))
+            notify(guess.notice)
         return Report.of(subject, notices)

@@ -56,7 +56,7 @@ def make_maps(subject: Subject, survey: Survey, attempts: Attempts) -> dict[str,
             maps[method] = made
     if not maps:
         first = METHODS[next(iter(_candidates(subject, survey)))].title
-        raise InputError(f"No map could be made. {first}: {attempts.omitted[first]}")
+        raise InputError(f"No map could be made. {first}: ", attempts.omitted[first])
     return maps
 
 

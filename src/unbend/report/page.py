@@ -40,6 +40,7 @@ def render(results: Results, summary: Summary, notices: list[str]) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"counted": counted, "listed": listed, "own_score": own_score}
+    environment.filters["worded"] = subject.request.word
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment.get_template("page.html").render(
         **vars(results),

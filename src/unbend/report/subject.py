@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import Ambiguous, holding_notices
+from unbend.core.errors import Ambiguous, Message, Option, holding_notices
 from unbend.core.palette import Key, key_or_numbers
 from unbend.core.tables import spread_sample
 from unbend.core.types import Array
@@ -16,7 +16,6 @@ from unbend.core.validation import require_rows
 from unbend.io.inputs import Input
 from unbend.io.observed import Observed
 from unbend.io.table import Table
-from unbend.io.wording import flags
 from unbend.metrics.catalogue import make_metric, table_for, takes_missing
 from unbend.metrics.encodings import make_space
 from unbend.metrics.landmarks import Landmarks
@@ -34,6 +33,11 @@ class Request:
     labels_file: Path | None
     options: dict[str, Any]  # of a `Preparer`
     settings: dict[str, Any]  # of every estimator: the seed, threads and device
+    is_command: bool = False
+
+    def word(self, text: str) -> str:
+        """With any options in it spelled as the user would type them."""
+        return Message(text).for_command_line() if self.is_command else str(text)
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,8 @@ class Guess:
 
     @property
     def notice(self) -> str:
-        taken = " ".join(flags(self.options))
-        return f"{self.doubt} So the likeliest reading was taken: {taken}."
+        taken = [part for option in self.options.items() for part in (" ", Option(*option))]
+        return Message(self.doubt, " So the likeliest reading was taken:", *taken, ".")
 
 
 def interpret(request: Request, table: Table, labels: Table | None) -> tuple[Input, Guess | None]:
