@@ -51,7 +51,7 @@ def test_a_kohonen_map_keeps_the_gaps_and_gives_cells(plants, run_map):
     result = run_map("plants.csv", "-m", "som", "-p", "shape=4,3", "--classes", "auto")
     frame = coordinates(result)
     assert list(frame)[-3:] == ["cell", "class", "n_observed"]
-    assert "Filled" not in result.stderr
+    assert "Imputed" not in result.stderr
     assert frame.cell.isna().tolist() == [row == 5 for row in range(40)]
     assert_allclose(frame.cell, 3 * frame.axis_1 + frame.axis_2)
 

@@ -64,7 +64,7 @@ def test_an_empty_row_stays_with_empty_coordinates(run_map, plants):
     assert list(np.flatnonzero(frame.axis_1.isna())) == [2]
     assert list(frame.n_observed[:6]) == [2, 2, 0, 2, 2, 1]
     assert "1 row with no value, first on line 4" in result.stderr
-    assert "Filled 1 gap" in result.stderr
+    assert "Imputed 1 missing value" in result.stderr
 
 
 def test_a_label_gives_way_to_an_axis_of_the_same_name(run_map, plants):

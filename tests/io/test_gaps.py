@@ -22,7 +22,7 @@ def test_gaps_get_the_mean_and_empty_rows_and_columns_are_set_aside():
     assert_array_equal(observed.rows, [0, 1, 3])
     assert_array_equal(filled, [[1, 2], [3, 4], [5, 6]])
     assert_array_equal(observed.counts, [2, 1, 0, 2])
-    assert "1 gap (16.7% of the values, in 1 row)" in str(notices[-1].message)
+    assert "1 missing value (16.7% of the values, in 1 row)" in str(notices[-1].message)
 
 
 def test_infinity_is_located():

@@ -179,14 +179,16 @@ def test_a_published_phylip_matrix_reads_as_in_r(reference, expected):
 def test_a_column_named_like_an_option_keeps_its_name(tmp_path):
     (path := tmp_path / "a.csv").write_text("name,--id,--kind table\na,1,2\nb,3,inf\nc,5,7\n")
     reading = unbend.read(path)
-    assert "2 features: --id, --kind table (columns=, exclude=)." in reading.notes[0]
+    assert ": --kind table (columns=, exclude=); labels: --id." in reading.notes[0]
     assert {type(note) for note in reading.notes} == {str}
     with pytest.raises(ValueError, match=r"Column '--kind table' is infinite .* with exclude=\.$"):
         unbend.prepare(reading.frame)
 
 
 def test_a_remedy_with_a_value_is_valid_python(tmp_path):
-    (path := tmp_path / "a.csv").write_text("source,target,calls,texts\na,b,1,2\nb,c,3,4\n")
+    (path := tmp_path / "a.csv").write_text(
+        "source,target,calls,texts\na,b,1,2\nb,c,3,4\nc,a,5,6\n"
+    )
     with pytest.raises(ValueError, match="as in columns='source,target,calls'") as caught:
         unbend.read(path)
     [option] = caught.value.options

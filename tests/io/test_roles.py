@@ -80,7 +80,7 @@ def test_choices_override_the_guesses(roles_of, choices, features, labels):
     ("choices", "cause"),
     [
         ({"color": "Kind"}, "Did you mean 'kind'"),
-        ({"columns": ["x"], "color": "x"}, "both --columns and --color"),
+        ({"columns": ["x"], "color": "x"}, "both columns= and color="),
         ({"exclude": ["x", "y", "z"]}, "No column of numbers"),
     ],
 )

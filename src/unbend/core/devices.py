@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from unbend.core.context import setting
 from unbend.core.errors import InputError, Option, spell
 from unbend.core.threads import for_blocks
 
@@ -27,12 +28,8 @@ _device: ContextVar[str] = ContextVar("device", default="cpu")
 
 @contextmanager
 def using_device(device: str) -> Iterator[None]:
-    with _holding_card() if device == "cuda" else nullcontext():
-        token = _device.set(device)
-        try:
-            yield
-        finally:
-            _device.reset(token)
+    with _holding_card() if device == "cuda" else nullcontext(), setting(_device, device):
+        yield
 
 
 def uses_card() -> bool:

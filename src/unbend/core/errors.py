@@ -2,13 +2,14 @@
 
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from string import Formatter
 from types import FrameType
 from typing import Any, LiteralString, Self
+
+from unbend.core.context import setting
 
 _kept: ContextVar[list[str] | None] = ContextVar("kept", default=None)
 _held: ContextVar[list[str] | None] = ContextVar("held", default=None)
@@ -39,7 +40,7 @@ class Message(str):
     parts: tuple[str | Option, ...]
 
     def __new__(cls, *parts: object) -> Self:
-        flat = tuple(one for part in parts for one in _parts_of(part))
+        flat = tuple(one for part in parts for one in _parts_of(part) if one)
         self = super().__new__(cls, "".join(map(str, flat)))
         self.parts = flat
         return self
@@ -115,18 +116,9 @@ def notify(*parts: object) -> None:
 
 def keeping_notices() -> AbstractContextManager[list[str]]:
     """Collect this thread's notices as well as issuing them."""
-    return _collecting(_kept)
+    return setting(_kept, [])
 
 
 def holding_notices() -> AbstractContextManager[list[str]]:
     """Collect this thread's notices instead of issuing them."""
-    return _collecting(_held)
-
-
-@contextmanager
-def _collecting(variable: ContextVar[list[str] | None]) -> Iterator[list[str]]:
-    token = variable.set(notices := list[str]())
-    try:
-        yield notices
-    finally:
-        variable.reset(token)
+    return setting(_held, [])

@@ -1,9 +1,11 @@
 """Progress bars on standard error. Stages report; whoever called decides if anything shows."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
+
+from unbend.core.context import setting
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -22,29 +24,21 @@ def showing_progress(show: bool = True, console: "Console | None" = None) -> Ite
     from rich import progress
     from rich.console import Console
 
-    with progress.Progress(
+    bars = progress.Progress(
         progress.TextColumn("{task.description}"),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TimeElapsedColumn(),
         console=console or Console(stderr=True),
         redirect_stdout=False,
-    ) as bars:
-        token = _bars.set(bars)
-        try:
-            yield
-        finally:
-            _bars.reset(token)
-
-
-@contextmanager
-def showing_nothing() -> Iterator[None]:
-    """For work that is repeated too often to deserve a bar each time."""
-    token = _bars.set(None)
-    try:
+    )
+    with bars, setting(_bars, bars):
         yield
-    finally:
-        _bars.reset(token)
+
+
+def showing_nothing() -> AbstractContextManager[None]:
+    """For work that is repeated too often to deserve a bar each time."""
+    return setting(_bars, None)
 
 
 @contextmanager

@@ -1,9 +1,8 @@
 """A sheet, rolled up."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from numpy.random import RandomState
 
 from unbend.core.errors import InputError
 
@@ -22,8 +21,7 @@ def swiss_roll(n_samples: int = 2000, noise: float = 0.0, random_state: int = 0)
     if n_samples < 1 or not 0 <= noise < np.inf:
         raise InputError(f"Give n_samples >= 1 and noise >= 0; got {n_samples} and {noise}.")
     # The draws of scikit-learn's `make_swiss_roll`, in its order.
-    is_made = isinstance(random_state, np.random.RandomState)
-    rng: Any = random_state if is_made else np.random.RandomState(random_state)
+    rng = random_state if isinstance(random_state, RandomState) else RandomState(random_state)
     angle = 1.5 * np.pi * (1 + 2 * rng.uniform(size=n_samples))
     points = [angle * np.cos(angle), 21 * rng.uniform(size=n_samples), angle * np.sin(angle)]
     x, y, z = points + noise * rng.standard_normal((3, n_samples))

@@ -19,28 +19,27 @@ AXIS_HEADING = r"axis_\d+"
 def place_rows(
     estimator: Any, data: Input, observed: Observed, with_novelty: bool
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """New rows' places, and the `extras` of `coordinate_frame`."""
-    rows = (
-        observed.values if hasattr(estimator, "feature_names_in_") else observed.values.to_numpy()
-    )
+    """New rows' out-of-sample embedding, and the `extras` of `coordinate_frame`."""
+    is_named = hasattr(estimator, "feature_names_in_")
+    rows = observed.values if is_named else observed.values.to_numpy()
     is_grid, extras = hasattr(estimator, "grid_"), {}
     with data.naming_rows(observed.rows):
         if is_grid:
             extras["cell"] = estimator.predict(rows) if len(rows) else np.empty(0, int)
-            placed = estimator.grid_.positions[extras["cell"]].astype(estimator.embedding_.dtype)
+            projected = estimator.grid_.positions[extras["cell"]].astype(estimator.embedding_.dtype)
         else:
-            placed = (
+            projected = (
                 np.asarray(estimator.transform(rows)) if len(rows) else estimator.embedding_[:0]
             )
         if with_novelty:
             extras["novelty"] = estimator.novelty(rows).round(1) if len(rows) else np.empty(0)
-    return placed, extras
+    return projected, extras
 
 
 def coordinate_frame(
     embedding: np.ndarray, extras: dict[str, np.ndarray], roles: Roles, observed: Observed
 ) -> pd.DataFrame:
-    """Row name, axes, labels, `extras` and, if there were gaps, the number of values in each row.
+    """Row name, axes, labels, `extras` and, with missing values, each row's count of observed ones.
 
     A row that was not among the observed keeps its place, with empty coordinates.
     """
@@ -86,16 +85,15 @@ def read_coordinates(source: str, of: Roles) -> np.ndarray:
     if roles.names is not None:
         _require_same_names(roles.names, of, source, table)
     n_mapped, n_rows = len(roles.features), len(of.features)
-    if n_mapped < n_rows:
-        missing = str(row_names(of).iloc[n_mapped])
-        raise InputError(
-            f"{source} has {n_mapped:,} rows, and the input has {n_rows:,}: the first that it "
-            f"lacks is {missing!r}. Give the coordinates of this input."
+    if n_mapped != n_rows:
+        first = (
+            f"that it lacks is {str(row_names(of).iloc[n_mapped])!r}"
+            if n_mapped < n_rows
+            else f"too many is on {table.locate(roles.features.index[n_rows])}"
         )
-    if n_mapped > n_rows:
         raise InputError(
-            f"{source} has {n_mapped:,} rows, and the input has {n_rows:,}: the first too many is "
-            f"on {table.locate(roles.features.index[n_rows])}. Give the coordinates of this input."
+            f"{source} has {n_mapped:,} rows, and the input has {n_rows:,}: the first {first}. "
+            "Give the coordinates of this input."
         )
     return roles.features.to_numpy(float)
 

@@ -5,14 +5,9 @@ import pandas as pd
 
 from unbend.core.errors import Ambiguous, spell
 from unbend.core.tables import spread_sample
-from unbend.io.matrices import (
-    names_its_columns_after_rows,
-    square_matrix,
-    unmatched_names,
-)
+from unbend.io.matrices import names_its_columns_after_rows, square_matrix, unmatched_names
 from unbend.io.roles import Roles
 from unbend.io.wording import listed
-from unbend.metrics.splines import LEAST_KNOTS
 from unbend.metrics.triangles import by_way_of_a_third
 
 _MOST_ZEROS = 0.25  # of the pairs; more would say that most things are one and the same
@@ -54,8 +49,8 @@ def is_a_matrix(roles: Roles) -> bool:
     if names_its_columns_after_rows(roles):
         return True
     values = roles.features.to_numpy()
-    gaps, above = np.isnan(values), ~np.tri(n_rows, dtype=bool)
-    is_triangle = gaps[above].all() != gaps.T[above].all()
+    missing, above = np.isnan(values), ~np.tri(n_rows, dtype=bool)
+    is_triangle = missing[above].all() != missing.T[above].all()
     return is_triangle or np.array_equal(values, values.T, equal_nan=True)
 
 
@@ -66,6 +61,8 @@ def _are_curves(roles: Roles) -> bool:
     steps = np.diff(pd.to_numeric(roles.features.columns, errors="coerce"))
     if not ((steps > 0).all() or (steps < 0).all()):
         return False
+    from unbend.metrics.splines import LEAST_KNOTS  # slow to import
+
     counts = roles.features.count(axis="columns")
     if counts.between(1, LEAST_KNOTS - 1).any() or not counts.any():
         return False

@@ -16,7 +16,7 @@ def matched_labels(labels: Table, roles: Roles, taken: list[str]) -> Table:
     labels = labels.as_typed(labels.cells.columns)
     key, positions = _positions(labels, roles)
     cells = labels.cells.drop(columns=[key] if key else list(labels.identifiers))
-    whole = cells.select_dtypes(np.int64).columns  # these would turn into floats beside gaps
+    whole = cells.select_dtypes(np.int64).columns  # missing values would make these floats
     cells = cells.astype(dict.fromkeys(whole, "Int64"))
     cells = cells.reindex(positions).set_axis(roles.features.index)
     cells.columns = [unused_heading(heading, taken) for heading in cells]

@@ -38,8 +38,8 @@ def square_matrix(roles: Roles, kind: str) -> np.ndarray:
             spell("Name other columns in {id} or {exclude}, or use {kind:table}."),
         )
     matrix = select(roles.features, columns_in_row_order(roles)).to_numpy()
-    gaps = np.isnan(matrix)
-    return np.where(gaps, matrix.T, matrix) if gaps.any() else matrix
+    missing = np.isnan(matrix)
+    return np.where(missing, matrix.T, matrix) if missing.any() else matrix
 
 
 def as_distances(matrix: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ class StrayText(InputError):
 
 
 def numbers_if_numeric(table: Table, heading: str) -> np.ndarray | None:
-    """The column's numbers, with NaN for gaps, or None for a column of text."""
+    """The column's numbers, with NaN for missing values, or None for a column of text."""
     column = table.cells[heading]
     if _holds_numbers(column):
         return _stored_numbers(column)
@@ -48,7 +48,7 @@ def numbers_if_numeric(table: Table, heading: str) -> np.ndarray | None:
         if share > _OFTEN:
             _mention_text(table, heading, strays)
         return None
-    if table.has_types or _spells_only_gaps(text, numbers):
+    if table.has_types or _spells_only_missing(text, numbers):
         return None
     return numbers
 
@@ -92,7 +92,7 @@ def _numeric_share(text: pa.Array, numbers: np.ndarray, strays: np.ndarray) -> f
     return (n_plain + n_dressed) / (n_plain + strays.sum())
 
 
-def _spells_only_gaps(text: pa.Array, numbers: np.ndarray) -> bool:
+def _spells_only_missing(text: pa.Array, numbers: np.ndarray) -> bool:
     """With no number beside them, NA and None are as likely to be categories."""
     return np.isnan(numbers).all() and pc.any(pc.not_equal(_tidy(text), "")).as_py()
 
@@ -114,19 +114,19 @@ def _stored_numbers(column: pd.Series) -> np.ndarray:
 
 
 def _parse(text: pa.Array, decimal: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's number or NaN, and whether it is a stray: neither a number nor a gap."""
+    """Each cell's number or NaN, and whether it is a stray: neither a number nor missing."""
     if decimal == ".":
         try:  # a clean column needs none of the slower steps below
             return _to_numpy(text.cast(pa.float64())), np.zeros(len(text), dtype=bool)
         except pa.ArrowInvalid:
             pass
     text = _tidy(text)
-    is_gap = pc.is_in(pc.utf8_lower(text), pa.array(MISSING_MARKS))
+    is_missing = pc.is_in(pc.utf8_lower(text), pa.array(MISSING_MARKS))
     if decimal == ",":  # a point might then group thousands, so it must not pass for a decimal
         text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
     is_number = pc.match_substring_regex(text, f"^{NUMBER}$")
     numbers = pc.if_else(is_number, text, None).cast(pa.float64())
-    return _to_numpy(numbers), ~_to_numpy(pc.or_(is_number, is_gap))
+    return _to_numpy(numbers), ~_to_numpy(pc.or_(is_number, is_missing))
 
 
 def _tidy(text: pa.Array) -> pa.Array:

@@ -16,7 +16,7 @@ class Observed:
 
     values: pd.DataFrame  # a frame of features or of distances
     rows: np.ndarray | None = None  # their positions in the input; None if they are all of it
-    counts: np.ndarray | None = None  # values seen in each row of the input; None without gaps
+    counts: np.ndarray | None = None  # values seen in each input row; None if none is missing
 
     def among(self, whole: Any) -> Any:
         """These rows of a frame or series that has all of the input's."""

@@ -26,8 +26,8 @@ class Reading:
     Attributes
     ----------
     frame : pandas.DataFrame
-        The index holds the row names, as typed. Features are numbers, with NaN for gaps. A matrix
-        is square and complete, and a network has source, target, and weight or distance.
+        The index holds the row names, as typed. Features are numbers, with NaN for missing values.
+        A matrix is square and complete, and a network has source, target, and weight or distance.
     kind : {"table", "distances", "similarities", "edges", "curves"}
     notes : list of str
         What was assumed.

@@ -35,7 +35,7 @@ class Roles:
     """A table taken apart. All parts share one index: each row's position in the table."""
 
     names: pd.Series | None  # as typed; None where the rows have no names
-    features: pd.DataFrame  # numbers or categories, with NaN for gaps
+    features: pd.DataFrame  # numbers or categories, with NaN for missing values
     labels: pd.DataFrame  # as typed
     color: str | None  # a heading of the table
 
@@ -128,18 +128,14 @@ def _sort_columns(
 
 def _chosen_feature(table: Table, heading: str, choices: Choices) -> Any:
     """Numbers if it spells them, even as codes; categories if its text is no mere slip."""
-    if choices.categorical is not None:
-        is_text = heading in choices.categorical
-        return (
-            as_categories(as_text(table.cells[heading]))
-            if is_text
-            else numbers_as_asked(table, heading)
-        )
-    try:
-        return numbers_as_asked(table, heading)
-    except StrayText:
-        numbers_if_numeric(table, heading)
-        return as_categories(as_text(table.cells[heading]))
+    if heading not in (choices.categorical or ()):
+        try:
+            return numbers_as_asked(table, heading)
+        except StrayText:
+            if choices.categorical is not None:
+                raise
+            numbers_if_numeric(table, heading)
+    return as_categories(as_text(table.cells[heading]))
 
 
 def _row_name_heading(table: Table, identifiers: list[str], texts: list[str]) -> str | None:

@@ -15,7 +15,7 @@ _MOST_BARS = 15  # of each sign
 
 
 def spectrum(eigenvalues: ArrayLike, n_components: int = 2, *, ax: Axes | None = None) -> Axes:
-    """Draw the eigenvalues of classical scaling, with the negative ones set apart.
+    """Draw the eigenvalues of PCoA (classical MDS), with the negative ones set apart.
 
     Negative eigenvalues measure how far the dissimilarities are from distances in any flat
     space. One that is as large as a kept axis puts that axis in doubt.

@@ -27,8 +27,8 @@ def shepard(
     Y : array of shape (n_samples, n_components)
         The map. Distances are measured over all of its axes.
     monotone : bool
-        Draw the best rising curve, which is all that a non-metric map aims at, in place of
-        the line of equality.
+        Draw the best rising curve, which is all that NMDS aims at, in place of the line of
+        equality.
     max_pairs : int
         If there are more pairs than this, a fixed random sample is drawn.
     ax : Axes, optional
@@ -40,7 +40,7 @@ def shepard(
     rows, matrix = Rows.of(Y), np.asarray(dissimilarities)
     rows.require_pairs(matrix.shape, "dissimilarities")
     given, mapped = known_pairs(matrix, rows.positions, max_pairs)
-    ax = chart_axes(ax or new_axes((4.5, 4.2)), "Metric", "Distance on the map")
+    ax = chart_axes(ax or new_axes((4.5, 4.2)), "Dissimilarity", "Distance on the map")
     draw_dots(ax, np.column_stack([given, mapped]), None)
     if monotone:
         fit = monotone_fit(given, mapped)

@@ -1,4 +1,4 @@
-"""New rows on a fitted map."""
+"""Out-of-sample projection: new rows on a fitted map."""
 
 from collections.abc import Mapping, Sequence
 

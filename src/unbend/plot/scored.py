@@ -51,7 +51,7 @@ def comparison(
 ) -> Axes:
     """Draw the maps of `compare` in a grid, each under its scores.
 
-    A Kohonen map shows its rows inside their cells. `color` is as for `scatter`. `timed=False`
+    A SOM shows its rows inside their cells. `color` is as for `scatter`. `timed=False`
     leaves out the seconds, so that every run gives the same picture.
     """
     ax, frames = panels(
@@ -63,9 +63,10 @@ def comparison(
         frame.set(xticks=[], yticks=[])
         frame.spines[:].set(visible=True, color="#cccccc")
         frame.set_title(name if len(name) <= 48 else f"{name[:47]}…", fontsize=10, parse_math=False)
+        seconds = f", {found.seconds:.2g} s" if timed else ""
         frame.set_xlabel(
             f"trust {found.trustworthiness:.3f}, recall {found.neighbor_recall:.2f}, "
-            f"rank {found.rank_correlation:.2f}" + (f", {found.seconds:.2g} s" if timed else ""),
+            f"Spearman {found.rank_correlation:.2f}{seconds}",
             fontsize=9,
         )
         coloring = draw_key(frame, rows, color, shown=False)

@@ -1,4 +1,4 @@
-"""A Kohonen map as a whole: its training, its counts, its relief and its classes."""
+"""A self-organizing map (SOM, or Kohonen map): its training, counts, U-matrix and classes."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ def som_convergence(model: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def som_counts(model: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw how many rows each cell of a Kohonen map has. Empty cells are grey."""
+    """Draw how many rows have each cell as their best-matching unit (BMU). Empty cells are grey."""
     tiling, counts = Tiling.of(model.grid_), model.counts_
     ax = _shade(ax, tiling, np.where(counts > 0, counts, np.nan), "Blues", "Rows", vmin=0)
     if len(counts) <= _MOST_NUMBERED and counts.max() < 1000:
@@ -38,7 +38,7 @@ def som_counts(model: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def som_distances(model: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw each code's mean distance to those at its sides: the U-matrix. Ridges part groups."""
+    """Draw the U-matrix: mean distances between adjacent codebook vectors. Ridges part groups."""
     heights = model.code_distances().mean(axis=1, where=model.grid_.steps == 1)
     return _shade(ax, Tiling.of(model.grid_), heights, "magma_r", "Distance to the neighbours")
 

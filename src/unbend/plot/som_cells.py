@@ -1,4 +1,4 @@
-"""The rows of a Kohonen map, inside their cells."""
+"""The rows of a self-organizing map (SOM, or Kohonen map), inside their cells."""
 
 from typing import Any
 
@@ -34,7 +34,7 @@ def som_rows(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a Kohonen map's rows in their cells, by name or as dots.
+    """Draw each row of a SOM in the cell of its best-matching unit (BMU), by name or as dots.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""What the cells of a Kohonen map stand for, variable by variable."""
+"""What the cells of a self-organizing map (SOM) stand for, variable by variable."""
 
 from typing import Any
 
@@ -22,14 +22,14 @@ _MOST_BARS = 14
 
 
 def som_planes(model: Any, variables: Any = None, *, ax: Axes | None = None) -> Axes:
-    """Draw one plane of a Kohonen map for each variable, up to 36.
+    """Draw one component plane of a SOM (Kohonen map) for each variable, up to 36.
 
     Parameters
     ----------
     model : a fitted SOM or GrowingSOM
     variables : data frame or array with a row for each fitted row, optional
-        Draw each cell's mean of these, say in their original units, in place of the codes. Empty
-        cells are then grey. A map of precomputed distances needs them.
+        Draw each cell's mean of these, say in their original units, in place of the codebook
+        vectors. Empty cells are then grey. A map of precomputed distances needs them.
     ax : Axes, optional
         It is split into panels.
     """
@@ -53,7 +53,7 @@ def som_planes(model: Any, variables: Any = None, *, ax: Axes | None = None) -> 
 
 
 def som_profiles(model: Any, variables: Any = None, *, ax: Axes | None = None) -> Axes:
-    """Draw each cell's code inside it. The arguments are those of `som_planes`.
+    """Draw each cell's codebook vector inside it. The arguments are those of `som_planes`.
 
     Up to 14 variables are bars, up or down from the rows' mean, each on a scale of its own. More
     are a line, on one scale, as suits curves.
@@ -95,8 +95,8 @@ def _cell_values(model: Any, variables: Any) -> pd.DataFrame:
         if model.metric == "precomputed":
             raise InputError("A map of distances has no variables of its own. Give variables=.")
         numbered = [f"Column {i + 1}" for i in range(model.n_features_in_)]
-        codes = pd.DataFrame(model.codebook_, columns=getattr(model, "feature_names_in_", numbered))
-        return codes.dropna(axis="columns", how="all")
+        names = getattr(model, "feature_names_in_", numbered)
+        return pd.DataFrame(model.codebook_, columns=names).dropna(axis="columns", how="all")
     frame = pd.DataFrame(variables, columns=getattr(variables, "columns", None))
     frame = frame.infer_objects().select_dtypes(["number", "bool"]).astype(float)
     if len(frame) != len(model.labels_) or frame.empty:

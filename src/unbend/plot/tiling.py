@@ -1,4 +1,4 @@
-"""The cells of any Kohonen map, laid out on paper."""
+"""The cells of any self-organizing map (SOM), laid out on paper."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The recipe for a table or for curves: transforms, indicators, gaps and scaling."""
+"""The recipe for a table or for curves: transforms, indicators, imputation and scaling."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -32,11 +32,11 @@ class FeatureRecipe:
 
     @classmethod
     def of(
-        cls, data: Input, transforms: list[str], scale: str, fills_gaps: bool
+        cls, data: Input, transforms: list[str], scale: str, imputes: bool
     ) -> tuple["FeatureRecipe", list[str]]:
         """The recipe, and a line on each choice in it."""
-        measure = METRICS[data.metric]
-        if scale == "standard" and not measure.takes_scaling:
+        metric = METRICS[data.metric]
+        if scale == "standard" and not metric.takes_scaling:
             cause = f"The metric {data.metric!r} needs the values as they are."
             raise InputError(cause, spell(" Leave out {scale}."))
         refuse_infinity(data.roles.features, data.locate)
@@ -53,11 +53,11 @@ class FeatureRecipe:
             notes.append(spell("Transform: {} ({transform}).", recipe.steps[-1]))
         if (known := KnownCategories.of(features)).categories:
             recipe.steps.append(known)
-            if not measure.reads_text:
+            if not metric.reads_text:
                 features = then(Indicators.of(known.categories))
-        if fills_gaps and not measure.reads_text:
+        if imputes and not metric.reads_text:
             features = then(MeanImputation.of(features))
-        if not measure.takes_scaling:
+        if not metric.takes_scaling:
             notes.append(spell("Metric: {} ({metric}), on the values as they are.", data.metric))
             return recipe, notes
         scale, note = _chosen_scale(features, scale)
@@ -84,9 +84,9 @@ class FeatureRecipe:
         return ColumnTotals.of(scaled) if len(values) else None
 
     def with_totals(self, totals: ColumnTotals) -> "FeatureRecipe":
-        """With the means and spreads of all blocks. A filled gap adds nothing to the squares."""
-        fills = any(isinstance(step, MeanImputation) for step in self.steps)
-        spreads = np.sqrt(totals.squares / (totals.n_rows if fills else totals.counts))
+        """With the means and spreads of all blocks. Imputation adds nothing to the squares."""
+        imputes = any(isinstance(step, MeanImputation) for step in self.steps)
+        spreads = np.sqrt(totals.squares / (totals.n_rows if imputes else totals.counts))
         exact: dict[type, Step] = {
             MeanImputation: MeanImputation(np.ldexp(totals.means, self._exponents)),
             Standardizing: Standardizing(

@@ -13,7 +13,7 @@ from unbend.io.wording import counted, listed
 
 @dataclass(frozen=True, eq=False)
 class MeanImputation:
-    """Each gap gets the mean that its column had in the fitted rows."""
+    """Each missing value gets the mean that its column had in the fitted rows."""
 
     means: np.ndarray
 
@@ -30,17 +30,17 @@ class MeanImputation:
 
     def apply(self, features: pd.DataFrame) -> pd.DataFrame:
         values = features.to_numpy()
-        if not (gaps := np.isnan(values)).any():
+        if not (missing := np.isnan(values)).any():
             return features
-        filled = np.where(gaps, self.means.astype(values.dtype), values)
-        return pd.DataFrame(filled, features.index, features.columns, copy=False)
+        imputed = np.where(missing, self.means.astype(values.dtype), values)
+        return pd.DataFrame(imputed, features.index, features.columns, copy=False)
 
 
 def mention_imputation(features: pd.DataFrame) -> None:
-    if (gaps := features.isna().to_numpy()).any():
+    if (missing := features.isna().to_numpy()).any():
         notify(
-            f"Filled {counted(gaps.sum(), 'gap')} ({100 * gaps.mean():.3g}% of the values, in "
-            f"{counted(gaps.any(axis=1).sum(), 'row')}) with the column's mean."
+            f"Imputed {counted(missing.sum(), 'missing value')} ({100 * missing.mean():.3g}% of "
+            f"the values, in {counted(missing.any(axis=1).sum(), 'row')}) with the column's mean."
         )
 
 

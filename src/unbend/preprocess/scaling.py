@@ -14,7 +14,7 @@ _FEWEST_COUNTS = 100
 
 @dataclass(frozen=True, eq=False)
 class Standardizing:
-    """Mean 0 and variance 1 in each column; a constant column stays constant, and a gap a gap."""
+    """Mean 0 and variance 1 in each column; constants stay constant, and missing values NaN."""
 
     exponents: Array  # shrinking by a power of two is exact, and keeps huge squares finite
     means: Array

@@ -10,7 +10,7 @@ from unbend.core.types import Array
 @dataclass(frozen=True, eq=False)
 class ColumnTotals:
     n_rows: int
-    counts: Array  # of the values that are no gap
+    counts: Array  # of the values that are not missing
     means: Array
     squares: Array  # about the means
 

@@ -63,7 +63,7 @@ def held_columns(results: Results) -> tuple[list[Column], list[str]]:
 
 
 def found_columns(results: Results, taken: list[str]) -> dict[str, Column]:
-    """The groups, the Kohonen classes and a node's number of links, where there are any."""
+    """The groups, the SOM's classes and a node's number of links, where there are any."""
     network, kohonen, found = results.subject.data.network, results.kohonen, {}
     classes = {GROUP: results.groups.labels} if results.groups else {}
     if kohonen:

@@ -1,4 +1,4 @@
-"""A table's Kohonen map, with its classes."""
+"""A table's self-organizing map (SOM, or Kohonen map), with its classes."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -23,7 +23,7 @@ class Kohonen(Fit):
     classes: CellClasses
 
     def scattered(self) -> Array:
-        """The rows of one cell would hide each other."""
+        """The rows that share a best-matching unit (BMU) would hide each other."""
         cells = self.model.embedding_
         return cells + np.random.default_rng(0).uniform(-_ROOM, _ROOM, cells.shape)
 
@@ -39,7 +39,7 @@ class Kohonen(Fit):
 def make_kohonen(subject: Subject, groups: Groups | None, attempts: Attempts) -> Kohonen | None:
     def work() -> Kohonen:
         params = {"shape": _READABLE_SHAPE} if len(subject) > _MOST_ROWS_FOR_AUTO else {}
-        X = subject.values if subject.with_gaps is None else subject.with_gaps
+        X = subject.values if subject.unimputed is None else subject.unimputed
         made = fit(subject, "som", params, X)
         count = groups.count if groups and groups.count <= _MOST_CLASSES else "auto"
         return Kohonen(**vars(made), classes=made.model.cluster(count, n_seeds=0))

@@ -41,7 +41,7 @@ class ScoredMap(Fit):
 
 
 def fit(subject: Subject, method: str, params: dict[str, Any], X: pd.DataFrame) -> Fit:
-    """On its own search and from its own start, so that the recipe gives this very map."""
+    """On its own search and from its own initialisation, so that the recipe gives this very map."""
     model = METHODS[method].make(**params)
     model.set_params(**{k: v for k, v in subject.arguments.items() if k in model.get_params()})
     began = time.perf_counter()
@@ -83,10 +83,10 @@ def _unsuited(method: str, subject: Subject, survey: Survey) -> str | None:
     if few := too_few(n_distinct, "distinct rows" if survey.n_duplicates else "rows"):
         return few
     if method == "isomap" and subject.data.network:
-        return "A network's distances are paths already, so it would repeat classical MDS."
+        return "A network's distances are paths already, so it would repeat PCoA (classical MDS)."
     if method != "isomap" or survey.unrolls:
         return None
-    if survey.groups or survey.n_pieces > 1:
+    if survey.groups or survey.n_connected > 1:
         return "It unrolls one connected sheet, and these rows lie in separate groups."
     if survey.dimension and (count := survey.dimension.dimension) > _MOST_SHEET_DIMENSIONS:
         return f"It unrolls a thin sheet, and this data has about {count:.0f} dimensions."

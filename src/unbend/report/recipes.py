@@ -37,7 +37,7 @@ class Recipes:
         estimator = _call(f"unbend.{type(made.model).__name__}", **params)
         if not isinstance(made, Kohonen):
             return f"Y = {estimator}.fit_transform(X)"
-        rows = "X" if self.subject.with_gaps is None else "with_gaps"
+        rows = "X" if self.subject.unimputed is None else "unimputed"
         return f"som = {estimator}.fit({rows})\nclasses = som.cluster({made.classes.n_clusters})"
 
     def preamble(self) -> str:
@@ -56,13 +56,13 @@ class Recipes:
         is_table_file = subject.request.source and not subject.data.is_pairwise
         given = ["frame", "columns=data.features"] if is_table_file else ["frame"]
         lines += [f"X = {_call('unbend.prepare', *given, **options)}.transform(frame)"]
-        if subject.with_gaps is not None or len(subject) < len(subject.data.roles.features):
-            unfilled = _call("unbend.prepare", *given, **options, fill_gaps=False)
-            lines += [f"with_gaps = {unfilled}.transform(frame)"]
+        if subject.unimputed is not None or len(subject) < len(subject.data.roles.features):
+            unimputed = _call("unbend.prepare", *given, **options, fill_gaps=False)
+            lines += [f"unimputed = {unimputed}.transform(frame)"]
         if len(subject) < len(subject.data.roles.features):
             lines += [
-                "seen = with_gaps.notna().any(axis=1)",
-                "X, with_gaps = X[seen], with_gaps[seen]",
+                "seen = unimputed.notna().any(axis=1)",
+                "X, unimputed = X[seen], unimputed[seen]",
             ]
         return "\n".join(lines)
 

@@ -68,20 +68,20 @@ class Subject:
     data: Input
     guess: Guess | None
     observed: Observed
-    with_gaps: pd.DataFrame | None  # the rows before their gaps were filled, if any were
+    unimputed: pd.DataFrame | None  # the rows with their missing values, if any were imputed
     decisions: list[str]
 
     @classmethod
     def of(cls, request: Request, data: Input, guess: Guess | None) -> "Subject":
-        fills = not takes_missing(data.metric)
-        preparer = Preparer(**request.options, fill_gaps=fills)
-        decisions, observed, with_gaps = preparer.learn(data), preparer.apply(data), None
+        imputes = not takes_missing(data.metric)
+        preparer = Preparer(**request.options, fill_gaps=imputes)
+        decisions, observed, unimputed = preparer.learn(data), preparer.apply(data), None
         require_rows(len(observed.values), 3, "A report")
         if observed.counts is not None and data.metric == "euclidean":
             with holding_notices():  # they were all issued above
                 preparer.set_params(fill_gaps=False).learn(data)
-                with_gaps = preparer.apply(data).values
-        return cls(request, data, guess, observed, with_gaps, decisions)
+                unimputed = preparer.apply(data).values
+        return cls(request, data, guess, observed, unimputed, decisions)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -136,22 +136,17 @@ class Subject:
         return self.observed.among(whole).iloc[self.shown]
 
     @property
-    def n_gaps(self) -> int:
-        if self.data.is_pairwise:
-            return int(self.values.isna().to_numpy().sum())
-        return int(self.data.roles.features.isna().to_numpy().sum())
+    def n_missing(self) -> int:
+        given = self.values if self.data.is_pairwise else self.data.roles.features
+        return int(given.isna().to_numpy().sum())
 
     def count_duplicates(self) -> int:
-        measure = make_metric(self.data.metric)
-        return DistinctRows.of(
-            table_for(self.values, measure), make_space(measure)
-        ).duplicates.count
+        metric = make_metric(self.data.metric)
+        rows = DistinctRows.of(table_for(self.values, metric), make_space(metric))
+        return rows.duplicates.count
 
     def some_distances(self) -> tuple[Array, Array]:
         """A few hundred of the rows, and the matrix among them."""
-        measure, rows = (
-            make_metric(self.data.metric),
-            spread_sample(len(self), _MAX_PAIRED_ROWS),
-        )
-        landmarks, prepared = Landmarks.fit(table_for(self.values, measure), measure)
+        metric, rows = make_metric(self.data.metric), spread_sample(len(self), _MAX_PAIRED_ROWS)
+        landmarks, prepared = Landmarks.fit(table_for(self.values, metric), metric)
         return rows, np.asarray(landmarks.at(rows).matrix(prepared[rows]))

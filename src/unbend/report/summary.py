@@ -46,11 +46,11 @@ class Summary:
 
 
 def _groups(results: Results) -> str:
-    groups, subject, n_pieces = results.groups, results.subject, results.survey.n_pieces
+    groups, subject, n_connected = results.groups, results.subject, results.survey.n_connected
     if results.survey.is_noise or (not groups and GROUPS in results.attempts.omitted):
         return ""
-    if not groups and n_pieces > 1:
-        return f"It lies in {in_words(n_pieces)} pieces, with no neighbours in common."
+    if not groups and n_connected > 1:
+        return f"It has {in_words(n_connected)} connected components, with no neighbours in common."
     if not groups and results.survey.thins_out and not results.unrolled:
         return (
             "It thins out in places, which may be groups, but each sample puts the gaps elsewhere."
@@ -136,7 +136,7 @@ def _advice(results: Results) -> list[str]:
     for_neighbors = f"To see which rows are alike, use {near.title}, which {kept}."
     if far is None:
         return [for_neighbors]
-    order = f"correlate with the true ones at {far.scores.rank_correlation:.2f}"
+    order = f"have a Spearman correlation of {far.scores.rank_correlation:.2f} with the true ones"
     if far.scores.rank_correlation < _IN_ORDER and far.scores.stress > LOW_STRESS:
         return [for_neighbors, f"No map keeps distances well: those of {far.title} {order}."]
     if near is far:
@@ -157,7 +157,7 @@ def _warnings(results: Results) -> list[str]:
     if linear and (linear.scores.trustworthiness < _TRUSTED or results.unrolled):
         sentences.append(f"On {linear.title}, rows that touch may be far apart in the data.")
     if "nmds" in results.maps:
-        sentences.append("NMDS shows only which distances are larger, not by how much.")
+        sentences.append("NMDS ordination shows only which distances are larger, not by how much.")
     if not layouts:
         sentences.append("A map may be turned or mirrored at will: up and left have no meaning.")
     return sentences

@@ -46,13 +46,13 @@ class Survey:
         return bool(self.dimension and self.dimension.dimension < 1.5)
 
     @property
-    def n_pieces(self) -> int:
+    def n_connected(self) -> int:
         """Of the neighbour graph, at any k."""
         return int(self.neighbors.evidence.pieces.min()) if self.neighbors else 1
 
     @property
     def unrolls(self) -> bool:
-        return bool(self.neighbors and self.neighbors.is_flat and self.n_pieces == 1)
+        return bool(self.neighbors and self.neighbors.is_flat and self.n_connected == 1)
 
 
 def too_few(n_rows: int, of_what: str = "rows") -> str | None:

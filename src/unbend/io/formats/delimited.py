@@ -22,7 +22,7 @@ from unbend.io.sources import Source
 from unbend.io.table import Table, is_blank, numbered_heading
 
 _LAYOUT_LINES = 60
-_GAPS = sorted(
+_MISSING = sorted(
     {cased for mark in MISSING_MARKS for cased in (mark, mark.upper(), mark.title())} | {"NaN"}
 )
 _MEASUREMENT = rf"(?!0\d+\n){NUMBER}"  # 007 is a code
@@ -80,7 +80,7 @@ def _plain_numbers(head: list[str], layout: Layout) -> list[str]:
     cell = _MEASUREMENT.replace(r"\.", re.escape(layout.decimal))
     measurements, found = re.compile(f"(?:{cell}\n)++"), []
     for heading, cells in zip(layout.headings, columns, strict=False):
-        spelled = "".join(f"{cell}\n" for cell in set(cells).difference(_GAPS))
+        spelled = "".join(f"{cell}\n" for cell in set(cells).difference(_MISSING))
         may_name_rows = heading == layout.headings[0] and (
             layout.identifiers
             or cells[0] in layout.headings
@@ -139,7 +139,7 @@ class _Parser:
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types=types,
-                    null_values=_GAPS,
+                    null_values=_MISSING,
                     decimal_point=layout.decimal,
                     include_columns=wanted,
                 ),

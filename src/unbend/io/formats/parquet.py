@@ -98,7 +98,7 @@ def _group_sizes(stored: pq.ParquetFile) -> list[tuple[int, int]]:
 
 
 def _pandas_dtype(stored: pa.DataType) -> pd.ArrowDtype | None:
-    """Arrow's types keep whole numbers whole beside gaps, but pandas' own categories work best."""
+    """Arrow's integers can hold missing values, but pandas' own categories work best."""
     return None if pa.types.is_dictionary(stored) else pd.ArrowDtype(stored)
 
 

@@ -62,7 +62,7 @@ def read_text(text: Text) -> Table:
             "matrix does. If it holds aligned sequences, compute their distances first."
         )
     causes: dict[int, str] = {}  # by the number of distances that were read before
-    for layout, split in product(_LAYOUTS, (_at_first_gap, _at_fixed_width)):
+    for layout, split in product(_LAYOUTS, (_at_first_space, _at_fixed_width)):
         rows: list[Row] = []
         try:
             rows.extend(_rows(lines[1:], int(count[1]), layout, split))
@@ -105,7 +105,7 @@ def _numbers(number: int, text: str) -> list[float]:
         raise _Misfit(f"line {number} has {text.strip()[:30]!r} for distances") from None
 
 
-def _at_first_gap(line: str) -> tuple[str, str]:
+def _at_first_space(line: str) -> tuple[str, str]:
     name, _, rest = line.strip().partition("\t" if "\t" in line.strip() else " ")
     return name, rest
 
