@@ -190,6 +190,7 @@ def test_a_remedy_with_a_value_is_valid_python(tmp_path):
         "source,target,calls,texts\na,b,1,2\nb,c,3,4\nc,a,5,6\n"
     )
     with pytest.raises(ValueError, match="as in columns='source,target,calls'") as caught:
-        unbend.read(path)
+        unbend.read(path, kind="edges")
     [option] = caught.value.options
-    assert unbend.read(path, **{option.name: option.value}).kind == "edges"
+    edges = unbend.read(path, kind="edges", **{option.name: option.value}).frame
+    assert list(edges.weight) == [1, 3, 5]

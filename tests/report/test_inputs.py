@@ -19,9 +19,9 @@ ROWS = RNG.normal(size=(12, 3))
 NAMES = list("abcdefghijkl")
 DISTANCES = np.linalg.norm(ROWS[:, None] - ROWS, axis=2)
 UNCLEAR = {
-    "--kind distances": DISTANCES * RNG.uniform(0.9, 1.1, DISTANCES.shape),
-    "--kind similarities": RNG.poisson(0.7, DISTANCES.shape) * (1 - np.eye(12)),
-    "--kind table": DISTANCES + 1,
+    "kind='distances'": DISTANCES * RNG.uniform(0.9, 1.1, DISTANCES.shape),
+    "kind='similarities'": RNG.poisson(0.7, DISTANCES.shape) * (1 - np.eye(12)),
+    "kind='table'": DISTANCES + 1,
 }
 
 
@@ -38,7 +38,7 @@ def test_an_unclear_matrix_is_read_in_the_likeliest_way_and_the_top_says_so(take
 
 
 def test_a_kind_that_is_given_is_no_guess():
-    report = explore(pd.DataFrame(UNCLEAR["--kind distances"], NAMES, NAMES), kind="similarities")
+    report = explore(pd.DataFrame(UNCLEAR["kind='distances'"], NAMES, NAMES), kind="similarities")
     assert "likeliest" not in markup(report.html)
     assert "matrix of similarities" in markup(report.html)
 
@@ -106,7 +106,7 @@ def test_a_series_follows_its_index_into_a_shuffled_or_filtered_frame():
 def test_text_that_is_mapped_is_no_label():
     frame = pd.DataFrame(RNG.choice(list("xyz"), (40, 4)), columns=list("abcd"))
     report = explore(frame)
-    assert "was taken: --metric gower." in markup(report.html)
+    assert "was taken: metric='gower'." in texts(report.html, 'section id="summary"')[0]
     assert "<dt>Labels" not in markup(report.html)
 
 

@@ -26,14 +26,12 @@ def place_rows(
     with data.naming_rows(observed.rows):
         if is_grid:
             extras["cell"] = estimator.predict(rows) if len(rows) else np.empty(0, int)
-            projected = estimator.grid_.positions[extras["cell"]].astype(estimator.embedding_.dtype)
+            Y = estimator.grid_.positions[extras["cell"]].astype(estimator.embedding_.dtype)
         else:
-            projected = (
-                np.asarray(estimator.transform(rows)) if len(rows) else estimator.embedding_[:0]
-            )
+            Y = np.asarray(estimator.transform(rows)) if len(rows) else estimator.embedding_[:0]
         if with_novelty:
             extras["novelty"] = estimator.novelty(rows).round(1) if len(rows) else np.empty(0)
-    return projected, extras
+    return Y, extras
 
 
 def coordinate_frame(

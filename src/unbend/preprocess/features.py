@@ -77,9 +77,8 @@ class FeatureRecipe:
         """Of one block of rows, as they reach the steps that learn from means."""
         values = select(data.roles.features, self.columns).dropna(how="all")
         for step in self.steps:
-            values = (
-                values if isinstance(step, MeanImputation | Standardizing) else step.apply(values)
-            )
+            if not isinstance(step, MeanImputation | Standardizing):
+                values = step.apply(values)
         scaled = np.ldexp(values.to_numpy(float), -self._exponents)
         return ColumnTotals.of(scaled) if len(values) else None
 

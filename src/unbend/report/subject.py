@@ -110,13 +110,9 @@ class Subject:
     @cached_property
     def labels(self) -> dict[str, pd.Series]:
         """Of the shown rows, as numbers where they spell them."""
-        roles = self.data.roles
+        headings = [h for h in self.data.roles.labels if h not in self.data.roles.features]
         with holding_notices():  # about colours that the reader has not asked for yet
-            return {
-                h: self.of_shown(self.data.label(h))
-                for h in roles.labels
-                if h not in roles.features
-            }
+            return {h: self.of_shown(self.data.label(h)) for h in headings}
 
     @cached_property
     def colorings(self) -> dict[str, Key | Array]:
