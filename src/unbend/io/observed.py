@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, spell
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Observed:
 
     values: pd.DataFrame  # a frame of features or of distances
     rows: np.ndarray | None = None  # their positions in the input; None if they are all of it
-    counts: np.ndarray | None = None  # values seen in each row of the input; None without gaps
+    counts: np.ndarray | None = None  # values seen in each input row; None if none is missing
 
     def among(self, whole: Any) -> Any:
         """These rows of a frame or series that has all of the input's."""
@@ -29,6 +29,6 @@ def refuse_infinity(features: pd.DataFrame, locate: Callable[[int], str]) -> Non
     if infinite.any():
         row, column = np.unravel_index(infinite.argmax(), infinite.shape)
         raise InputError(
-            f"Column {numbers.columns[column]!r} is infinite on {locate(numbers.index[row])}. "
-            "Correct or empty the cell, or leave the column out with --exclude."
+            f"Column {numbers.columns[column]!r} is infinite on {locate(numbers.index[row])}. ",
+            spell("Correct or empty the cell, or leave the column out with {exclude}."),
         )

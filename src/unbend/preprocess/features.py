@@ -1,4 +1,4 @@
-"""The recipe for a table or for curves: transforms, indicators, gaps and scaling."""
+"""The recipe for a table or for curves: transforms, indicators, imputation and scaling."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, spell
 from unbend.io.inputs import Input
 from unbend.io.observed import Observed, refuse_infinity
 from unbend.io.table import select
@@ -32,17 +32,16 @@ class FeatureRecipe:
 
     @classmethod
     def of(
-        cls, data: Input, transforms: list[str], scale: str, fills_gaps: bool
+        cls, data: Input, transforms: list[str], scale: str, imputes: bool
     ) -> tuple["FeatureRecipe", list[str]]:
         """The recipe, and a line on each choice in it."""
-        measure = METRICS[data.metric]
-        if scale == "standard" and not measure.takes_scaling:
-            raise InputError(
-                f"The metric {data.metric!r} needs the values as they are. Leave out --scale."
-            )
+        metric = METRICS[data.metric]
+        if scale == "standard" and not metric.takes_scaling:
+            cause = f"The metric {data.metric!r} needs the values as they are."
+            raise InputError(cause, spell(" Leave out {scale}."))
         refuse_infinity(data.roles.features, data.locate)
         features = without_empty(data.roles.features)
-        recipe, notes = cls(list(features), []), []
+        recipe, notes = cls(list(features), []), list[str]()
 
         def then(step: Step) -> pd.DataFrame:
             recipe.steps.append(step)
@@ -51,15 +50,16 @@ class FeatureRecipe:
 
         if transforms:
             features = then(Transforms.of(transforms, features))
-            notes.append(f"Transform: {recipe.steps[-1]} (--transform).")
+            notes.append(spell("Transform: {} ({transform}).", recipe.steps[-1]))
         if (known := KnownCategories.of(features)).categories:
             recipe.steps.append(known)
-            if not measure.reads_text:
+            if not metric.reads_text:
                 features = then(Indicators.of(known.categories))
-        if fills_gaps and not measure.reads_text:
+        if imputes and not metric.reads_text:
             features = then(MeanImputation.of(features))
-        if not measure.takes_scaling:
-            return recipe, [*notes, f"Metric: {data.metric} (--metric), on the values as they are."]
+        if not metric.takes_scaling:
+            notes.append(spell("Metric: {} ({metric}), on the values as they are.", data.metric))
+            return recipe, notes
         scale, note = _chosen_scale(features, scale)
         if scale == "standard":
             recipe.steps.append(Standardizing.of(features))
@@ -77,16 +77,15 @@ class FeatureRecipe:
         """Of one block of rows, as they reach the steps that learn from means."""
         values = select(data.roles.features, self.columns).dropna(how="all")
         for step in self.steps:
-            values = (
-                values if isinstance(step, MeanImputation | Standardizing) else step.apply(values)
-            )
+            if not isinstance(step, MeanImputation | Standardizing):
+                values = step.apply(values)
         scaled = np.ldexp(values.to_numpy(float), -self._exponents)
         return ColumnTotals.of(scaled) if len(values) else None
 
     def with_totals(self, totals: ColumnTotals) -> "FeatureRecipe":
-        """With the means and spreads of all blocks. A filled gap adds nothing to the squares."""
-        fills = any(isinstance(step, MeanImputation) for step in self.steps)
-        spreads = np.sqrt(totals.squares / (totals.n_rows if fills else totals.counts))
+        """With the means and spreads of all blocks. Imputation adds nothing to the squares."""
+        imputes = any(isinstance(step, MeanImputation) for step in self.steps)
+        spreads = np.sqrt(totals.squares / (totals.n_rows if imputes else totals.counts))
         exact: dict[type, Step] = {
             MeanImputation: MeanImputation(np.ldexp(totals.means, self._exponents)),
             Standardizing: Standardizing(
@@ -120,4 +119,4 @@ def _chosen_scale(features: pd.DataFrame, scale: str) -> tuple[str, str]:
         return scale, f"Scale: {scale}."
     is_alike = has_like_units(features.to_numpy())
     scale, units = ("none", "one unit") if is_alike else ("standard", "different units")
-    return scale, f"Scale: {scale}, as the columns seem to be in {units} (--scale)."
+    return scale, spell("Scale: {}, as the columns seem to be in {} ({scale}).", scale, units)

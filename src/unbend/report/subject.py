@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.core.errors import Ambiguous, holding_notices
+from unbend.core.errors import Ambiguous, Message, Option, holding_notices
 from unbend.core.palette import Key, key_or_numbers
 from unbend.core.tables import spread_sample
 from unbend.core.types import Array
@@ -16,7 +16,6 @@ from unbend.core.validation import require_rows
 from unbend.io.inputs import Input
 from unbend.io.observed import Observed
 from unbend.io.table import Table
-from unbend.io.wording import flags
 from unbend.metrics.catalogue import make_metric, table_for, takes_missing
 from unbend.metrics.encodings import make_space
 from unbend.metrics.landmarks import Landmarks
@@ -34,6 +33,11 @@ class Request:
     labels_file: Path | None
     options: dict[str, Any]  # of a `Preparer`
     settings: dict[str, Any]  # of every estimator: the seed, threads and device
+    is_command: bool = False
+
+    def word(self, text: str) -> str:
+        """With any options in it spelled as the user would type them."""
+        return Message(text).for_command_line() if self.is_command else str(text)
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,8 @@ class Guess:
 
     @property
     def notice(self) -> str:
-        taken = " ".join(flags(self.options))
-        return f"{self.doubt} So the likeliest reading was taken: {taken}."
+        taken = [part for option in self.options.items() for part in (" ", Option(*option))]
+        return Message(self.doubt, " So the likeliest reading was taken:", *taken, ".")
 
 
 def interpret(request: Request, table: Table, labels: Table | None) -> tuple[Input, Guess | None]:
@@ -64,20 +68,20 @@ class Subject:
     data: Input
     guess: Guess | None
     observed: Observed
-    with_gaps: pd.DataFrame | None  # the rows before their gaps were filled, if any were
+    unimputed: pd.DataFrame | None  # the rows with their missing values, if any were imputed
     decisions: list[str]
 
     @classmethod
     def of(cls, request: Request, data: Input, guess: Guess | None) -> "Subject":
-        fills = not takes_missing(data.metric)
-        preparer = Preparer(**request.options, fill_gaps=fills)
-        decisions, observed, with_gaps = preparer.learn(data), preparer.apply(data), None
+        imputes = not takes_missing(data.metric)
+        preparer = Preparer(**request.options, fill_gaps=imputes)
+        decisions, observed, unimputed = preparer.learn(data), preparer.apply(data), None
         require_rows(len(observed.values), 3, "A report")
         if observed.counts is not None and data.metric == "euclidean":
             with holding_notices():  # they were all issued above
                 preparer.set_params(fill_gaps=False).learn(data)
-                with_gaps = preparer.apply(data).values
-        return cls(request, data, guess, observed, with_gaps, decisions)
+                unimputed = preparer.apply(data).values
+        return cls(request, data, guess, observed, unimputed, decisions)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -106,13 +110,9 @@ class Subject:
     @cached_property
     def labels(self) -> dict[str, pd.Series]:
         """Of the shown rows, as numbers where they spell them."""
-        roles = self.data.roles
+        headings = [h for h in self.data.roles.labels if h not in self.data.roles.features]
         with holding_notices():  # about colours that the reader has not asked for yet
-            return {
-                h: self.of_shown(self.data.label(h))
-                for h in roles.labels
-                if h not in roles.features
-            }
+            return {h: self.of_shown(self.data.label(h)) for h in headings}
 
     @cached_property
     def colorings(self) -> dict[str, Key | Array]:
@@ -132,22 +132,17 @@ class Subject:
         return self.observed.among(whole).iloc[self.shown]
 
     @property
-    def n_gaps(self) -> int:
-        if self.data.is_pairwise:
-            return int(self.values.isna().to_numpy().sum())
-        return int(self.data.roles.features.isna().to_numpy().sum())
+    def n_missing(self) -> int:
+        given = self.values if self.data.is_pairwise else self.data.roles.features
+        return int(given.isna().to_numpy().sum())
 
     def count_duplicates(self) -> int:
-        measure = make_metric(self.data.metric)
-        return DistinctRows.of(
-            table_for(self.values, measure), make_space(measure)
-        ).duplicates.count
+        metric = make_metric(self.data.metric)
+        rows = DistinctRows.of(table_for(self.values, metric), make_space(metric))
+        return rows.duplicates.count
 
     def some_distances(self) -> tuple[Array, Array]:
         """A few hundred of the rows, and the matrix among them."""
-        measure, rows = (
-            make_metric(self.data.metric),
-            spread_sample(len(self), _MAX_PAIRED_ROWS),
-        )
-        landmarks, prepared = Landmarks.fit(table_for(self.values, measure), measure)
+        metric, rows = make_metric(self.data.metric), spread_sample(len(self), _MAX_PAIRED_ROWS)
+        landmarks, prepared = Landmarks.fit(table_for(self.values, metric), metric)
         return rows, np.asarray(landmarks.at(rows).matrix(prepared[rows]))
