@@ -154,6 +154,7 @@ MORE = {
     "som-gower": fit(SOM((3, 2), metric="gower"), MIXED),
     "som-distances": of_distances(lambda metric: SOM((3, 2), metric=metric)),
     "gsom-gaps": fit(GrowingSOM(8), GAPS),
+    "gsom-line": fit(GrowingSOM(6, max_dims=1)),
     **{f"distances-{cls.__name__.lower()}": of_distances(cls) for cls in (MDS, Isomap, TSNE)},
 }
 
