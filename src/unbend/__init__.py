@@ -3,8 +3,11 @@
 Names are imported on first use, so that `unbend --help` does not wait for NumPy.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from unbend.persistence.old_modules import OldModuleFinder
 
 if TYPE_CHECKING:
     from unbend import datasets as datasets
@@ -18,29 +21,29 @@ if TYPE_CHECKING:
     from unbend.diagnostics.neighborhood import choose_neighbors as choose_neighbors
     from unbend.diagnostics.scores import score as score
     from unbend.estimators.classical_mds import ClassicalMDS as ClassicalMDS
-    from unbend.estimators.growing_som import GrowingSOM as GrowingSOM
     from unbend.estimators.isomap import Isomap as Isomap
     from unbend.estimators.lle import LocallyLinearEmbedding as LocallyLinearEmbedding
     from unbend.estimators.mds import MDS as MDS
     from unbend.estimators.pca import PCA as PCA
+    from unbend.estimators.preparer import prepare as prepare
+    from unbend.estimators.saving import load as load
+    from unbend.estimators.saving import save as save
     from unbend.estimators.sne import SNE as SNE
     from unbend.estimators.som import SOM as SOM
+    from unbend.estimators.som import GrowingSOM as GrowingSOM
     from unbend.estimators.tsne import TSNE as TSNE
     from unbend.estimators.umap import UMAP as UMAP
     from unbend.graph.similarities import from_similarity as from_similarity
     from unbend.io.reading import read as read
     from unbend.metrics.matrix import dissimilarity as dissimilarity
     from unbend.neighbors.search import nearest_neighbors as nearest_neighbors
-    from unbend.persistence.files import load as load
-    from unbend.persistence.files import save as save
-    from unbend.preprocess.preparation import prepare as prepare
     from unbend.report.exploration import explore as explore
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "ClassicalMDS": "estimators.classical_mds",
-    "GrowingSOM": "estimators.growing_som",
+    "GrowingSOM": "estimators.som",
     "Isomap": "estimators.isomap",
     "LocallyLinearEmbedding": "estimators.lle",
     "MDS": "estimators.mds",
@@ -59,16 +62,19 @@ _HOMES = {
     "find_groups": "diagnostics.groups",
     "from_similarity": "graph.similarities",
     "intrinsic_dimension": "diagnostics.dimension.estimate",
-    "load": "persistence.files",
+    "load": "estimators.saving",
     "nearest_neighbors": "neighbors.search",
-    "prepare": "preprocess.preparation",
+    "prepare": "estimators.preparer",
     "read": "io.reading",
-    "save": "persistence.files",
+    "save": "estimators.saving",
     "score": "diagnostics.scores",
 }
 _SUBPACKAGES = ("datasets", "plot")
 
 __all__ = list(_HOMES)
+_HOMES |= {"Preparer": "estimators.preparer", "PreparedMap": "estimators.saving"}  # for pickles
+
+sys.meta_path.insert(0, OldModuleFinder())
 
 
 def __getattr__(name: str) -> Any:
@@ -80,4 +86,9 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*_HOMES, *_SUBPACKAGES, "__version__"]
+    return [*__all__, *_SUBPACKAGES, "__version__"]
+
+
+def _blank(name: str) -> Any:
+    """An estimator that a pickle then fills. This function's name is part of the format."""
+    return object.__new__(__getattr__(name))

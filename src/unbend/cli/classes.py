@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.cli.estimators import settings_of
 from unbend.cli.running import Run
+from unbend.cli.settings import settings_of
 from unbend.core.errors import InputError
 from unbend.diagnostics.groups import find_groups
-from unbend.estimators.som_base import KohonenMap
 from unbend.graph.partitions import SHAKY, STEADY, Classes
 from unbend.io.inputs import Input
 from unbend.io.observed import Observed
 from unbend.io.table import unused_heading
 from unbend.io.wording import listed
+from unbend.methods.fitting import FittedMap
 
 
 def parse_classes(text: str | None, wants_profiles: bool) -> int | str | None:
@@ -25,13 +25,13 @@ def parse_classes(text: str | None, wants_profiles: bool) -> int | str | None:
     return text if text == "auto" else int(text)
 
 
-def find_classes(run: Run, estimator: Any, observed: Observed, count: int | str) -> Classes:
+def find_classes(run: Run, fitted: FittedMap, observed: Observed, count: int | str) -> Classes:
     """A Kohonen map's classes are those of its cells. Any other map could invent groups."""
-    if isinstance(estimator, KohonenMap):
-        classes: Classes = estimator.cluster(count)
+    if hasattr(fitted, "grid_"):
+        classes: Classes = fitted.cluster(count)
         source = "by Ward's clustering of the cells"
     else:
-        settings = settings_of(estimator, "metric", "metric_params", "random_state", "n_jobs")
+        settings = settings_of(fitted, "metric", "metric_params", "random_state", "n_jobs")
         classes, source = find_groups(observed.values, count, **settings), "in the data"
     if classes.n_clusters == 1 and count == "auto":
         run.say("Classes: none, as no gap parts the rows (--classes N cuts them anyway).")

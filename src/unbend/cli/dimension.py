@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 from unbend.cli import options
-from unbend.cli.estimators import arguments_for, gather_params
 from unbend.cli.reading import ColumnOptions, prepare_rows, read_tables
 from unbend.cli.running import Run, supervise
+from unbend.cli.settings import arguments_for, gather_params
 
 if TYPE_CHECKING:
     from unbend.diagnostics.dimension.result import Dimension
@@ -43,11 +43,11 @@ def dimension_command(
         writing.check_destinations([source, labels], plot=plot)
         given = gather_params(params or [], shorthands | {"device": device})
         with run.progress():
-            preparer = of_columns.preparer(given.get("metric"))
-            data = preparer.interpret(*read_tables(source, labels))
+            preparing = of_columns.settings(given.get("metric"))
+            data = preparing.interpret(*read_tables(source, labels))
             run.say(data.summary())
             arguments = arguments_for(intrinsic_dimension, data.metric, given)
-            observed = prepare_rows(run, preparer, data)
+            _, observed = prepare_rows(run, preparing, data)
             with data.naming_rows(observed.rows):
                 found = intrinsic_dimension(observed.values, **arguments)
             if plot:

@@ -11,13 +11,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from unbend import plot
-from unbend.cli.mapping import FittedMap
+from unbend.cli.mapping import Mapped
 from unbend.cli.running import Run
 from unbend.core.errors import notify
 from unbend.core.progress import task
 from unbend.io.inputs import Input
 from unbend.io.observed import Observed
-from unbend.methods.catalogue import METHODS, name_of
+from unbend.methods.fitting import FittedMap
 from unbend.plot.principal import share_labels
 from unbend.plot.saving import save_figure
 from unbend.plot.som_variables import MOST_PLANES
@@ -30,7 +30,7 @@ def draw(run: Run, path: Path, figure: Callable[[], Axes]) -> None:
         save_figure(figure(), file, path.suffix.lower().removeprefix("."))
 
 
-def draw_map(run: Run, path: Path, made: FittedMap) -> None:
+def draw_map(run: Run, path: Path, made: Mapped) -> None:
     draw(run, path, lambda: _figure(made))
 
 
@@ -39,12 +39,12 @@ def draw_projection(
     path: Path,
     data: Input,
     observed: Observed,
-    model: Any,
+    model: FittedMap,
     placed: np.ndarray,
     novelty: np.ndarray,
     signposts: dict[str, list[float]],
 ) -> None:
-    fitted, title = model.embedding_, METHODS[name_of(model)].title
+    fitted, title = model.embedding_, model.method.title
     if hasattr(model, "grid_"):  # the rows of one cell would hide each other
         cells, rng = model.grid_.positions, np.random.default_rng(0)
         reach = 0.3 * np.linalg.norm(cells[1:] - cells[0], axis=1).min()
@@ -60,15 +60,15 @@ def _color_and_names(data: Input, observed: Observed) -> tuple[pd.Series | None,
     return color, None if roles.names is None else observed.among(roles.names)
 
 
-def _figure(made: FittedMap) -> Axes:
-    model, data = made.estimator, made.data
+def _figure(made: Mapped) -> Axes:
+    model, data = made.fitted, made.data
     color, names = _color_and_names(data, made.observed)
     if hasattr(model, "grid_"):
         return _kohonen_figure(made, color, names)
     if color is None and made.classes and made.classes.n_clusters > 1:
         color = pd.Series(made.classes.row_labels, dtype="category", name="class")
     labels = [f"{made.title} 1", f"{made.title} 2"]
-    if hasattr(model, "explained_variance_ratio_") and not made.is_turned:
+    if hasattr(model, "explained_variance_ratio_") and not model.alignment:
         labels = share_labels(model)
     if made.explanation:
         return plot.explanation(made.embedding, made.explanation, color, names, axis_labels=labels)
@@ -77,15 +77,15 @@ def _figure(made: FittedMap) -> Axes:
     return plot.scatter(made.embedding, color, names, axis_labels=labels)
 
 
-def _kohonen_figure(made: FittedMap, color: pd.Series | None, names: pd.Series | None) -> Axes:
+def _kohonen_figure(made: Mapped, color: pd.Series | None, names: pd.Series | None) -> Axes:
     """Arrows suit a grid less than planes do."""
     if made.explanation and not made.data.is_pairwise:
         features = made.observed.among(made.data.roles.features).select_dtypes("number")
         best = [name for name in made.explanation.table.index if name in features][:MOST_PLANES]
         if best:
-            return plot.som_planes(made.estimator, features[best])
+            return plot.som_planes(made.fitted, features[best])
     classes: Any = made.classes
-    return plot.som_rows(made.estimator, color, names, classes)
+    return plot.som_rows(made.fitted, color, names, classes)
 
 
 @contextmanager

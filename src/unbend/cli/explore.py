@@ -8,6 +8,7 @@ from unbend.cli.reading import ColumnOptions, read_tables
 from unbend.cli.running import Run, supervise
 from unbend.core.errors import InputError, keeping_notices
 from unbend.io.catalogue import EXAMPLE_PREFIX
+from unbend.methods.catalogue import METHODS
 
 
 def explore_command(
@@ -39,13 +40,12 @@ def explore_command(
 
     def work(run: Run) -> None:
         from unbend.cli import writing
-        from unbend.estimators.umap import UMAP
         from unbend.report.exploration import Report
         from unbend.report.subject import Request, Subject, interpret
 
         path = _destination(output, source)
         writing.check_destinations([source, labels], plot=None, report=path)
-        UMAP(metric=metric or "euclidean", **settings)._validate_params()
+        METHODS["umap"].settings(metric=metric or "euclidean", **settings).check()
         request = Request(source, labels, given, settings, is_command=True)
         with run.progress():
             with keeping_notices() as notices:

@@ -10,13 +10,12 @@ from typing import Any
 
 import dask
 import numpy as np
-from sklearn.utils import get_tags
 
 from unbend.cli import writing
 from unbend.cli.cluster import ClusterOptions
-from unbend.cli.estimators import MethodRequest
 from unbend.cli.reading import ColumnOptions
 from unbend.cli.running import Run
+from unbend.cli.settings import MethodRequest
 from unbend.core.errors import InputError, holding_notices
 from unbend.diagnostics.faithfulness import own_score
 from unbend.distributed.blocks import Blocks, naming
@@ -26,14 +25,17 @@ from unbend.distributed.files.dataset import Dataset, Schema, first_table, prepa
 from unbend.distributed.files.folder import Begun, MapFolder
 from unbend.distributed.files.projection import place_all
 from unbend.distributed.files.survey import Counts, learn, survey
+from unbend.distributed.fitting import fit_blocks
 from unbend.distributed.sampling import SIZE_SETTING, sample_size
 from unbend.io.inputs import Input
 from unbend.io.table import Table, split_headings
 from unbend.io.wording import counted
 from unbend.methods.catalogue import USUAL_METHOD, name_of
+from unbend.methods.settings import Settings
 from unbend.neighbors.novelty import NOVEL
-from unbend.persistence.files import PreparedMap, load, split_model
+from unbend.persistence.files import SavedModel, read_model
 from unbend.preprocess.matching import FittedColumns
+from unbend.preprocess.preparation import PrepareSettings
 
 Reader = Callable[[Table], tuple[Input, FittedColumns]]
 
@@ -50,12 +52,12 @@ def map_in_parts(
     request = replace(request, name=request.name or USUAL_METHOD)
     params = {name: value for name, value in request.params.items() if name != "n_jobs"}
     settings = {"method": request.name, **params, **of_columns.given(), "sample": cluster.sample}
-    folder, preparer = _folder(output, settings), of_columns.preparer(request.metric)
+    folder, preparing = _folder(output, settings), of_columns.settings(request.metric)
     writing.check_destinations([source], plot=None, model=model)
 
     def read(table: Table) -> tuple[Input, FittedColumns]:
-        data = preparer.interpret(table)
-        data = data if request.takes_metric else preparer.without_guessed_curves(data)
+        data = preparing.interpret(table)
+        data = data if request.takes_metric else preparing.without_guessed_curves(data)
         excluded = split_headings(of_columns.exclude or [], table.cells)
         return data, FittedColumns.of(data, list(data.roles.features), excluded)
 
@@ -63,17 +65,15 @@ def map_in_parts(
         sample_size(0)  # refuses a bad one now
         with _opened(run, source, cluster, folder, read) as (dataset, first, digests):
             if (begun := folder.begun(digests)) is None:
-                estimator = request.estimator_for(first, run)[1]
-                preparer.set_params(fill_gaps=not get_tags(estimator).input_tags.allow_nan)
-                begun = _fit(run, dataset, first, preparer, estimator)
+                begun = _fit(run, dataset, first, preparing, request.settings_for(first, run)[1])
                 folder.begin(digests, begun)
-            preparer, estimator = split_model(begun.model)
-            run.say(f"Method: {name_of(estimator)}. {begun.how}")
+            preparation, fitted = begun.model.split()
+            run.say(f"Method: {name_of(fitted.settings)}. {begun.how}")
             if model:
-                writing.draft_model(run, preparer, estimator, model)
+                writing.draft_model(run, preparation, fitted, model)
             _place(run, dataset, begun, folder, with_novelty=False)
     writing.publish_drafts(run)
-    if verdict := own_score(estimator):
+    if verdict := own_score(fitted):
         run.say(f"Faithfulness, on the fitted rows: {verdict}.")
 
 
@@ -86,8 +86,8 @@ def project_in_parts(
     id: str | None,
     color: str | None,
 ) -> None:
-    loaded = load(model)
-    columns = split_model(loaded)[0].columns_
+    loaded = read_model(model)
+    columns = loaded.split()[0].columns
     digest = hashlib.sha256(model.read_bytes()).hexdigest()
     folder = _folder(output, {"the model": digest, "id": id, "color": color})
 
@@ -141,13 +141,19 @@ def _surveyed(run: Run, dataset: Dataset, first: Input) -> tuple[Counts, Any]:
     return counts, telling
 
 
-def _fit(run: Run, dataset: Dataset, first: Input, preparer: Any, estimator: Any) -> Begun:
+def _fit(
+    run: Run, dataset: Dataset, first: Input, preparing: PrepareSettings, settings: Settings
+) -> Begun:
     counts, telling = _surveyed(run, dataset, first)
-    for note in learn(preparer, dataset, telling):
+    preparation = learn(replace(preparing, fill_gaps=not settings.takes_missing), dataset, telling)
+    for note in preparation.notes:
         run.say(note)
-    names, read = [p.name for p in dataset.chunks], partial(prepared_rows, dataset.schema, preparer)
-    how = estimator.fit_blocks(Blocks(dataset.chunks, names, read, np.array(counts.n_observed)))
-    return Begun(counts, PreparedMap.of(preparer, estimator), how)
+    names = [chunk.name for chunk in dataset.chunks]
+    read = partial(prepared_rows, dataset.schema, preparation)
+    fitted, how = fit_blocks(
+        settings, Blocks(dataset.chunks, names, read, np.array(counts.n_observed))
+    )
+    return Begun(counts, SavedModel.of(preparation, fitted), how)
 
 
 def _place(run: Run, dataset: Dataset, begun: Begun, folder: MapFolder, with_novelty: bool) -> int:

@@ -1,10 +1,12 @@
 """`unbend map`: a file in, coordinates and a picture out."""
 
+from dataclasses import replace
+
 from unbend.cli import options
 from unbend.cli.cluster import ClusterOptions
-from unbend.cli.estimators import MethodRequest, gather_params
 from unbend.cli.reading import ColumnOptions, read_tables
 from unbend.cli.running import Run, supervise
+from unbend.cli.settings import MethodRequest, gather_params
 
 
 def map_command(
@@ -70,7 +72,7 @@ def map_command(
         # These are slow to import, so they wait until `--help` is past and Ctrl-C is handled.
         from unbend.cli import summary, writing
         from unbend.cli.classes import find_classes, parse_classes, profile_frame
-        from unbend.cli.mapping import fit_map
+        from unbend.cli.mapping import make_map
         from unbend.cli.references import Reference
 
         writing.check_destinations(
@@ -83,19 +85,19 @@ def map_command(
         n_classes = parse_classes(classes, profiles is not None)
 
         with run.progress():
-            tables = read_tables(source, labels, earlier.preparer if earlier else None)
+            tables = read_tables(source, labels, earlier.preparation if earlier else None)
             if earlier:
-                preparer, data = earlier.interpret(*tables, of_columns, request.metric)
+                preparing, data = earlier.interpret(*tables, of_columns, request.metric)
             else:
-                preparer = of_columns.preparer(request.metric)
-                data = preparer.interpret(*tables)
+                preparing = of_columns.settings(request.metric)
+                data = preparing.interpret(*tables)
             writing.check_room(output, data)
-            made = fit_map(run, preparer, data, request, earlier)
+            made = make_map(run, preparing, data, request, earlier)
             if model:
-                preparer.signposts_ = made.signposts()
-                writing.draft_model(run, preparer, made.estimator, model)
+                preparation = replace(made.preparation, signposts=made.signposts())
+                writing.draft_model(run, preparation, made.fitted, model)
             if n_classes:
-                made.classes = find_classes(run, made.estimator, made.observed, n_classes)
+                made.classes = find_classes(run, made.fitted, made.observed, n_classes)
             if made.classes and profiles:
                 writing.draft(run, profile_frame(data, made.observed, made.classes), profiles)
             if explain:
@@ -105,7 +107,7 @@ def map_command(
                 from unbend.cli.drawing import draw_map
 
                 draw_map(run, plot, made)
-            verdict = None if quiet else summary.faithfulness(made.estimator, made.observed.values)
+            verdict = None if quiet else summary.faithfulness(made.fitted, made.observed.values)
         writing.publish_map(run, source, output, data, made.observed, made.embedding, made.extras())
         run.say(f"Faithfulness: {verdict}.")
 

@@ -1,46 +1,45 @@
 """A fitted map, with all that a command knows about it."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import get_tags
 
-from unbend.cli.estimators import MethodRequest
 from unbend.cli.reading import prepare_rows
 from unbend.cli.references import Reference
 from unbend.cli.running import Run
+from unbend.cli.settings import MethodRequest
 from unbend.diagnostics.explanation import Explanation
-from unbend.estimators.som_base import KohonenMap
 from unbend.graph.partitions import Classes
 from unbend.io.inputs import Input
 from unbend.io.observed import Observed
 from unbend.io.table import as_text
-from unbend.preprocess.preparation import Preparer
+from unbend.methods.fitting import FittedMap, fit_map
+from unbend.methods.refitting import fit_like
+from unbend.preprocess.preparation import Preparation, PrepareSettings
 
 _MOST_SIGNPOSTS = 40
 
 
 @dataclass
-class FittedMap:
+class Mapped:
     data: Input
     observed: Observed
     title: str
-    estimator: Any
-    is_turned: bool
+    preparation: Preparation
+    fitted: FittedMap
     classes: Classes | None = None
     explanation: Explanation | None = None
 
     @property
     def embedding(self) -> np.ndarray:
         """Of the observed rows."""
-        return self.estimator.embedding_
+        return self.fitted.embedding_
 
     def extras(self) -> dict[str, np.ndarray]:
         extras = {}
-        if isinstance(self.estimator, KohonenMap):
-            extras["cell"] = self.estimator.labels_
+        if hasattr(self.fitted, "grid_"):
+            extras["cell"] = self.fitted.labels_
         if self.classes:
             extras["class"] = self.classes.row_labels
         return extras
@@ -61,20 +60,25 @@ def _middle_row(points: pd.DataFrame) -> list[float]:
     return points.iloc[((points - points.median()) ** 2).sum(axis="columns").argmin()].tolist()
 
 
-def fit_map(
-    run: Run, preparer: Preparer, data: Input, request: MethodRequest, reference: Reference | None
-) -> FittedMap:
+def make_map(
+    run: Run,
+    preparing: PrepareSettings,
+    data: Input,
+    request: MethodRequest,
+    reference: Reference | None,
+) -> Mapped:
     if not request.takes_metric:
-        data = preparer.without_guessed_curves(data)
+        data = preparing.without_guessed_curves(data)
     run.say(data.summary())
-    title, estimator = request.estimator_for(data, run)
-    preparer.set_params(fill_gaps=not get_tags(estimator).input_tags.allow_nan)
-    observed = prepare_rows(run, preparer, data)
+    title, settings = request.settings_for(data, run)
+    preparation, observed = prepare_rows(
+        run, replace(preparing, fill_gaps=not settings.takes_missing), data
+    )
     places = reference.places_of(data, observed) if reference else None
     with data.naming_rows(observed.rows):
         if reference:
-            estimator.fit_like(reference.estimator, observed.values, places=places)
-            run.say(reference.verdict(estimator.embedding_, places))
+            fitted = fit_like(settings, reference.fitted, observed.values, places)
+            run.say(reference.verdict(fitted.embedding_, places))
         else:
-            estimator.fit(observed.values)
-    return FittedMap(data, observed, title, estimator, is_turned=bool(reference))
+            fitted = fit_map(settings, observed.values)
+    return Mapped(data, observed, title, preparation, fitted)

@@ -42,19 +42,21 @@ def project_command(
 
         from unbend.cli import writing
         from unbend.io.coordinates import place_rows, row_names
-        from unbend.persistence.files import load, split_model
+        from unbend.persistence.files import read_model
 
         writing.check_destinations([source, model, labels], plot=plot, coordinates=output)
         with run.progress():
-            preparer, estimator = split_model(load(model))
-            estimator.set_params(n_jobs=jobs if jobs is not None else -1, device=device or "cpu")
-            estimator.set_params(verbose=False).set_output(transform="default")
-            data = preparer.columns_.interpret(*read_tables(source, labels, preparer), id, color)
+            preparation, fitted = read_model(model).split()
+            n_jobs = -1 if jobs is None else jobs
+            fitted = fitted.with_settings(n_jobs=n_jobs, device=device or "cpu", verbose=False)
+            data = preparation.columns.interpret(
+                *read_tables(source, labels, preparation), id, color
+            )
             run.say(data.summary())
             writing.check_room(output, data)
-            observed = preparer.apply(data, is_new=True)
+            observed = preparation.apply(data, is_new=True)
             with task("Placing"):
-                placed, extras = place_rows(estimator, data, observed, with_novelty=True)
+                placed, extras = place_rows(fitted, data, observed, with_novelty=True)
             if plot:
                 from unbend.cli.drawing import draw_projection
 
@@ -63,10 +65,10 @@ def project_command(
                     plot,
                     data,
                     observed,
-                    estimator,
+                    fitted,
                     placed,
                     extras["novelty"],
-                    preparer.signposts_,
+                    preparation.signposts,
                 )
         writing.publish_map(run, source, output, data, observed, placed, extras)
         run.say(_novel_rows(extras["novelty"], observed.among(row_names(data.roles))))

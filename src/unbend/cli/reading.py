@@ -12,12 +12,12 @@ if TYPE_CHECKING:
     from unbend.io.inputs import Input
     from unbend.io.observed import Observed
     from unbend.io.table import Table
-    from unbend.preprocess.preparation import Preparer
+    from unbend.preprocess.preparation import Preparation, PrepareSettings
 
 
 @dataclass(frozen=True)
 class ColumnOptions:
-    """The parameters of a `Preparer`, or None where the option was not given."""
+    """`PrepareSettings`, or None where the option was not given."""
 
     kind: str | None
     similarity: str | None
@@ -32,21 +32,26 @@ class ColumnOptions:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {k: v if isinstance(v, list) else str(v) for k, v in values.items() if v}
 
-    def preparer(self, metric: str | None) -> "Preparer":
-        from unbend.preprocess.preparation import Preparer
+    def settings(self, metric: str | None) -> "PrepareSettings":
+        from unbend.preprocess.preparation import PrepareSettings
 
-        return Preparer(**self.given(), metric=metric, fill_gaps=True)
+        return PrepareSettings(**self.given(), metric=metric, fill_gaps=True)
 
 
 def read_tables(
-    source: str, labels: Path | None, like: "Preparer | None" = None
+    source: str, labels: Path | None, like: "Preparation | None" = None
 ) -> "tuple[Table, Table | None]":
     with task("Reading"):
-        table = read_table(source, like.columns_.part if like else None)
+        table = read_table(source, like.columns.part if like else None)
         return table, read_table(labels) if labels else None
 
 
-def prepare_rows(run: Run, preparer: "Preparer", data: "Input") -> "Observed":
-    for note in preparer.learn(data):
+def prepare_rows(
+    run: Run, settings: "PrepareSettings", data: "Input"
+) -> "tuple[Preparation, Observed]":
+    from unbend.preprocess.preparation import Preparation
+
+    preparation = Preparation.of(data, settings)
+    for note in preparation.notes:
         run.say(note)
-    return preparer.apply(data)
+    return preparation, preparation.apply(data)

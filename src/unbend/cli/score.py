@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 from unbend.cli import options
-from unbend.cli.estimators import arguments_for, gather_params
 from unbend.cli.reading import ColumnOptions, prepare_rows, read_tables
 from unbend.cli.running import Run, supervise
+from unbend.cli.settings import arguments_for, gather_params
 
 if TYPE_CHECKING:
     from unbend.diagnostics.scores import Scores
@@ -54,12 +54,12 @@ def score_command(
         writing.check_destinations([source, coordinates, labels], plot=plot, table=output)
         given = gather_params(params or [], shorthands)
         with run.progress():
-            preparer = of_columns.preparer(given.get("metric"))
-            data = preparer.interpret(*read_tables(source, labels))
+            preparing = of_columns.settings(given.get("metric"))
+            data = preparing.interpret(*read_tables(source, labels))
             run.say(data.summary())
             whole_map = read_coordinates(coordinates, data.roles)
             arguments = arguments_for(score, data.metric, given)
-            observed = prepare_rows(run, preparer, data)
+            _, observed = prepare_rows(run, preparing, data)
             layout = whole_map if observed.rows is None else whole_map[observed.rows]
             with data.naming_rows(observed.rows):
                 scores = score(observed.values, layout, **arguments)

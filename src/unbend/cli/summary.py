@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.cli.estimators import settings_of
+from unbend.cli.settings import settings_of
 from unbend.core.codes import are_codes
 from unbend.core.progress import showing_nothing, task
 from unbend.diagnostics.explanation import Explanation, explain
@@ -13,23 +13,24 @@ from unbend.diagnostics.faithfulness import own_score
 from unbend.diagnostics.scores import score
 from unbend.io.inputs import Input
 from unbend.io.observed import Observed
+from unbend.methods.fitting import FittedMap
 
 _QUICK_SAMPLE = 200
 _MOST_NAMED = 5
 
 
-def faithfulness(estimator: Any, values: Any) -> str:
+def faithfulness(fitted: FittedMap, values: Any) -> str:
     """A method's own measure costs nothing. The others' neighbours are checked on a sample."""
-    return own_score(estimator) or _neighbors_kept(estimator, values)
+    return own_score(fitted) or _neighbors_kept(fitted, values)
 
 
-def _neighbors_kept(estimator: Any, values: Any) -> str:
+def _neighbors_kept(fitted: FittedMap, values: Any) -> str:
     if len(values) < 3:
         return "too few rows to tell"
     k = min(10, (len(values) - 1) // 2)
     with task("Checking the map"), showing_nothing():
-        settings = settings_of(estimator, "metric", "metric_params", "n_jobs")
-        scores = score(values, estimator.embedding_, k, sample_size=_QUICK_SAMPLE, **settings)
+        settings = settings_of(fitted, "metric", "metric_params", "n_jobs")
+        scores = score(values, fitted.embedding_, k, sample_size=_QUICK_SAMPLE, **settings)
     sample = "" if scores.is_exact else f", on {_QUICK_SAMPLE} rows"
     return (
         f"trustworthiness {scores.trustworthiness:.2f}; {scores.neighbor_recall:.0%} of a row's "

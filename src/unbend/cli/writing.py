@@ -62,11 +62,11 @@ def check_room(output: Path | None, data: Input) -> None:
         require_fit(len(data.roles.features))
 
 
-def draft_model(run: Run, preparer: Any, estimator: Any, path: Path) -> None:
-    from unbend.persistence.files import PreparedMap, write_model
+def draft_model(run: Run, preparation: Any, fitted: Any, path: Path) -> None:
+    from unbend.persistence.files import SavedModel, write_model
 
     with run.outputs.open(path) as file:
-        write_model(PreparedMap.of(preparer, estimator), file)
+        write_model(SavedModel.of(preparation, fitted), file)
 
 
 def draft(run: Run, table: pd.DataFrame, path: Path) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import cache
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -27,7 +28,7 @@ class Range:
         return self.low < value < self.high or at_an_end in "[]"
 
     def __str__(self) -> str:
-        return f"{self.ends[0]}{self.low}, {self.high}{self.ends[1]}"
+        return f"the range {self.ends[0]}{self.low}, {self.high}{self.ends[1]}"
 
 
 Auto = Literal["auto"]
@@ -43,6 +44,13 @@ _KINDS: dict[Any, tuple[str, Callable[[Any], bool]]] = {
     float: ("a float", lambda value: isinstance(value, Real)),
     np.ndarray: ("an array-like", lambda value: _is_array_like(value)),
 }
+
+
+@cache
+def field_names(kind: Any) -> list[str]:
+    """In the order of the signature: a class's own, and then those that it inherits."""
+    declared = [name for base in kind.__mro__ for name in vars(base).get("__annotations__", ())]
+    return sorted((field.name for field in fields(kind)), key=declared.index)
 
 
 def check_fields(settings: Any, owner: str) -> None:
@@ -64,8 +72,8 @@ def _choices(hint: Any) -> list[tuple[str, Callable[[Any], bool]]]:
         words = f"one of {', '.join(map(repr, arguments))}" if arguments[1:] else repr(*arguments)
         return [(words, lambda value: isinstance(value, str) and value in arguments)]
     if kind is Annotated:
-        (words, accepts), bounds = _KINDS[arguments[0]], arguments[1]
-        return [(f"{words} in the range {bounds}", lambda v: accepts(v) and v in bounds)]
+        (words, accepts), allowed = _choices(arguments[0])[0], arguments[1]
+        return [(f"{words} in {allowed}", lambda value: accepts(value) and value in allowed)]
     if kind is Any:
         return [("anything", lambda value: True)]
     return [_KINDS.get(kind, (f"a {kind.__name__}", lambda value: isinstance(value, kind)))]

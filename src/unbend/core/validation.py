@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from unbend.core.devices import free_card_memory, is_card_input, to_host, uses_card, view_on_card
+from unbend.core.devices import (
+    CPU,
+    CUDA,
+    free_card_memory,
+    is_card_input,
+    to_host,
+    uses_card,
+    view_on_card,
+)
 from unbend.core.errors import InputError, notify
 from unbend.core.memory import free_memory
 from unbend.core.types import Array, Table
@@ -24,8 +32,11 @@ def as_table(X: Any, *, missing: bool = False) -> Table:
         return _as_card_table(view_on_card(X), missing)
     if uses_card() and scipy.sparse.issparse(X):
         raise InputError(
-            "Sparse input does not run on device='cuda'. Make it dense with .toarray(), or set "
-            "device='cpu'."
+            "Sparse input does not run on ",
+            CUDA,
+            ". Make it dense with .toarray(), or set ",
+            CPU,
+            ".",
         )
     if hasattr(type(X), "obsm"):  # NumPy would take it apart value by value, for minutes
         raise InputError("An AnnData object is not a table. Give its X, or an array from its obsm.")
@@ -117,7 +128,9 @@ def require_card_memory(n_bytes: float, purpose: str, remedy: str) -> None:
     if n_bytes > (free := free_card_memory()):
         raise InputError(
             f"{purpose} needs about {_in_words(n_bytes)} of the GPU's memory, and "
-            f"{_in_words(free)} is free. {remedy} Or set device='cpu'."
+            f"{_in_words(free)} is free. {remedy} Or set ",
+            CPU,
+            ".",
         )
 
 

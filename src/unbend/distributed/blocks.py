@@ -84,8 +84,8 @@ def naming(block: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        message = " ".join(str(error).split())
-        raise InputError(message if block in message else f"In {block}: {message}") from error
+        cause = error if isinstance(error, InputError) else " ".join(str(error).split())
+        raise InputError("" if block in str(error) else f"In {block}: ", cause) from error
 
 
 def in_whole_rows(X: Any) -> Any:

@@ -9,11 +9,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 
+from unbend.core.constraints import field_names
 from unbend.core.errors import InputError
 from unbend.core.types import Array
 from unbend.distributed import is_dask
 from unbend.estimators.pickling import reduce_by_name
-from unbend.methods.catalogue import name_of
+from unbend.methods.catalogue import method_of
 from unbend.methods.compat.translation import translate
 from unbend.methods.fitting import FittedMap, axis_names, fit_map
 from unbend.methods.refitting import fit_like
@@ -29,9 +30,9 @@ def constructor(
     kind: Any = settings
 
     def __init__(self: Any, /, *args: Any, **keywords: Any) -> None:
-        vars(self).update(vars(kind(*args, **translate(kind.compat, keywords))))
+        vars(self).update(vars(kind(*args, **translate(getattr(kind, "compat", {}), keywords))))
 
-    own = map(signature(kind).parameters.__getitem__, kind.names())
+    own = map(signature(kind).parameters.__getitem__, field_names(kind))
     plain = [parameter.replace(annotation=Parameter.empty) for parameter in own]
     vars(__init__)["__signature__"] = Signature(
         [Parameter("self", Parameter.POSITIONAL_OR_KEYWORD), *plain]
@@ -144,7 +145,7 @@ class Embedder(TransformerMixin, BaseEstimator):
         from unbend.persistence.pickles import from_state
 
         usual = self._settings_type()
-        attributes, fitted = from_state(state, name_of(usual))
+        attributes, fitted = from_state(state, method_of(usual).estimator)
         vars(self).update(vars(usual) | attributes)
         if fitted:
             self._show(fitted)
@@ -152,7 +153,7 @@ class Embedder(TransformerMixin, BaseEstimator):
     @property
     def _settings(self) -> Any:
         kind = self._settings_type
-        return kind(**{name: getattr(self, name) for name in kind.names()})
+        return kind(**{name: getattr(self, name) for name in field_names(kind)})
 
     @property
     def _fitted(self) -> FittedMap:

@@ -60,8 +60,7 @@ class KohonenMap(Embedder):
             `.cell_labels`, `.row_labels`, `.profiles`, `.n_clusters`, `.sizes`, `.stability`,
             `.class_stability` and `.linkage`.
         """
-        with (fitted := self._fitted).running():
-            return fitted.model.cluster(n_clusters, fitted.settings.train, n_seeds)
+        return self._fitted.cluster(n_clusters, n_seeds)
 
 
 class SOM(KohonenMap):

@@ -1,7 +1,6 @@
 """The table that a map is written as, and reading one back."""
 
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,25 +11,26 @@ from unbend.io.inputs import Input
 from unbend.io.observed import Observed, refuse_infinity
 from unbend.io.roles import Choices, Roles, assign_roles
 from unbend.io.table import Table, as_text, unused_heading
+from unbend.methods.fitting import FittedMap, axis_names
 
 AXIS_HEADING = r"axis_\d+"
 
 
 def place_rows(
-    estimator: Any, data: Input, observed: Observed, with_novelty: bool
+    fitted: FittedMap, data: Input, observed: Observed, with_novelty: bool
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """New rows' out-of-sample embedding, and the `extras` of `coordinate_frame`."""
-    is_named = hasattr(estimator, "feature_names_in_")
-    rows = observed.values if is_named else observed.values.to_numpy()
-    is_grid, extras = hasattr(estimator, "grid_"), {}
+    is_named = hasattr(fitted, "feature_names_in_")
+    rows = observed.values.to_numpy() if fitted.feature_names is None else observed.values
+    is_grid, extras = hasattr(fitted, "grid_"), {}
     with data.naming_rows(observed.rows):
         if is_grid:
-            extras["cell"] = estimator.predict(rows) if len(rows) else np.empty(0, int)
-            Y = estimator.grid_.positions[extras["cell"]].astype(estimator.embedding_.dtype)
+            extras["cell"] = fitted.predict(rows) if len(rows) else np.empty(0, int)
+            Y = fitted.grid_.positions[extras["cell"]].astype(fitted.embedding_.dtype)
         else:
-            Y = np.asarray(estimator.transform(rows)) if len(rows) else estimator.embedding_[:0]
+            Y = fitted.transform(rows) if len(rows) else fitted.embedding_[:0]
         if with_novelty:
-            extras["novelty"] = estimator.novelty(rows).round(1) if len(rows) else np.empty(0)
+            extras["novelty"] = fitted.novelty(rows).round(1) if len(rows) else np.empty(0)
     return Y, extras
 
 
@@ -42,7 +42,7 @@ def coordinate_frame(
     A row that was not among the observed keeps its place, with empty coordinates.
     """
     index, mapped = roles.features.index, observed.among(roles.features.iloc[:, :0]).index
-    axes = pd.DataFrame(embedding, mapped, [f"axis_{i + 1}" for i in range(embedding.shape[1])])
+    axes = pd.DataFrame(embedding, mapped, axis_names(embedding.shape[1]))
     whole = {name: "Int64" for name, values in extras.items() if values.dtype.kind == "i"}
     numbers = pd.DataFrame(extras, mapped).astype(whole).reindex(index)
     if observed.counts is not None:

@@ -40,7 +40,7 @@ def fit_map(settings: Settings, X: Any, **given: Any) -> "FittedMap":
 class FittedMap:
     """A model, with all that it takes to read new input for it."""
 
-    settings: Settings
+    settings: Any  # `Settings`
     fitted_metric: Metric
     n_features_in_: int
     feature_names: Array | None
@@ -95,6 +95,10 @@ class FittedMap:
 
     def predict(self, X: Any) -> Array:
         return self.ask("predict", X)
+
+    def cluster(self, n_clusters: int | str, n_seeds: int = 10) -> Any:
+        with self.running():
+            return self.model.cluster(n_clusters, self.settings.train, n_seeds)
 
     def _aligned(self, points: Array) -> Array:
         return self.alignment.apply(points) if self.alignment else points

@@ -1,7 +1,7 @@
 """What the settings of all methods share. The estimators' docstrings describe each field."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -27,14 +27,8 @@ class Settings:
 
     compat: ClassVar[Rules] = {}  # the keywords of other libraries that it also takes
 
-    @classmethod
-    def names(cls) -> list[str]:
-        """In the order of the signature: its own, and then the shared ones."""
-        declared = [name for kind in cls.__mro__ for name in vars(kind).get("__annotations__", ())]
-        return sorted((field.name for field in fields(cls)), key=declared.index)
-
     def as_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in sorted(self.names())}
+        return dict(sorted(vars(self).items()))
 
     def updated(self, **keywords: Any) -> Self:
         return replace(self, **translate(self.compat, keywords, self.as_dict()))

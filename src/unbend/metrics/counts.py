@@ -1,6 +1,7 @@
 """Metrics for counts, abundances and proportions. A row's profile is the row over its sum."""
 
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -91,6 +92,7 @@ class KullbackLeibler(OfProfiles):
     """The mean of the two directions. A zero would make it infinite, so none may remain."""
 
     power = 2
+    floor: Any = None  # the proportion that a zero counts as, without a pseudocount
 
     def __init__(self, pseudocount: float | None = None) -> None:
         if pseudocount is not None and not (

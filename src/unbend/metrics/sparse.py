@@ -10,7 +10,14 @@ from unbend.core.compiler import Compiled
 from unbend.core.types import Array, Table
 from unbend.metrics.base import Metric
 from unbend.metrics.counts import Hellinger, Jaccard
-from unbend.metrics.norms import Cosine, Euclidean, Manhattan, Minkowski, SquaredEuclidean
+from unbend.metrics.norms import (
+    Cosine,
+    Euclidean,
+    Manhattan,
+    Minkowski,
+    PartialEuclidean,
+    SquaredEuclidean,
+)
 
 # Up to here a dense copy is not much larger than the table or its graph, and has a faster search.
 _MAX_DENSE_COLUMNS, _MAX_COLUMNS_PER_ENTRY = 256, 16
@@ -49,7 +56,9 @@ def _directions(rows: Table) -> Table:
 
 # Each metric's `convert`, for a float64 CSR array with no stored zero, which it may overwrite.
 CONVERSIONS: dict[type, Callable[[Table], Table]] = {
-    **dict.fromkeys((Euclidean, SquaredEuclidean, Manhattan, Minkowski), lambda rows: rows),
+    **dict.fromkeys(
+        (Euclidean, PartialEuclidean, SquaredEuclidean, Manhattan, Minkowski), lambda rows: rows
+    ),
     Cosine: _directions,
     Hellinger: lambda rows: _divided(rows, rows.sum(axis=1)).sqrt(),
     Jaccard: lambda rows: rows.sign(),

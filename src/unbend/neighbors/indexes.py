@@ -15,7 +15,7 @@ from unbend.backends.cpu.scan import Panels
 from unbend.backends.cpu.shortlist import NO_ROW
 from unbend.backends.primitives import pack_panels, scan_everything
 from unbend.core.compiler import Compiled
-from unbend.core.devices import arrays_like, for_row_blocks, is_on_card, to_card
+from unbend.core.devices import CPU, CUDA, arrays_like, for_row_blocks, is_on_card, to_card
 from unbend.core.errors import InputError
 from unbend.core.types import Array, Move, Table
 from unbend.formulas.metrics import squared
@@ -49,8 +49,7 @@ class Index(ABC):
     def on_card(self) -> "Index":
         """One that searches the same rows there."""
         raise InputError(
-            "A model that was fitted on sparse rows does not run on device='cuda'. Set "
-            "device='cpu'."
+            "A model that was fitted on sparse rows does not run on ", CUDA, ". Set ", CPU, "."
         )
 
     def search(

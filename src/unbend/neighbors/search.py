@@ -6,7 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from unbend.core.devices import arrays_like, for_row_blocks, is_on_card, to_host, uses_card
+from unbend.core.devices import (
+    CPU,
+    CUDA,
+    arrays_like,
+    for_row_blocks,
+    is_on_card,
+    to_host,
+    uses_card,
+)
 from unbend.core.errors import InputError
 from unbend.core.progress import task
 from unbend.core.running import Seed, make_rng, running
@@ -95,10 +103,9 @@ def nearest_neighbors(
 def require_card_metric(metric: MetricChoice, params: Mapping[str, Any] | None) -> None:
     norm: Any = make_metric(metric, params)
     if type(norm) not in _CARD_NORMS or norm.p not in (1, 2):
-        raise InputError(
-            f"metric={metric!r} does not run on device='cuda'. Use 'euclidean', 'manhattan', "
-            "'cosine', 'correlation' or 'minkowski' with p of 1 or 2, or set device='cpu'."
-        )
+        others = "'euclidean', 'manhattan', 'cosine', 'correlation' or 'minkowski' with p of 1 or 2"
+        fault = f"metric={metric!r} does not run on "
+        raise InputError(fault, CUDA, f". Use {others}, or set ", CPU, ".")
 
 
 @dataclass(frozen=True, eq=False)

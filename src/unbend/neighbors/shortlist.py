@@ -16,32 +16,32 @@ from unbend.neighbors.ivf import IvfIndex, ivf_index, tuning_sample
 
 _MIN_FEATURES = 384
 _AXES = 128
-_SHORTLIST_RECALL = 0.988  # what is left of the target goes to the cells
+_SHORTLIST_RECALL = 0.988  # what is left of the target goes to the lists
 _MAX_SHORTLIST = 6  # times k; a longer one would cost more than the axes save
 _LONG_LIST = 1500  # in which tuning looks for the true neighbours
 
 
 class ShortlistIndex(Index):
-    def __init__(self, points: Array, directions: Array, cells: IvfIndex, length: int) -> None:
-        self.points, self.directions, self.cells, self.length = points, directions, cells, length
+    def __init__(self, points: Array, directions: Array, lists: IvfIndex, length: int) -> None:
+        self.points, self.directions, self.lists, self.length = points, directions, lists, length
 
     def search_block(self, queries: Array, k: int) -> tuple[Array, Array]:
         reduced = dot_rows(queries, self.directions)
-        candidates = self.cells.search_block(reduced, max(self.length, k))[0]
+        candidates = self.lists.search_block(reduced, max(self.length, k))[0]
         return nearest_candidates(self.points, queries, candidates, k)
 
     def work_per_query(self) -> int:
-        return self.cells.work_per_query() + 4 * (_AXES + self.length) * self.points.shape[1]
+        return self.lists.work_per_query() + 4 * (_AXES + self.length) * self.points.shape[1]
 
     def fast_order(self) -> Array:
-        return self.cells.fast_order()
+        return self.lists.fast_order()
 
     def on_card(self) -> FlatIndex:
         return FlatIndex(to_card(self.points), squared)
 
 
 def approximate_index(points: Array, term: Compiled, k: int, rng: np.random.Generator) -> Index:
-    """A tuned shortlist where that suits the rows, and otherwise tuned cells."""
+    """A tuned shortlist where that suits the rows, and otherwise tuned lists."""
     is_wide = term is squared and points.shape[1] >= _MIN_FEATURES
     return (is_wide and _shortlist_index(points, k, rng)) or ivf_index(points, term, k, rng)
 
@@ -56,11 +56,11 @@ def _shortlist_index(points: Array, k: int, rng: np.random.Generator) -> Shortli
         reduced[start:stop] = dot_rows(points[start:stop], directions)
 
     for_blocks(reduce, len(points), 1024)
-    sample, cells = tuning_sample(len(points), rng), IvfIndex.of(reduced, squared, rng)
+    sample, lists = tuning_sample(len(points), rng), IvfIndex.of(reduced, squared, rng)
 
     # No row is nearer than it is along the axes, so true neighbours seldom lie far down the list.
     most = _MAX_SHORTLIST * (k + 1)
-    ranked, _ = cells.search_everything(
+    ranked, _ = lists.search_everything(
         reduced[sample], min(len(points), max(_LONG_LIST, 4 * most))
     )
     true_rows, true_raw = nearest_candidates(points, points[sample], ranked, k + 1)
@@ -69,6 +69,6 @@ def _shortlist_index(points: Array, k: int, rng: np.random.Generator) -> Shortli
     enough = is_true.mean(axis=0).cumsum() >= _SHORTLIST_RECALL * k
     if not enough.any():
         return None
-    index = ShortlistIndex(points, directions, cells, 1 + int(enough.argmax()))
-    cells.tune(index, points[sample], reduced[sample], true_rows, true_raw)
+    index = ShortlistIndex(points, directions, lists, 1 + int(enough.argmax()))
+    lists.tune(index, points[sample], reduced[sample], true_rows, true_raw)
     return index

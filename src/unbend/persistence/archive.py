@@ -14,8 +14,9 @@ from unbend.core.errors import InputError
 from unbend.core.types import Array
 from unbend.core.validation import require_memory
 from unbend.io.sources import unpacked_size
+from unbend.persistence import VERSION
 
-FORMAT, VERSION = "unbend model", 1
+FORMAT = "unbend model"
 _MANIFEST = "model.json"
 _LARGEST_MANIFEST = 2**26
 _MOST_PACKED = 100  # we write no compression, and a repacked model shrinks far less than this
@@ -39,7 +40,8 @@ def write_archive(file: BinaryIO, tree: Any, arrays: list[Array]) -> None:
         archive.writestr(ZipInfo(_MANIFEST), text)
 
 
-def read_archive(path: Path) -> tuple[Any, list[Array]]:
+def read_archive(path: Path) -> tuple[int, Any, list[Array]]:
+    """The version of its format, its tree and its arrays."""
     if not path.is_file():
         problem = "is not a file" if path.exists() else "does not exist"
         raise InputError(f"{path} {problem}. Give a model that --model or unbend.save wrote.")
@@ -48,8 +50,9 @@ def read_archive(path: Path) -> tuple[Any, list[Array]]:
             raise _foreign(path)
         try:
             with ZipFile(file) as archive:
-                tree = _checked_tree(archive, path)
-                return tree, [_array(archive, n) for n in range(len(archive.infolist()) - 1)]
+                manifest = _checked_manifest(archive, path)
+                arrays = [_array(archive, n) for n in range(len(archive.infolist()) - 1)]
+                return manifest["version"], manifest["model"], arrays
         except InputError:
             raise
         except (*_ZIP_ERRORS, ValueError, KeyError, MemoryError) as error:
@@ -63,7 +66,7 @@ def damaged(path: Path, cause: object) -> InputError:
     )
 
 
-def _checked_tree(archive: ZipFile, path: Path) -> Any:
+def _checked_manifest(archive: ZipFile, path: Path) -> Any:
     """All that can be refused is refused here, before any array is read."""
     if _MANIFEST not in archive.namelist():
         raise _foreign(path)
@@ -82,10 +85,12 @@ def _checked_tree(archive: ZipFile, path: Path) -> Any:
             f"{path} is in model format version {version}, which is newer than the {VERSION} that "
             f"{_release()} reads. Upgrade unbend."
         )
-    if version != VERSION or manifest["checksum"] != _checksum(manifest["model"], archive):
+    if version not in range(1, VERSION + 1) or manifest["checksum"] != _checksum(
+        manifest["model"], archive
+    ):
         raise damaged(path, "it was changed after it was saved")
     require_memory(2 * size, f"The model in {path}", "Load it on a larger machine.")
-    return manifest["model"]
+    return manifest
 
 
 def _checksum(tree: Any, archive: ZipFile) -> str:

@@ -1,4 +1,4 @@
-"""Between a model and a tree of JSON with a list of arrays.
+"""Between a record of plain values and a tree of JSON with a list of arrays.
 
 Null, booleans, text, finite numbers and lists stand for themselves. Any other value is an object
 whose first key says what it is.
@@ -6,6 +6,7 @@ whose first key says what it is.
 
 import datetime
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,6 @@ import scipy.sparse
 
 from unbend.core.errors import InputError
 from unbend.core.types import Array
-from unbend.persistence.schema import FUNCTIONS, TYPES, put_together, take_apart
 
 _GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 
@@ -25,11 +25,7 @@ class Encoder:
         self._numbers: dict[int, int] = {}  # an array that several parts share is stored once
 
     def encode(self, value: Any, name: str) -> Any:
-        """`name` is that of the attribute which holds `value`, for a refusal."""
-        if type(value) in TYPES.values():
-            groups = take_apart(value).items()
-            encoded = {group: {k: self.encode(v, k) for k, v in d.items()} for group, d in groups}
-            return {"type": type(value).__name__, **encoded}
+        """`name` is the key that holds `value`, for a refusal."""
         match value:
             case str():
                 return str(value)
@@ -43,6 +39,8 @@ class Encoder:
                 return [self.encode(item, name) for item in value]
             case tuple():
                 return {"tuple": self.encode(list(value), name)}
+            case dict() if all(type(key) is str for key in value):
+                return {"fields": {key: self.encode(item, key) for key, item in value.items()}}
             case dict():
                 return {"dict": self.encode([list(item) for item in value.items()], name)}
             case pd.Index():
@@ -67,9 +65,6 @@ class Encoder:
                 "shape": list(map(int, value.shape)),
                 "as": _sparse_name(value),
             }
-        for known, function in FUNCTIONS.items():
-            if value is function:
-                return {"function": known}
         raise _unfit(value, name)
 
     def _store(self, array: Array) -> int:
@@ -79,19 +74,15 @@ class Encoder:
         return self._numbers[id(array)]
 
 
-def decode(tree: Any, arrays: list[Array]) -> Any:
-    def values_of(nodes: dict[str, Any]) -> dict[str, Any]:
-        return {name: value_of(node) for name, node in nodes.items()}
+def decode(tree: Any, arrays: list[Array], other_kinds: Callable[..., Any] | None = None) -> Any:
+    """`other_kinds(node, value_of)` reads those of an older format."""
 
     def value_of(node: Any) -> Any:
         match node:
             case list():
                 return [value_of(item) for item in node]
-            case {"type": name, "state": state}:
-                if name not in TYPES:
-                    raise ValueError(f"{name!r} is no part of a model")
-                arguments = values_of(node["arguments"]) if "arguments" in node else None
-                return put_together(TYPES[name], arguments, values_of(state))
+            case {"fields": nodes}:
+                return {key: value_of(item) for key, item in nodes.items()}
             case {"number": number, "dtype": dtype}:
                 return np.array(value_of(number), dtype)[()]
             case {"float": text}:
@@ -118,8 +109,8 @@ def decode(tree: Any, arrays: list[Array]) -> Any:
                 return generator
             case {"sparse": numbers, "shape": shape, "as": name}:
                 return _sparse(tuple(arrays[number] for number in numbers), tuple(shape), name)
-            case {"function": name}:
-                return FUNCTIONS[name]
+            case dict() if other_kinds:
+                return other_kinds(node, value_of)
             case dict():
                 raise ValueError(f"{list(node)[:1]} is no kind of value")
         return node

@@ -52,4 +52,6 @@ def biplot(
     variables = getattr(model, "feature_names_in_", numbered)
     longest = np.argsort(-np.linalg.norm(loadings, axis=1), kind="stable")[:max_arrows]
     arrows = {str(variables[i]): loadings[i] for i in longest}
-    return scatter_with_marks(model._unturned, color, names, arrows, {}, ax, share_labels(model))
+    return scatter_with_marks(
+        model._fitted.model.embedding, color, names, arrows, {}, ax, share_labels(model)
+    )

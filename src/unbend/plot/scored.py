@@ -1,20 +1,22 @@
 """Maps with their scores."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from unbend.core.errors import InputError
 from unbend.core.palette import PAPER
-from unbend.diagnostics.comparison import Comparison
 from unbend.diagnostics.scores import Scores
-from unbend.estimators.som_base import KohonenMap
 from unbend.plot.colors import gradient
 from unbend.plot.dots import Rows, draw_dots, draw_key
 from unbend.plot.frames import panels
 from unbend.plot.maps import AXIS_LABELS, MAX_NAMES, draw_rows, map_axes, names_to_write
 from unbend.plot.tiling import Tiling
+
+if TYPE_CHECKING:
+    from unbend.diagnostics.comparison import Comparison
 
 
 def trust(
@@ -43,7 +45,7 @@ def trust(
 
 
 def comparison(
-    compared: Comparison,
+    compared: "Comparison",
     color: ArrayLike | None = None,
     *,
     ax: Axes | None = None,
@@ -71,7 +73,7 @@ def comparison(
         )
         coloring = draw_key(frame, rows, color, shown=False)
         points, model = rows.in_the_plane, compared.models[name]
-        if isinstance(model, KohonenMap):
+        if hasattr(model, "grid_"):
             tiling = Tiling.of(model.grid_)
             tiling.draw(frame, facecolors=PAPER)
             frame.set_frame_on(True)

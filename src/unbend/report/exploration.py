@@ -18,7 +18,7 @@ from unbend.io.formats import frame as frames
 from unbend.io.outputs import check_writable, whole_file
 from unbend.io.reading import Reading
 from unbend.io.roles import as_headings
-from unbend.preprocess.preparation import Names, Preparer
+from unbend.preprocess.preparation import Names, PrepareSettings
 from unbend.report.given_labels import heading_in, with_given_labels
 from unbend.report.page import render
 from unbend.report.results import Results
@@ -124,7 +124,7 @@ def explore(
     options |= {name: as_headings(options.get(name)) or None for name in ("columns", "exclude")}
     options |= {"transforms": as_headings(transform) or None}
     options = {name: value for name, value in options.items() if value is not None}
-    Preparer(**options)._validate_params()
+    PrepareSettings(**options).check()
 
     source = os.fspath(X) if isinstance(X, str | os.PathLike) else None
     settings = {"random_state": random_state, "n_jobs": n_jobs, "device": device}

@@ -16,11 +16,10 @@ from unbend.core.validation import require_rows
 from unbend.io.inputs import Input
 from unbend.io.observed import Observed
 from unbend.io.table import Table
-from unbend.metrics.catalogue import make_metric, table_for, takes_missing
-from unbend.metrics.encodings import make_space
-from unbend.metrics.landmarks import Landmarks
+from unbend.metrics.catalogue import make_metric, takes_missing
+from unbend.metrics.rows import Rows
 from unbend.neighbors.distinct import DistinctRows
-from unbend.preprocess.preparation import Preparer
+from unbend.preprocess.preparation import Preparation, PrepareSettings
 
 MAX_SHOWN_ROWS, _MAX_PAIRED_ROWS = 20_000, 300
 
@@ -31,7 +30,7 @@ class Request:
 
     source: str | None  # None for rows that were in memory
     labels_file: Path | None
-    options: dict[str, Any]  # of a `Preparer`
+    options: dict[str, Any]  # of `PrepareSettings`
     settings: dict[str, Any]  # of every estimator: the seed, threads and device
     is_command: bool = False
 
@@ -54,12 +53,12 @@ class Guess:
 def interpret(request: Request, table: Table, labels: Table | None) -> tuple[Input, Guess | None]:
     """Where a command would ask what was meant, take the likeliest reading."""
     try:
-        return Preparer(**request.options).interpret(table, labels), None
+        return PrepareSettings(**request.options).interpret(table, labels), None
     except Ambiguous as error:
         guess = Guess(error.likeliest, error.doubt)
         if not guess.options or request.options.keys() & guess.options:
             raise
-    return Preparer(**request.options | guess.options).interpret(table, labels), guess
+    return PrepareSettings(**request.options | guess.options).interpret(table, labels), guess
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,14 +73,14 @@ class Subject:
     @classmethod
     def of(cls, request: Request, data: Input, guess: Guess | None) -> "Subject":
         imputes = not takes_missing(data.metric)
-        preparer = Preparer(**request.options, fill_gaps=imputes)
-        decisions, observed, unimputed = preparer.learn(data), preparer.apply(data), None
+        preparation = Preparation.of(data, PrepareSettings(**request.options, fill_gaps=imputes))
+        observed, unimputed = preparation.apply(data), None
         require_rows(len(observed.values), 3, "A report")
         if observed.counts is not None and data.metric == "euclidean":
             with holding_notices():  # they were all issued above
-                preparer.set_params(fill_gaps=False).learn(data)
-                unimputed = preparer.apply(data).values
-        return cls(request, data, guess, observed, unimputed, decisions)
+                settings = PrepareSettings(**request.options, fill_gaps=False)
+                unimputed = Preparation.of(data, settings).apply(data).values
+        return cls(request, data, guess, observed, unimputed, preparation.notes)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -137,12 +136,12 @@ class Subject:
         return int(given.isna().to_numpy().sum())
 
     def count_duplicates(self) -> int:
-        metric = make_metric(self.data.metric)
-        rows = DistinctRows.of(table_for(self.values, metric), make_space(metric))
-        return rows.duplicates.count
+        return DistinctRows.of(self._rows()).duplicates.count
 
     def some_distances(self) -> tuple[Array, Array]:
         """A few hundred of the rows, and the matrix among them."""
-        metric, rows = make_metric(self.data.metric), spread_sample(len(self), _MAX_PAIRED_ROWS)
-        landmarks, prepared = Landmarks.fit(table_for(self.values, metric), metric)
-        return rows, np.asarray(landmarks.at(rows).matrix(prepared[rows]))
+        chosen = spread_sample(len(self), _MAX_PAIRED_ROWS)
+        return chosen, np.asarray(self._rows().matrix(chosen))
+
+    def _rows(self) -> Rows:
+        return Rows.read(self.values, make_metric(self.data.metric))

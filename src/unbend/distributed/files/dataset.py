@@ -17,7 +17,7 @@ from unbend.io.observed import Observed
 from unbend.io.table import Table, is_blank
 from unbend.io.wording import listed
 from unbend.preprocess.matching import FittedColumns
-from unbend.preprocess.preparation import Preparer
+from unbend.preprocess.preparation import Preparation
 
 _MOST_TRIED = 10
 
@@ -104,17 +104,17 @@ def _is_empty(column: pd.Series) -> bool:
     return bool(column.isna().all() or (is_blank(column[:1]).all() and is_blank(column).all()))
 
 
-def observe(preparer: Preparer, data: Input) -> Observed:
+def observe(preparation: Preparation, data: Input) -> Observed:
     """A whole piece may be without a value, where a whole table may not."""
-    features = data.roles.features[preparer.features_]
+    features = data.roles.features[preparation.recipe.columns]
     if any(column.notna().any() for _, column in features.items()):
-        return preparer.apply(data, is_new=True)
+        return preparation.apply(data, is_new=True)
     return Observed(features.iloc[:0], rows=pd.RangeIndex(0).to_numpy())
 
 
-def prepared_rows(schema: Schema, preparer: Preparer, chunk: Chunk) -> pd.DataFrame:
+def prepared_rows(schema: Schema, preparation: Preparation, chunk: Chunk) -> pd.DataFrame:
     data = schema.interpret(chunk)
-    return observe(preparer, data).values if data else pd.DataFrame()
+    return observe(preparation, data).values if data else pd.DataFrame()
 
 
 def _on_chunk(schema: Schema, work: Callable[[Input], Any], chunk: Chunk) -> tuple[Any, list[str]]:

@@ -11,7 +11,7 @@ from unbend.distributed.files.chunks import RECORD
 from unbend.distributed.files.survey import Counts
 from unbend.io.outputs import check_writable, remove_drafts, whole_file
 from unbend.io.wording import listed
-from unbend.persistence.files import load, save
+from unbend.persistence.files import SavedModel, read_model, write_model
 
 # Readers of Parquet pass over names that begin with an underscore.
 _MODEL, _DONE = "_model.unbend", "_SUCCESS"
@@ -20,7 +20,7 @@ _MODEL, _DONE = "_model.unbend", "_SUCCESS"
 @dataclass(frozen=True)
 class Begun:
     counts: Counts
-    model: Any
+    model: SavedModel
     how: str  # which rows were fitted
 
 
@@ -49,11 +49,12 @@ class MapFolder:
         if (record := self._record()) is None:
             return None
         self._require_same(record["files"], digests, "other data")
-        return Begun(Counts(**record["counts"]), load(self.path / _MODEL), record["how"])
+        return Begun(Counts(**record["counts"]), read_model(self.path / _MODEL), record["how"])
 
     def begin(self, digests: dict[str, str], begun: Begun) -> None:
         self.path.mkdir(exist_ok=True)
-        save(begun.model, self.path / _MODEL)
+        with whole_file(self.path / _MODEL) as file:
+            write_model(begun.model, file)
         record = {"settings": self._settings(), "how": begun.how, "counts": asdict(begun.counts)}
         with whole_file(self.path / RECORD) as file:
             file.write(json.dumps(record | {"files": digests}).encode())

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,9 +19,9 @@ from unbend.distributed.tasks import in_order
 from unbend.io.coordinates import coordinate_frame, place_rows, row_names
 from unbend.io.formats import parquet
 from unbend.io.outputs import whole_file
+from unbend.methods.fitting import FittedMap
 from unbend.neighbors.novelty import NOVEL
-from unbend.persistence.files import split_model
-from unbend.preprocess.preparation import Preparer
+from unbend.preprocess.preparation import Preparation
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,9 @@ class Written:
 
 
 def place_all(dataset: Dataset, begun: Begun, folder: MapFolder, with_novelty: bool) -> Written:
-    preparer, estimator = split_model(begun.model)
+    preparation, fitted = begun.model.split()
     in_common = bool(begun.counts.n_gaps), begun.counts.carried_types
-    placer = _Placer(dataset.schema, preparer, for_a_worker(estimator), *in_common, with_novelty)
+    placer = _Placer(dataset.schema, preparation, for_a_worker(fitted), *in_common, with_novelty)
     sizes = np.array(begun.counts.n_rows)
     jobs = zip(dataset.chunks, folder.parts(len(sizes)), sizes.cumsum() - sizes, sizes, strict=True)
     chunks, paths, starts, n_rows = zip(*(job for job in jobs if job[-1]), strict=True)
@@ -48,8 +47,8 @@ def place_all(dataset: Dataset, begun: Begun, folder: MapFolder, with_novelty: b
 @dataclass(frozen=True)
 class _Placer:
     schema: Schema
-    preparer: Preparer
-    estimator: Any
+    preparation: Preparation
+    fitted: FittedMap
     has_gaps: bool
     carried_types: list[pa.DataType]
     with_novelty: bool
@@ -69,8 +68,8 @@ class _Placer:
         """Every part gets the same columns, of the same types."""
         data = self.schema.interpret(chunk)
         assert data is not None
-        roles, observed = data.roles, observe(self.preparer, data)
-        placed, extras = place_rows(self.estimator, data, observed, self.with_novelty)
+        roles, observed = data.roles, observe(self.preparation, data)
+        placed, extras = place_rows(self.fitted, data, observed, self.with_novelty)
         counts = roles.features.notna().sum(axis=1).to_numpy() if self.has_gaps else None
         names = row_names(roles) + n_before if roles.names is None else roles.names
         carried = pd.concat([names, roles.labels], axis="columns")
@@ -78,7 +77,7 @@ class _Placer:
             values = plain_values(carried.iloc[:, place]).cast(common)
             carried.isetitem(place, pd.arrays.ArrowExtensionArray(values))
         roles = replace(roles, names=carried.iloc[:, 0], labels=carried.iloc[:, 1:])
-        placed = placed.astype(self.estimator.embedding_.dtype)
+        placed = placed.astype(self.fitted.embedding_.dtype)
         return coordinate_frame(placed, extras, roles, replace(observed, counts=counts))
 
 

@@ -15,7 +15,7 @@ from unbend.io.observed import refuse_infinity
 from unbend.io.roles import Roles
 from unbend.io.table import Table
 from unbend.io.wording import counted
-from unbend.preprocess.preparation import Preparer
+from unbend.preprocess.preparation import Preparation, PrepareSettings
 
 _MOST_NOTICES = 5
 _ROWS_PER_CHUNK = 2**40  # so that one number says which piece, and which of its rows
@@ -36,7 +36,9 @@ class Counts:
         if n_empty := sum(self.n_rows) - sum(self.n_observed):
             notify(f"Left off the map {counted(n_empty, 'row')} with no value.")
         if self.n_gaps:
-            notify(f"The features have {counted(self.n_gaps, 'gap')}; see the column n_observed.")
+            notify(
+                f"The features have {counted(self.n_gaps, 'missing value')}; see the column n_observed."
+            )
 
 
 def survey(dataset: Dataset) -> tuple[Counts, pd.DataFrame]:
@@ -57,8 +59,8 @@ def survey(dataset: Dataset) -> tuple[Counts, pd.DataFrame]:
     return Counts(n_rows, n_observed, sum(n_gaps), carried.serialize().hex().decode()), telling
 
 
-def learn(preparer: Preparer, dataset: Dataset, telling: pd.DataFrame) -> list[str]:
-    """As `Preparer.learn` would from all rows. Its choices rest on the telling ones alone."""
+def learn(settings: PrepareSettings, dataset: Dataset, telling: pd.DataFrame) -> Preparation:
+    """As `Preparation.of` would from all rows. Its choices rest on the telling ones alone."""
 
     def locate(row: int) -> str:
         number, row = divmod(row, _ROWS_PER_CHUNK)
@@ -67,13 +69,15 @@ def learn(preparer: Preparer, dataset: Dataset, telling: pd.DataFrame) -> list[s
 
     columns = dataset.schema.columns
     roles = Roles(None, telling, telling.iloc[:, :0], None)
-    notes = preparer.learn(
-        Input(Table(telling, locate=locate), roles, columns.kind, columns.metric)
+    learnt = Preparation.of(
+        Input(Table(telling, locate=locate), roles, columns.kind, columns.metric), settings
     )
-    categorical = [heading for heading in columns.categorical if heading in preparer.features_]
-    preparer.columns_ = replace(columns, features=preparer.features_, categorical=categorical)
-    preparer.refine(lambda work: (one for one, _ in dataset.each("Measuring the columns", work)))
-    return notes
+    features = learnt.recipe.columns
+    categorical = [heading for heading in columns.categorical if heading in features]
+    learnt = replace(learnt, columns=replace(columns, features=features, categorical=categorical))
+    return learnt.refined(
+        lambda work: (one for one, _ in dataset.each("Measuring the columns", work))
+    )
 
 
 class _Surveyed(NamedTuple):

@@ -61,19 +61,6 @@ class Joint:
 Rules = Mapping[str, Rule | Joint]
 
 
-def translated(self: Any, *args: Any, **keywords: Any) -> Any:
-            return method(self, *args, **translate(rules, keywords, vars(self)))
-
-        return translated
-
-    def decorate(estimator: Any) -> Any:
-        estimator.__init__ = translating(estimator.__init__)
-        estimator.set_params = translating(estimator.set_params)
-        return estimator
-
-    return decorate
-
-
 def translate(rules: Rules, keywords: Settings, earlier: Settings | None = None) -> dict[str, Any]:
     """`earlier` holds what `set_params` finds on the estimator."""
     params: dict[str, Any] = {}

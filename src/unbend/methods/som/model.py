@@ -20,7 +20,6 @@ from unbend.methods.som.learner import SAMPLE_SIZE, Codebook, Learner
 from unbend.methods.som.relational import RelationalCodebook
 from unbend.methods.som.vectors import VectorCodebook
 from unbend.methods.som.ward import CellClasses, classify_cells
-from unbend.metrics.norms import Euclidean
 from unbend.metrics.rows import Rows
 from unbend.neighbors.novelty import RowSample, novelty_reference, some_rows
 
@@ -56,7 +55,7 @@ class SomModel(Model):
         columns = np.delete(columns, rows.metric.nominal_columns)
         if isinstance(prototypes, VectorCodebook):
             codebook = prototypes.in_original_units().astype(X.dtype)
-            reference = RowSample(_imputed(some_rows(X), prototypes, codebook)[0], Euclidean())
+            reference = RowSample(_imputed(some_rows(X), prototypes, codebook)[0], rows.metric)
             sample_bmus = placed[spread_sample(len(placed), SAMPLE_SIZE)]
         else:
             codebook = _weighted_means(prototypes, rows).astype(X.dtype)

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from unbend.backends.cpu.kohonen import follow_rows
 from unbend.backends.primitives import add_to_cells, nearest_codes
 from unbend.core.devices import for_row_blocks, to_host, uses_card
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, spell
 from unbend.core.tables import card_rows, dense_rows, map_rows, rows_per_block, spread_sample
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Table
@@ -148,8 +148,10 @@ class VectorLearner(Learner):
 def without_missing(rows: Array) -> Array:
     if np.isnan(rows).any():
         raise InputError(
-            "A Kohonen map of rows with gaps (NaN) does not run on device='cuda'. Fill them in, "
-            "or set device='cpu'."
+            spell(
+                "A SOM of rows with missing values does not run on {device:cuda}. Impute them, "
+                "or set {device:cpu}."
+            )
         )
     return rows
 

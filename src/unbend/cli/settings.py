@@ -1,4 +1,4 @@
-"""From `-m`, `-p` and their shorthands to an estimator."""
+"""From `-m`, `-p` and their shorthands to a method's settings."""
 
 import ast
 from collections.abc import Callable
@@ -12,13 +12,15 @@ from unbend.methods.catalogue import FEW_ROWS, METHODS, USUAL_METHOD, method_nam
 
 if TYPE_CHECKING:
     from unbend.io.inputs import Input
+    from unbend.methods.fitting import FittedMap
+    from unbend.methods.settings import Settings
 
 _FEW_PAIRWISE_ROWS = 1000
 _WORDS = {"true": True, "false": False, "none": None}
 
 
 def gather_params(assignments: list[str], shorthands: dict[str, Any]) -> dict[str, Any]:
-    """Estimator parameters from each `-p NAME=VALUE`, and from the options that were given."""
+    """Settings from each `-p NAME=VALUE`, and from the options that were given."""
     params = {name: value for name, value in shorthands.items() if value is not None}
     for assignment in assignments:
         name, _, text = (part.strip() for part in assignment.partition("="))
@@ -42,7 +44,7 @@ def split_metric_params(metric: str, params: dict[str, Any]) -> tuple[dict[str, 
 def arguments_for(
     function: Callable[..., Any], metric: str, params: dict[str, Any]
 ) -> dict[str, Any]:
-    """For a command that calls a function, and no estimator."""
+    """For a command that calls a function, and no method."""
     own, others = split_metric_params(metric, params)
     known = [name for name in signature(function).parameters if name.islower()]
     if unknown := [name for name in others if name not in known]:
@@ -52,9 +54,9 @@ def arguments_for(
     return others | {"metric": metric} | own
 
 
-def settings_of(estimator: Any, *names: str) -> dict[str, Any]:
-    """Those of these parameters that it has."""
-    return {name: value for name, value in estimator.get_params().items() if name in names}
+def settings_of(fitted: "FittedMap", *names: str) -> dict[str, Any]:
+    """Those of these settings that it has."""
+    return {name: value for name, value in fitted.settings.as_dict().items() if name in names}
 
 
 def _parse_value(text: str) -> Any:
@@ -75,15 +77,15 @@ class MethodRequest:
 
     @property
     def takes_metric(self) -> bool:
-        return self.name is None or "metric" in METHODS[self.name].make().get_params()
+        return self.name is None or "metric" in METHODS[self.name].settings().as_dict()
 
     def check(self, kind: str | None) -> None:
         """Refuse what is wrong whatever the data, before the data are read."""
         request = self._with_metric(self.metric or ("curve" if kind == "curves" else "euclidean"))
-        request._make(self.name or request._first_fitting(*METHODS))._validate_params()
+        request._make(self.name or request._first_fitting(*METHODS)).check()
 
-    def estimator_for(self, data: "Input", run: Run) -> tuple[str, Any]:
-        """The method's title and its estimator."""
+    def settings_for(self, data: "Input", run: Run) -> tuple[str, "Settings"]:
+        """And, before them, the method's title."""
         request = self._with_metric(data.metric)
         name = self.name or request._choose(data, run)
         return METHODS[name].title, request._make(name)
@@ -105,12 +107,12 @@ class MethodRequest:
         return name
 
     def _first_fitting(self, *names: str) -> str:
-        fitting = (name for name in names if not self._unknown_to(METHODS[name].make()))
+        fitting = (name for name in names if not self._unknown_to(METHODS[name].settings()))
         return next(fitting, USUAL_METHOD)
 
-    def _make(self, name: str) -> Any:
-        estimator = method_named(name).make()
-        known, unknown = estimator.get_params(), self._unknown_to(estimator)
+    def _make(self, name: str) -> "Settings":
+        settings = method_named(name).settings()
+        known, unknown = settings.as_dict(), self._unknown_to(settings)
         if "metric" in unknown:
             given = "distances" if self.metric == "precomputed" else f"the metric {self.metric!r}"
             raise InputError(
@@ -122,10 +124,10 @@ class MethodRequest:
                 f"{name} has no parameter {unknown[0]!r}. "
                 f"Pick another method with -m, or use one of: {', '.join(known)}."
             )
-        return estimator.set_params(**{k: v for k, v in self.params.items() if k in known})
+        return settings.updated(**{k: v for k, v in self.params.items() if k in known})
 
-    def _unknown_to(self, estimator: Any) -> list[str]:
-        known = estimator.get_params()
+    def _unknown_to(self, settings: "Settings") -> list[str]:
+        known = settings.as_dict()
         return [
             name
             for name, value in self.params.items()

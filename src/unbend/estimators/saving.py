@@ -1,0 +1,80 @@
+"""`save` and `load`."""
+
+import os
+from inspect import getattr_static
+from pathlib import Path
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+from unbend.core.errors import InputError
+from unbend.core.types import Array
+from unbend.estimators.base import Embedder
+from unbend.estimators.pickling import reduce_by_name
+from unbend.estimators.preparer import Preparer
+from unbend.io.outputs import whole_file
+from unbend.persistence.archive import damaged
+from unbend.persistence.files import SavedModel, read_model, write_model
+
+
+class PreparedMap(Pipeline):
+    """A pipeline of `prepare` and an estimator, which also passes `novelty` on."""
+
+    @classmethod
+    def of(cls, preparer: Preparer, estimator: Embedder) -> "PreparedMap":
+        return cls([("prepare", preparer), ("map", estimator)])
+
+    def novelty(self, X: Any) -> Array:
+        """As the estimator's, of the prepared rows."""
+        return self[-1].novelty(self[:-1].transform(X))
+
+    __reduce_ex__ = reduce_by_name
+
+
+def save(model: Embedder | Pipeline, path: str | os.PathLike[str]) -> None:
+    """Write a fitted estimator, or a pipeline of `prepare` and one, as arrays and JSON.
+
+    The file appears whole or not at all. It holds fitted rows, so share it as you would the data.
+    A model with a function among its parameters, such as a callable metric, is refused.
+    """
+    named = dict(model.steps) if isinstance(model, Pipeline) else None
+    *before, last = steps = list(named.values()) if named else [model]
+    is_ours = isinstance(last, Embedder) and type(last).__module__.startswith("unbend.")
+    if not is_ours or [type(step) for step in before] not in ([], [Preparer]):
+        raise InputError(
+            "A model file holds one of unbend's estimators, perhaps after unbend.prepare; got "
+            f"{' and '.join(type(step).__name__ for step in steps)}."
+        )
+    added = [
+        {k: v for k, v in step._other_attributes().items() if k not in step.get_params()}
+        for step in steps
+    ]
+    preparation = before[0]._fitted if before else None
+    with whole_file(Path(path)) as file:
+        write_model(
+            SavedModel(last._fitted, preparation, list(named) if named else None, added), file
+        )
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read what `save` or `--model` wrote: an estimator, or a pipeline of `prepare` and one.
+
+    No code in the file is run. One that is damaged, foreign, newer or too large is refused.
+    """
+    saved = read_model(Path(path))
+    steps = [saved.fitted.method.make()._show(saved.fitted)]
+    vars(steps[0]).update(vars(saved.fitted.settings))
+    if saved.preparation:
+        steps.insert(0, Preparer(**vars(saved.preparation.settings))._show(saved.preparation))
+    if len(saved.steps or [""]) != len(steps):
+        raise damaged(Path(path), f"it names {len(saved.steps or [])} of its {len(steps)} steps")
+    for step, attributes in zip(steps, saved.attributes, strict=False):
+        for name, value in attributes.items():
+            if (
+                name.startswith("__")
+                or name in vars(step)
+                or hasattr(getattr_static(step, name, None), "__get__")
+            ):
+                raise damaged(Path(path), f"{type(step).__name__} has no place for {name!r}")
+            setattr(step, name, value)
+    return PreparedMap(list(zip(saved.steps, steps, strict=True))) if saved.steps else steps[0]
