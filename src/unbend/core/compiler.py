@@ -1,13 +1,14 @@
-"""The two decorators through which all compiled code passes."""
+"""The decorators through which all compiled code passes. Numba is imported on their first use."""
 
 import hashlib
-from collections.abc import Callable
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
-
-from numba import njit
-from numba.extending import register_jitable
 
 Compiled = Callable[..., Any]
 
@@ -19,26 +20,86 @@ _OPTIONS = {
     "_nrt": False,
     "no_cfunc_wrapper": True,
 }
+_IMPORT = re.compile(r"\n *(?:from (\S+) )?import (\([^)]*|.*)")  # far cheaper than parsing
+_STARTED = time.time()
+_formula_modules: set[str] = set()
+_callbacks: list[Callable[[], object]] = []
 
 
 def formula(function: Callable[..., Any]) -> Compiled:
     """A function that kernels inline, and that Python can still call as it stands."""
+    from numba.extending import register_jitable
+
+    _formula_modules.add(function.__module__)
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 def kernel(function: Callable[..., Any]) -> Compiled:
     """Compile a loop on first use, free of the GIL, and keep the machine code on disk."""
-    # Numba files its cache under this name, and notices edits to the kernel's own file only.
-    captured = [cell.cell_contents.__name__ for cell in function.__closure__ or ()]
-    function.__qualname__ = "_".join([function.__name__, *captured, _source_digest()])
-    try:
-        return njit(nogil=True, cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # no directory is writable
-        return njit(nogil=True, **_OPTIONS)(function)
+    from numba import njit
+
+    _listen()
+    return jit_cached(njit, function, nogil=True, **_OPTIONS)
+
+
+def jit_cached(jit: Callable[..., Any], function: Any, **options: Any) -> Compiled:
+    """Numba notices edits to a kernel's own file only, so its name gets a hash of the rest."""
+    with suppress(OSError, RuntimeError):  # a source is unknown, or no directory is writable
+        digest = hashlib.sha256(_fingerprint(function).encode()).hexdigest()
+        function.__qualname__ = f"{function.__name__}_{digest[:16]}"
+        return jit(cache=True, **options)(function)
+    return jit(**options)(function)
+
+
+def _fingerprint(value: Any) -> str:
+    """Of a function's module, the compiled code that it imports, and what the closure captures."""
+    if not hasattr(value, "__closure__"):
+        return repr(value)
+    modules = [__name__, value.__module__]
+    for module in modules:
+        modules += [name for name in _scan(module)[1] if name not in modules]
+    captured = [_fingerprint(cell.cell_contents) for cell in value.__closure__ or ()]
+    return repr([value.__name__, captured, [_scan(module)[0] for module in modules]])
 
 
 @cache
-def _source_digest() -> str:
-    package = Path(__file__).parents[1]
-    sources = [Path(__file__), *package.glob("formulas/*.py"), *package.glob("backends/cpu/*.py")]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()[:8]
+def _scan(name: str) -> tuple[str, list[str]]:
+    """A hash of a module's source, and its imports that kernels may inline."""
+    path = Path(getattr(sys.modules.get(name), "__file__", None) or "")
+    source = path.read_text("utf-8", "replace")
+    if _STARTED < path.stat().st_mtime <= time.time():
+        raise OSError(f"{path} may have changed since it was imported.")
+    found = set()
+    for origin, names in _IMPORT.findall("\n" + source):
+        if dots := len(origin) - len(origin.lstrip(".")):
+            package = str(sys.modules[name].__package__).rsplit(".", dots - 1)[0]
+            origin = f"{package}.{origin[dots:]}".rstrip(".")
+        found |= {origin, *(f"{origin}.{n}".lstrip(".") for n in re.findall(r"[\w.]+", names))}
+    ours = {n for n in found if n.startswith(("unbend.backends", "unbend.formulas"))}
+    inlined = (ours & sys.modules.keys()) | (found & _formula_modules)
+    return hashlib.sha256(source.encode()).hexdigest(), sorted(inlined)
+
+
+@contextmanager
+def on_first_compilation(callback: Callable[[], object]) -> Iterator[None]:
+    """Call back once, on the compiling thread, if a CPU kernel is not found in the cache."""
+    _callbacks.append(callback)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):
+            _callbacks.remove(callback)
+
+
+@cache
+def _listen() -> None:
+    from numba.core import event
+
+    class Listener(event.Listener):
+        def on_start(self, _: object) -> None:
+            while _callbacks:
+                _callbacks.pop()()
+
+        def on_end(self, _: object) -> None: ...
+
+    event.register("numba:compile", Listener())
