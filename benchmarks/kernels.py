@@ -16,6 +16,7 @@ from unbend.backends.cpu.lanes import N_SUMS, TILE, WIDTH, depth, zeros
 from unbend.backends.cpu.memory import aligned
 from unbend.core.compiler import kernel
 from unbend.core.threads import for_blocks, using_threads
+from unbend.formulas.forces import TSNE_FORCES, umap_forces
 from unbend.formulas.metrics import squared
 from unbend.stages import affinities, optimize
 from unbend.stages.neighbors.indexes import FlatIndex
@@ -83,7 +84,7 @@ def search(X):
 def umap_step(X):
     model, rng = unbend.UMAP().fit(X), np.random.default_rng(0)
     start = unbend.UMAP(n_epochs=0).fit_transform(X)
-    layout = sampled_layout.SampledLayout(model.graph_, start, *model._curve())
+    layout = sampled_layout.SampledLayout(model.graph_, start, umap_forces(*model._curve()))
     n_pairs = layout.graph.weights.size + len(X) * sampled_layout._N_NEGATIVES
     return per_second(n_pairs, at_the_end(layout, model.embedding_).step, 0.0, 1.0, rng)
 
@@ -91,7 +92,7 @@ def umap_step(X):
 def tsne_step(X):
     """Pairs a second in the push, edges a second in the pull, and the bytes of the graph."""
     graph = affinities.perplexity_affinities(unbend.nearest_neighbors(X, 90), 30)
-    layout = tree_layout.TreeLayout(graph, X[:, :2].copy(), optimize._FAINT / 90)
+    layout = tree_layout.TreeLayout(graph, X[:, :2].copy(), TSNE_FORCES, optimize._FAINT / 90)
     at_the_end(layout, unbend.TSNE().fit_transform(X)).step(0.0, 1.0, 0.0)
     tree, edges = layout.tree, layout.graph.weights
     n_near = (tree.lists.nodes.shape[1] - tree.lists.near_start).sum()
@@ -99,7 +100,8 @@ def tsne_step(X):
         WIDTH * (tree.lists.far_stop.sum() + WIDTH * n_near), tree.repel, layout.points
     )
     state = tree.pushes, tree.place_of, layout.velocities, layout.gains
-    pulls = per_second(edges.size, layout.move, tree_layout._step, *state, 1.0, 1.0, 0.0, 0.0, 1.0)
+    step = tree_layout._stepper(TSNE_FORCES.attraction)
+    pulls = per_second(edges.size, layout.move, step, *state, 1.0, 1.0, 0.0, 0.0, 1.0)
     return pushes, pulls, 2 * edges.nbytes
 
 

@@ -1,6 +1,7 @@
 """Each kernel against a slow, obvious version."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -19,10 +20,14 @@ from unbend.backends.cpu.sampled_layout import SampledLayout
 from unbend.backends.cpu.sliced_graph import slice_graph, slice_starts
 from unbend.backends.cpu.tree import RepulsionTree
 from unbend.backends.cpu.tree_layout import TreeLayout
-from unbend.formulas.forces import closeness, umap_pull, umap_push
+from unbend.formulas.forces import TSNE_FORCES, umap_forces
 from unbend.stages.optimize import kl_divergence
 
 A, B = np.float64(1.577), np.float64(0.895)
+UMAP_FORCES = umap_forces(A, B)
+similarity, attraction, repulsion = (
+    partial(f, parameters=(A, B), power=pow) for f in UMAP_FORCES[:3]
+)
 
 
 def random_graph(n_rows, density, seed):
@@ -71,16 +76,15 @@ def test_lane_logarithms_and_powers():
 def test_umap_forces_are_the_slopes_of_its_losses(distance):
     def slope(loss):
         return (
-            loss(closeness((distance + 1e-5) ** 2, A, B))
-            - loss(closeness((distance - 1e-5) ** 2, A, B))
+            loss(similarity((distance + 1e-5) ** 2)) - loss(similarity((distance - 1e-5) ** 2))
         ) / 2e-5
 
     with np.errstate(all="raise"):
         sq_distance = np.float64(distance) ** 2
-        assert umap_pull(sq_distance, A, B) * distance == pytest.approx(
+        assert attraction(sq_distance) * distance == pytest.approx(
             slope(lambda q: -np.log(q)), rel=1e-4
         )
-        assert umap_push(sq_distance, A, B) * distance == pytest.approx(
+        assert repulsion(sq_distance) * distance == pytest.approx(
             slope(lambda q: np.log(1 - q)), rel=5e-3
         )
 
@@ -125,7 +129,7 @@ def test_hops_equal_scipys(n_rows, density, seed):
     ("n_rows", "angle", "error"), [(7, 0, 1e-4), (333, 0, 1e-4), (1500, 0.3, 0.05)]
 )
 def test_tree_repulsion_equals_the_sum_over_pairs(n_axes, n_rows, angle, error):
-    tree = RepulsionTree(n_rows, n_axes)
+    tree = RepulsionTree(n_rows, n_axes, TSNE_FORCES)
     points = np.zeros_like(tree.pushes)
     points[:n_rows] = 10 * np.random.default_rng(0).normal(size=(n_rows, n_axes))
     tree.rebuild(points, angle)
@@ -134,18 +138,18 @@ def test_tree_repulsion_equals_the_sum_over_pairs(n_axes, n_rows, angle, error):
     offsets, sq_distances = pair_terms(points[:n_rows])
     q = 1 / (1 + sq_distances)
     pushes = (q[:, :, None] ** 2 * offsets).sum(axis=1)
-    assert total == pytest.approx(q.sum() - n_rows, rel=error)
+    assert total - n_rows == pytest.approx(q.sum() - n_rows, rel=error)
     assert np.linalg.norm(
         tree.pushes[tree.place_of.ravel()[:n_rows]] - pushes
     ) < error * np.linalg.norm(pushes)
 
 
 def test_a_full_list_coarsens_but_counts_every_point():
-    tree = RepulsionTree(20_000, 2)
+    tree = RepulsionTree(20_000, 2, TSNE_FORCES)
     points = np.zeros_like(tree.pushes)
     points[:] = 1e-3 * np.random.default_rng(0).normal(size=points.shape)
     tree.rebuild(points, 0)
-    assert tree.repel(points) == pytest.approx(20_000 * 19_999, rel=1e-3)
+    assert tree.repel(points) == pytest.approx(20_000**2, rel=1e-3)
 
 
 def test_a_tsne_step_descends_the_divergence():
@@ -159,8 +163,8 @@ def test_a_tsne_step_descends_the_divergence():
 
     nudges = 1e-6 * np.eye(28).reshape(28, 14, 2)
     gradient = np.reshape([(divergence(Y + e) - divergence(Y - e)) / 2e-6 for e in nudges], (14, 2))
-    layout = TreeLayout(graph, Y)
-    assert kl_divergence(graph, Y, layout.total_closeness()) == pytest.approx(
+    layout = TreeLayout(graph, Y, TSNE_FORCES)
+    assert kl_divergence(graph, Y, TSNE_FORCES, layout.total_closeness()) == pytest.approx(
         divergence(Y), abs=1e-3
     )
     layout.step(rate=0.1, exaggeration=1, momentum=0)
@@ -173,11 +177,11 @@ def test_a_umap_step_feels_each_edge_and_on_average_each_point():
     graph, Y = random_graph(50, 0.1, 0), np.random.default_rng(0).normal(size=(50, 3))
     offsets, sq_distances = pair_terms(Y)
     weights = graph.toarray()
-    pulls = -((weights * np.vectorize(umap_pull)(sq_distances, A, B))[:, :, None] * offsets).sum(1)
-    pushes = np.clip(np.vectorize(umap_push)(sq_distances, A, B)[:, :, None] * offsets, -4, 4)
+    pulls = -((weights * attraction(sq_distances))[:, :, None] * offsets).sum(1)
+    pushes = np.clip(repulsion(sq_distances)[:, :, None] * offsets, -4, 4)
     expected = pulls + 2 * weights.sum(axis=1, keepdims=True) * pushes.mean(axis=1)
 
-    layout, total = SampledLayout(graph, Y, A, B), 0
+    layout, total = SampledLayout(graph, Y, UMAP_FORCES), 0
     for seed in range(4000):
         layout.step(rate=0, repulsion=2, rng=np.random.default_rng(seed))
         total += layout.moments[:, 0].transpose(0, 2, 1).reshape(-1, 3)[:50].astype(np.float64)

@@ -15,6 +15,7 @@ from numpy.testing import assert_array_equal
 from tests.measures import brute_neighbors
 from unbend.backends.cpu import graphs, hops, paths, sampled_layout, sliced_graph, tree_layout
 from unbend.backends.cpu.lanes import WIDTH
+from unbend.formulas.forces import TSNE_FORCES, umap_forces
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs sparse files")
 
@@ -33,6 +34,9 @@ def far_away(array, offset):
 def with_far_edges(kernel, layout):
     """`layout` names the arguments that hold offsets and, for each, the arrays that they index."""
 
+    if not hasattr(kernel, "py_func"):  # a factory of kernels
+        return lambda *formulas: with_far_edges(kernel(*formulas), layout)
+
     def call(*args):
         given = inspect.signature(kernel.py_func).bind(*args).arguments
         moved, tails = dict(given), []
@@ -46,10 +50,15 @@ def with_far_edges(kernel, layout):
             if names := [name for name in names if len(given.get(name, ()))]:
                 moved[offsets] = given[offsets] + FAR
                 moved |= {name: move(given[name], FAR) for name in names}
-        for name, graph in given.items():
-            if isinstance(graph, sliced_graph.SlicedGraph):
-                edges = (move(part, FAR // WIDTH) for part in (graph.targets, graph.weights))
-                moved[name] = type(graph)(graph.slots, graph.starts + FAR // WIDTH, *edges)
+
+        def move_slices(graph):
+            edges = (move(part, FAR // WIDTH) for part in (graph.targets, graph.weights))
+            return type(graph)(graph.slots, graph.starts + FAR // WIDTH, *edges)
+
+        if "sliced" in given:
+            moved["sliced"] = move_slices(given["sliced"])
+        if "state" in given:
+            moved["state"] = move_slices(given["state"][0]), *given["state"][1:]
         assert tails
         result = kernel(*moved.values())
         for array, tail in tails:
@@ -75,8 +84,12 @@ def stepped(layout, *args):
 
 
 def umap_step():
-    layout = sampled_layout.SampledLayout(graph(), POINTS, 1.5, 0.9)
+    layout = sampled_layout.SampledLayout(graph(), POINTS, umap_forces(1.5, 0.9))
     return stepped(layout, 1.0, 1.0, np.random.default_rng(0))
+
+
+def tsne_step():
+    return stepped(tree_layout.TreeLayout(graph(), POINTS, TSNE_FORCES), 1, 1, 0.5)
 
 
 CASES = [
@@ -92,8 +105,8 @@ CASES = [
     (paths, "_sweep", CSR, lambda: paths.PathFinder(graph()).from_near_ones(np.array([0]))),
     (sliced_graph, "_count", CSR, sliced),
     (sliced_graph, "_fill", CSR, sliced),
-    (sampled_layout, "_step", {}, umap_step),
-    (tree_layout, "_step", {}, lambda: stepped(tree_layout.TreeLayout(graph(), POINTS), 1, 1, 0.5)),
+    (sampled_layout, "_stepper", {}, umap_step),
+    (tree_layout, "_stepper", {}, tsne_step),
 ]
 
 

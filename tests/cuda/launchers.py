@@ -15,6 +15,8 @@ def on_host(args):
         assert not isinstance(arg, np.ndarray), "Numba would copy a host array at every launch"
         if isinstance(arg, stand_in.ndarray):
             assert arg.values.flags.c_contiguous and arg.size and arg.ndim
+        elif isinstance(arg, tuple):
+            assert all(type(item) is np.float32 for item in arg), arg
         else:
             assert type(arg) in (int, np.float32), type(arg)
     return [getattr(arg, "values", arg) for arg in args]

@@ -6,6 +6,7 @@ import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
+from tests.backends.custom_forces import HEAVY_TAIL, PACMAP
 from unbend.backends import primitives
 from unbend.backends.cpu.all_pairs import as_panels, in_lanes, stress_sums
 from unbend.backends.cpu.shortlist import NO_ROW, unpack
@@ -14,10 +15,13 @@ from unbend.backends.cuda.all_pairs import StressSums
 from unbend.backends.cuda.graphs import Graph
 from unbend.backends.cuda.tree import RepulsionTree
 from unbend.core.devices import to_card
+from unbend.formulas.forces import TSNE_FORCES, umap_forces
 from unbend.formulas.metrics import absolute, squared
 from unbend.formulas.misfits import of_distance, of_square
 
 pytestmark = pytest.mark.usefixtures("simulator")
+
+UMAP_FORCES = umap_forces(1.6, 0.9)
 
 
 @pytest.fixture
@@ -119,13 +123,13 @@ def test_pieces_and_hops(rng):
     assert_array_equal(hops, primitives.count_hops(graph, sources))
 
 
-@pytest.mark.parametrize("n_axes", [2, 3])
-def test_umap_s_steps(rng, n_axes):
+@pytest.mark.parametrize(("n_axes", "forces"), [(2, UMAP_FORCES), (3, UMAP_FORCES), (2, PACMAP)])
+def test_negative_sampling_steps(rng, n_axes, forces):
     graph = primitives.symmetrize(*neighbor_lists(rng, 35, 3), 1.0)
     start = 3 * rng.standard_normal((35, n_axes)).astype(np.float32)
-    cpu = primitives.SampledLayout(graph, start, 1.6, 0.9)
+    cpu = primitives.SampledLayout(graph, start, forces)
     order = cpu.order  # negatives are drawn by slot, so number the rows as the CPU does
-    card = primitives.SampledLayout(card_graph(graph[order][:, order]), start[order], 1.6, 0.9)
+    card = primitives.SampledLayout(card_graph(graph[order][:, order]), start[order], forces)
     for seed in range(3):
         for layout in (cpu, card):
             layout.step(0.3, 2.0, np.random.default_rng(seed))
@@ -140,25 +144,26 @@ def test_the_tree_against_all_pairs(rng, n_rows, n_axes):
     q = 1 / (1 + (offsets**2).sum(axis=2))
     pushes = (q[..., None] ** 2 * offsets).sum(axis=1)
     for angle, tolerance in (0.0, 1e-5), (0.4, 0.06):
-        tree = RepulsionTree(n_rows, n_axes)
+        tree = RepulsionTree(n_rows, n_axes, TSNE_FORCES)
         tree.rebuild(to_card(points), angle)
-        assert tree.repel(to_card(points)) == pytest.approx(q.sum() - n_rows, tolerance)
+        assert tree.repel(to_card(points)) - n_rows == pytest.approx(q.sum() - n_rows, tolerance)
         assert np.linalg.norm(tree.pushes.get() - pushes) < tolerance * np.linalg.norm(pushes)
 
 
 def test_the_tree_s_nodes_are_compact(rng):
     """Any order gives the right forces, so only this notices one that makes the walk quadratic."""
     grid = rng.permutation(np.indices((8, 8), np.float32).reshape(2, -1).T - 3.5) * [1, 1.1]
-    tree = RepulsionTree(64, 2)
+    tree = RepulsionTree(64, 2, TSNE_FORCES)
     tree.rebuild(to_card(grid.astype(np.float32)), 0.4)
     assert_allclose(tree.nodes.get()[64:80, 2], np.hypot(0.5, 0.55), rtol=1e-5)
 
 
-def test_tsne_s_steps(rng, monkeypatch):
+@pytest.mark.parametrize("forces", [TSNE_FORCES, HEAVY_TAIL])
+def test_barnes_hut_steps(rng, forces, monkeypatch):
     monkeypatch.setattr("unbend.backends.cpu.tree_layout._ANGLE", 0.0)
     graph = primitives.symmetrize(*neighbor_lists(rng, 30, 4), 0.0) / 4
     start = rng.standard_normal((30, 2)).astype(np.float32)
-    cpu, card = (primitives.TreeLayout(g, start, faint=0.05) for g in (graph, card_graph(graph)))
+    cpu, card = (primitives.TreeLayout(g, start, forces, 0.05) for g in (graph, card_graph(graph)))
     for layout in (cpu, card):
         for _ in range(3):
             layout.step(0.1, 2.0, 0.8)
@@ -166,16 +171,18 @@ def test_tsne_s_steps(rng, monkeypatch):
     assert card.total_closeness() == pytest.approx(cpu.total_closeness(), 1e-4)
 
     edges = graph.tocoo()
-    ratios = edges.data * (1 + ((start[edges.row] - start[edges.col]) ** 2).sum(axis=1))
-    found = tree_layout.sum_log_ratios(card_graph(graph), start)
+    sq_distances = ((start[edges.row] - start[edges.col]) ** 2).sum(axis=1)
+    ratios = edges.data / forces.similarity(sq_distances, forces.parameters, pow)
+    found = tree_layout.sum_log_ratios(card_graph(graph), start, forces)
     assert found == pytest.approx(edges.data @ np.log(ratios), 1e-4)
 
 
-def test_placement(rng):
+@pytest.mark.parametrize("forces", [UMAP_FORCES, TSNE_FORCES, HEAVY_TAIL])
+def test_out_of_sample_embedding(rng, forces):
     points = 3 * rng.standard_normal((12, 2)).astype(np.float32)
     arrays = points, *neighbor_lists(rng, 12, 5)
-    found = primitives.densest_point(*map(to_card, arrays), 1.6, 0.9).get()
-    assert_allclose(found, primitives.densest_point(*arrays, 1.6, 0.9), atol=2e-3)
+    found = primitives.densest_point(*map(to_card, arrays), forces).get()
+    assert_allclose(found, primitives.densest_point(*arrays, forces), atol=2e-3)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

@@ -11,6 +11,7 @@ from tests.measures import brute_neighbors, label_agreement
 from unbend import UMAP, nearest_neighbors
 from unbend.backends.cpu.density_force import VARIANCE_SHIFT, DensityForce
 from unbend.backends.cpu.sampled_layout import SampledLayout
+from unbend.formulas.forces import umap_forces
 from unbend.stages.affinities import fuzzy_affinities
 
 pytestmark = pytest.mark.filterwarnings("ignore:The neighbour graph falls")
@@ -41,8 +42,8 @@ def test_the_force_is_the_gradient_of_the_correlation(seed, n_rows, a, b):
 
     nudges = 1e-5 * np.eye(Y.size).reshape(-1, *Y.shape)
     slopes = np.reshape([(reward(Y + h) - reward(Y - h)) / 2e-5 for h in nudges], Y.shape)
-    layout = SampledLayout(graph, Y, a, b)
-    forces = DensityForce(layout, wanted, 3, a, b).forces().transpose(0, 2, 1).reshape(-1, 2)
+    layout = SampledLayout(graph, Y, umap_forces(a, b))
+    forces = DensityForce(layout, wanted, 3).forces().transpose(0, 2, 1).reshape(-1, 2)
     assert_allclose(forces[:n_rows], slopes[layout.order], atol=5e-3 * np.abs(slopes).max())
 
 
@@ -83,8 +84,9 @@ def test_a_plain_refit_forgets_the_radii():
 def test_radii_that_differ_by_rounding_exert_no_force():
     rng = np.random.default_rng(0)
     graph = fuzzy_affinities(nearest_neighbors(X, 4))
-    layout, noise = SampledLayout(graph, rng.normal(size=(300, 2)), 1, 1), rng.normal(size=300)
-    faint, real = (DensityForce(layout, 5 + size * noise, 2, 1, 1).forces() for size in (1e-6, 1))
+    layout = SampledLayout(graph, rng.normal(size=(300, 2)), umap_forces(1, 1))
+    noise = rng.normal(size=300)
+    faint, real = (DensityForce(layout, 5 + size * noise, 2).forces() for size in (1e-6, 1))
     assert np.abs(faint).max() < 1e-3 * np.abs(real).max()
 
 

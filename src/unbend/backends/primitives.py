@@ -22,7 +22,7 @@ from unbend.backends.cpu.shortlist import unpack
 from unbend.core.compiler import Compiled
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array
-from unbend.formulas.forces import student
+from unbend.formulas.forces import Forces
 
 pack_panels = twinned("scan")(scanning.pack_panels)
 scan = twinned("scan")(scanning.scan)
@@ -74,7 +74,7 @@ def cell_means(rows: Array, winners: Array) -> Array:
 
 
 @twinned("tree_layout")
-def sum_log_ratios(graph: Any, coordinates: Array) -> float:
+def sum_log_ratios(graph: Any, coordinates: Array, forces: Forces) -> float:
     """The sum over all edges of their weight times the logarithm of it over their closeness."""
     n_rows, block_size = len(coordinates), 1024
     sums = np.empty(-(-n_rows // block_size))
@@ -83,7 +83,8 @@ def sum_log_ratios(graph: Any, coordinates: Array) -> float:
         ends = graph.indptr[start : stop + 1]
         edges, own = slice(ends[0], ends[-1]), coordinates[start:stop].repeat(np.diff(ends), 0)
         offsets = coordinates.take(graph.indices[edges], 0) - own
-        q, weights = student(np.einsum("ij,ij->i", offsets, offsets)), graph.data[edges]
+        squares, weights = np.einsum("ij,ij->i", offsets, offsets), graph.data[edges]
+        q = forces.similarity(squares, forces.parameters, pow)
         sums[start // block_size] = (weights * np.log(weights / q)).sum(dtype=np.float64)
 
     for_blocks(work, n_rows, block_size)

@@ -1,13 +1,11 @@
-"""Forces between two points of a map, and the rules that turn a force into a step.
-
-A pull or a push is a coefficient: multiply it by the offset between the points.
-"""
+"""Forces between two points of an embedding, and the optimisers' update rules."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from unbend.core.compiler import formula
+from unbend.core.compiler import Compiled, formula
 from unbend.core.types import Number
 
 # Constants are float32, because a Python float would widen scalar code to float64.
@@ -16,49 +14,67 @@ TINY = np.float32(1e-9)
 _SOFT_CORE = np.float32(1e-3)
 _GAIN_RISE, _GAIN_DECAY, _MIN_GAIN = np.float32(0.2), np.float32(0.8), np.float32(0.01)
 
-
-@formula
-def clip(value: Number, limit: Number) -> Number:
-    return min(max(value, -limit), limit)
+Parameters = tuple[float, ...]
 
 
-@formula
-def closeness(sq_distance: Number, a: Number, b: Number) -> Number:
-    """UMAP's curve, 1 / (1 + a d^2b)."""
-    return ONE / (ONE + odds_of(sq_distance, a, b))
+class Forces(NamedTuple):
+    """Three formulas `f(sq_distance, parameters, power)`, each finite at zero distance.
 
+    A force is a coefficient of the offset between the points. Attraction is weighted by the edge;
+    in Barnes-Hut layouts, repulsion is weighted by the normalised similarity. `power(x, y)` is x^y,
+    as exact as the layout needs it.
+    """
 
-@formula
-def odds_of(sq_distance: Number, a: Number, b: Number) -> Number:
-    return a * math.exp2(b * math.log2(sq_distance))
-
-
-@formula
-def umap_pull(sq_distance: Number, a: Number, b: Number) -> Number:
-    """From the loss -log(closeness) of a pair that is linked."""
-    return pull_at(sq_distance + TINY, odds_of(sq_distance + TINY, a, b), b)
+    similarity: Compiled
+    attraction: Compiled
+    repulsion: Compiled
+    parameters: Parameters = ()
 
 
 @formula
-def pull_at(sq_distance: Number, odds: Number, b: Number) -> Number:
+def exact_power(x: Number, exponent: Number) -> Number:
+    return math.exp2(exponent * math.log2(x))
+
+
+@formula
+def umap_similarity(sq_distance: Number, parameters: Parameters, power: Compiled) -> Number:
+    """1 / (1 + a d^2b)."""
+    a, b = parameters
+    return ONE / (ONE + a * power(sq_distance, b))
+
+
+@formula
+def umap_attraction(sq_distance: Number, parameters: Parameters, power: Compiled) -> Number:
+    """From the loss -log(similarity) of an edge."""
+    a, b = parameters
+    sq_distance = sq_distance + TINY
+    odds = a * power(sq_distance, b)
     return TWO * b * odds / (sq_distance * (ONE + odds))
 
 
 @formula
-def umap_push(sq_distance: Number, a: Number, b: Number) -> Number:
-    """From the loss -log(1 - closeness) of a pair that is not, softened at contact."""
-    return push_at(sq_distance, odds_of(sq_distance + TINY, a, b), b)
+def umap_repulsion(sq_distance: Number, parameters: Parameters, power: Compiled) -> Number:
+    """From the loss -log(1 - similarity) of a negative sample, softened at contact."""
+    a, b = parameters
+    return TWO * b / ((_SOFT_CORE + sq_distance) * (ONE + a * power(sq_distance, b)))
+
+
+def umap_forces(a: float, b: float) -> Forces:
+    return Forces(umap_similarity, umap_attraction, umap_repulsion, (float(a), float(b)))
 
 
 @formula
-def push_at(sq_distance: Number, odds: Number, b: Number) -> Number:
-    return TWO * b / ((_SOFT_CORE + sq_distance) * (ONE + odds))
-
-
-@formula
-def student(sq_distance: Number) -> Number:
-    """t-SNE's curve. Its pull is this times p, and its push is the square of this over Z."""
+def student(sq_distance: Number, parameters: Parameters, power: Compiled) -> Number:
+    """Student's t with one degree of freedom, which is also the slope of its own -log."""
     return ONE / (ONE + sq_distance)
+
+
+TSNE_FORCES = Forces(student, student, student)
+
+
+@formula
+def clip(value: Number, limit: Number) -> Number:
+    return min(max(value, -limit), limit)
 
 
 @formula

@@ -8,6 +8,7 @@ from sklearn.utils._param_validation import StrOptions
 
 from unbend.core.types import Array, Table
 from unbend.core.validation import as_start
+from unbend.formulas.forces import umap_forces
 from unbend.methods.base import Embedder
 from unbend.methods.neighbor_base import NeighborEmbedder
 from unbend.stages.neighbors.distinct import DistinctRows
@@ -50,7 +51,7 @@ class LayoutEmbedder(NeighborEmbedder):
 
     def _place(self, X: Table) -> Array:
         found = self._among_all(self._nearest_fitted(X, PLACEMENT_NEIGHBORS))
-        return place_among(found, self._unturned, *self._curve())
+        return place_among(found, self._unturned, umap_forces(*self._curve()))
 
     @abstractmethod
     def _affinities(self, rows: DistinctRows, rng: np.random.Generator) -> Any:

@@ -13,6 +13,7 @@ from unbend.core.running import Seed
 from unbend.core.types import Array, Neighbors, Table
 from unbend.core.validation import as_table, require_memory
 from unbend.distributed import is_dask
+from unbend.formulas.forces import umap_forces
 from unbend.methods.base import Embedder
 from unbend.methods.layout_base import LayoutEmbedder
 from unbend.methods.peers.translation import also_takes
@@ -347,7 +348,8 @@ class UMAP(LayoutEmbedder):
         if self.densmap and self.dens_lambda:
             radii = self.rad_orig_[self._distinct]
             tuning["density"] = Density(radii, self.dens_lambda, self.dens_frac)
-        return unit * optimize_umap(graph, start / unit, a, b, n_epochs, rng, begun, **tuning)
+        forces = umap_forces(a, b)
+        return unit * optimize_umap(graph, start / unit, forces, n_epochs, rng, begun, **tuning)
 
     def _resume(self, graph: Any, start: Array, rng: np.random.Generator) -> Array:
         return self._optimize(graph, _SHRUNK * start, rng, begun=_COOL)

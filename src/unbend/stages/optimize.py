@@ -1,5 +1,6 @@
 """The schedules that take a start layout to a finished map."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from unbend.backends.cpu.density_force import DensityForce
 from unbend.backends.primitives import SampledLayout, TreeLayout, sum_log_ratios
 from unbend.core.progress import steps, task
 from unbend.core.types import Array
+from unbend.formulas.forces import TSNE_FORCES, Forces
 from unbend.stages.descent import Minimum, descend
 
 # Of an even share of a row's weight. Two edges in five are lighter, but hold a twenty-fifth of
@@ -36,11 +38,17 @@ def fit_umap_curve(min_dist: float) -> tuple[float, float]:
     return float(a), float(b)
 
 
+def run_schedule(layout: Any, schedule: Callable[[int], tuple[Any, ...]], n_steps: int) -> Array:
+    """`schedule` gives the arguments of `layout.step` at each step."""
+    for step in steps("Laying out", n_steps):
+        layout.step(*schedule(step))
+    return layout.coordinates()
+
+
 def optimize_umap(
     graph: Any,
     start: Array,
-    a: float,
-    b: float,
+    forces: Forces,
     n_epochs: int,
     rng: np.random.Generator,
     begun: float = 0,
@@ -56,21 +64,26 @@ def optimize_umap(
     `heat` multiplies the length of every step, and `push` the repulsion.
     """
     first_rate, first_repulsion, last_repulsion, ramp = 2.8, 0.5, 4.5, 0.6
-    layout = SampledLayout(graph, start, a, b)
-    dense = density and DensityForce(layout, density.log_radii, density.weight, a, b)
+    layout = SampledLayout(graph, start, forces)
+    dense = density and DensityForce(layout, density.log_radii, density.weight)
     first_dense = (1 - density.share) * n_epochs if density else n_epochs
-    for epoch in steps("Laying out", n_epochs):
+
+    def schedule(epoch: int) -> tuple[Any, ...]:
         done = begun + (1 - begun) * epoch / n_epochs
         repulsion = first_repulsion * (last_repulsion / first_repulsion) ** min(1, done / ramp)
         extra = dense.forces() if dense and epoch >= first_dense else None
-        layout.step(
-            heat * first_rate * (1 - done) ** 1.6, push * repulsion, rng, extra, done < _ROUGH
-        )
-    return layout.coordinates()
+        return heat * first_rate * (1 - done) ** 1.6, push * repulsion, rng, extra, done < _ROUGH
+
+    return run_schedule(layout, schedule, n_epochs)
 
 
 def optimize_tsne(
-    graph: Any, start: Array, n_steps: int, early_exaggeration: float, learning_rate: float | None
+    graph: Any,
+    start: Array,
+    n_steps: int,
+    early_exaggeration: float,
+    learning_rate: float | None,
+    forces: Forces = TSNE_FORCES,
 ) -> tuple[Array, float]:
     """The map and its Kullback-Leibler divergence.
 
@@ -78,14 +91,17 @@ def optimize_tsne(
     each step takes the largest that is stable: n / (4 exaggeration), in scikit-learn's units.
     """
     hold, release = 0.25, 0.06
-    layout = TreeLayout(graph, start, faint=_FAINT / np.diff(graph.indptr).min())
-    for step in steps("Laying out", n_steps):
+    layout = TreeLayout(graph, start, forces, faint=_FAINT / np.diff(graph.indptr).min())
+
+    def schedule(step: int) -> tuple[float, float, float]:
         strength = float(np.clip(1 - (step / n_steps - hold) / release, 0, 1))
         exaggeration = float(early_exaggeration) ** strength
         rate = 1 / exaggeration if learning_rate is None else 4 * learning_rate / len(start)
-        layout.step(rate, exaggeration, momentum=0.8 if strength else 0.9)
-    coordinates = layout.coordinates()
-    return coordinates, kl_divergence(graph, coordinates, layout.total_closeness())
+        momentum = 0.8 if strength else 0.9
+        return rate, exaggeration, momentum
+
+    coordinates = run_schedule(layout, schedule, n_steps)
+    return coordinates, kl_divergence(graph, coordinates, forces, layout.total_closeness())
 
 
 def optimize_sne(graph: Any, start: Array, symmetric: bool, max_steps: int) -> Minimum:
@@ -102,7 +118,7 @@ def optimize_sne(graph: Any, start: Array, symmetric: bool, max_steps: int) -> M
         return descend(cross_entropy, start.astype(np.float64), max_steps, 1e-6, advance=advance)
 
 
-def kl_divergence(graph: Any, coordinates: Array, total_closeness: float) -> float:
+def kl_divergence(graph: Any, coordinates: Array, forces: Forces, total_closeness: float) -> float:
     """The sum of p log(p / q) over all edges of `perplexity_affinities`, the faint ones too."""
-    n_rows, total = len(coordinates), sum_log_ratios(graph, coordinates)
+    n_rows, total = len(coordinates), sum_log_ratios(graph, coordinates, forces)
     return max(0.0, float(total / n_rows + np.log(total_closeness / n_rows)))

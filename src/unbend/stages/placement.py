@@ -5,6 +5,7 @@ import numpy as np
 from unbend.backends.primitives import densest_point
 from unbend.core.devices import beside, for_row_blocks, to_device, to_host, uses_card
 from unbend.core.types import Array, Neighbors
+from unbend.formulas.forces import Forces
 from unbend.stages.affinities import perplexity_weights
 
 PLACEMENT_NEIGHBORS = 15
@@ -12,8 +13,8 @@ _PERPLEXITY = 5
 _MATCH = 1e-3  # a row this much nearer to one fitted row than to the rest is that row
 
 
-def place_among(neighbors: Neighbors, fitted: Array, a: float, b: float) -> Array:
-    """`a` and `b` give the map's own measure of closeness, 1 / (1 + a d^2b)."""
+def place_among(neighbors: Neighbors, fitted: Array, forces: Forces) -> Array:
+    """`forces` give the map's own similarity."""
     n_rows, k = neighbors.indices.shape
     placed, points = np.empty((n_rows, fitted.shape[1]), fitted.dtype), to_device(fitted)
 
@@ -24,7 +25,7 @@ def place_among(neighbors: Neighbors, fitted: Array, a: float, b: float) -> Arra
         farthest = np.where(known, distances, 0).max(axis=1, keepdims=True)
         weights = perplexity_weights(np.minimum(distances, farthest), min(_PERPLEXITY, k / 2))
         indices = np.where(known, indices, indices[:, :1])
-        placed[start:stop] = to_host(densest_point(points, indices, weights * known, a, b))
+        placed[start:stop] = to_host(densest_point(points, indices, weights * known, forces))
 
     for_row_blocks(uses_card(), work, n_rows, 2048, 96 * k)
     return keep_matches(placed, neighbors, fitted)

@@ -14,6 +14,7 @@ from unbend.core.types import Array, Number
 
 _PAIRS_PER_BLOCK = 2**20
 _LOG2_E = math.log2(math.e)
+_Pairs = tuple[tuple[int, ...], Array, Array, Array]  # axes, points, panels, others
 
 
 def in_lanes(table: Array, fill: float) -> Array:
@@ -65,10 +66,8 @@ def _stress_kernel(misfit: Compiled) -> Compiled:
             own, gradient = repeat_point(points, row, axes), zeros(axes)
             loss = stiffness = zeros(SINGLE)
             for panel in range(len(panels)):
-                offset, target = (
-                    own - load(panels, panel, axes),
-                    load(targets, (row, panel), SINGLE),
-                )
+                offset = own - load(panels, panel, axes)
+                target = load(targets, (row, panel), SINGLE)
                 weight = 0.5 + math.copysign(0.5, target)
                 if len(weights):
                     weight = weight * load(weights, (row, panel), SINGLE)
@@ -93,7 +92,7 @@ def gaussian_sums(points: Array, symmetric: bool) -> tuple[Array, Array]:
     points = np.array(points, np.float32, order="C")
     panels = as_panels(points, fill=1e6)
     others = np.where(np.eye(WIDTH), np.float32(1e12), np.float32(0))  # puts a row far from itself
-    shared = (n_rows, _block_size(panels), depth(n_axes), points, panels, others)
+    shared = n_rows, _block_size(panels), (depth(n_axes), points, panels, others)
 
     nearest, totals = aligned((n_rows, WIDTH)), aligned((n_rows, WIDTH))
     for_blocks(_sum_gaussians, *shared, nearest, totals)
@@ -107,24 +106,14 @@ def gaussian_sums(points: Array, symmetric: bool) -> tuple[Array, Array]:
 
 @formula
 def _sq_distances(offset: Number, row: int, panel: int, others: Array) -> Number:
-    sq_distances = sum_depth(offset * offset)
-    return (
-        sq_distances + load(others, row % WIDTH, SINGLE) if panel == row // WIDTH else sq_distances
-    )
+    squares = sum_depth(offset * offset)
+    return squares + load(others, row % WIDTH, SINGLE) if panel == row // WIDTH else squares
 
 
 @kernel
-def _sum_gaussians(
-    start: int,
-    stop: int,
-    axes: tuple[int, ...],
-    points: Array,
-    panels: Array,
-    others: Array,
-    nearest: Array,
-    totals: Array,
-) -> None:
+def _sum_gaussians(start: int, stop: int, pairs: _Pairs, nearest: Array, totals: Array) -> None:
     """Relative to the nearest point, so that an outlier's sum cannot underflow."""
+    axes, points, panels, others = pairs
     for row in range(start, stop):
         own, least = repeat_point(points, row, axes), zeros(SINGLE) + np.inf
         for panel in range(len(panels)):
@@ -141,16 +130,8 @@ def _sum_gaussians(
 
 
 @kernel
-def _sum_pushes(
-    start: int,
-    stop: int,
-    axes: tuple[int, ...],
-    points: Array,
-    panels: Array,
-    others: Array,
-    logs: Array,
-    pushes: Array,
-) -> None:
+def _sum_pushes(start: int, stop: int, pairs: _Pairs, logs: Array, pushes: Array) -> None:
+    axes, points, panels, others = pairs
     for row in range(start, stop):
         own, push = repeat_point(points, row, axes), zeros(axes)
         for panel in range(len(panels)):

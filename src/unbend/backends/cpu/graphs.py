@@ -19,9 +19,8 @@ def symmetrize(indices: Array, weights: Array, overlap: float) -> Any:
     """The CSR matrix `W + W.T - overlap * W * W.T`. Weights must be positive."""
     n_rows, k = indices.shape
     offsets = np.arange(0, n_rows * k + 1, k)
-    incoming = scipy.sparse.csc_matrix(
-        (weights.ravel(), indices.ravel(), offsets), (n_rows,) * 2
-    ).tocsr()
+    by_column = weights.ravel(), indices.ravel(), offsets
+    incoming = scipy.sparse.csc_matrix(by_column, (n_rows, n_rows)).tocsr()
     both_ways = (indices, weights, *edges_of(incoming), incoming.data, overlap)
 
     def merge(start: int, stop: int, *outputs: Array) -> None:

@@ -31,7 +31,7 @@ class KMeans:
         found, least = aligned((2, len(self.tiles) * _ROWS)), np.empty(len(self.points), np.float32)
         centres = centres[: _seed(self.points, self.tiles, draws, centres, found, least)]
         totals = np.zeros(centres.shape), np.zeros(len(centres)), np.full(len(self.points), -1)
-        _settle(self.points, self.tiles, self.tolerance, centres, found, *totals)
+        _settle(self.points, self.tiles, self.tolerance, centres, found, totals)
         return self.origin + centres, float(found[1, : len(self.points)].sum(dtype=np.float64))
 
 
@@ -96,11 +96,10 @@ def _settle(
     tolerance: float,
     centres: Array,
     found: Array,
-    sums: Array,
-    sizes: Array,
-    labels: Array,
+    totals: tuple[Array, ...],
 ) -> None:
     """Few rows change sides in a round, so only those are moved between the `sums`."""
+    sums, sizes, labels = totals
     _find_nearest(tiles, centres, found)
     for _ in range(_MAX_ROUNDS):
         for row in range(len(points)):

@@ -21,8 +21,11 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
+ALL_LANES = 2**WIDTH - 1
 FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
+
+stack, unstack = cgutils.pack_array, cgutils.unpack_tuple
 
 Emitter = Callable[..., ir.Value]  # (builder, *vectors) -> vector
 
@@ -37,14 +40,6 @@ class Lanes(types.Type):
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
         super().__init__(manager, lanes, ir.ArrayType(FLOATS, lanes.depth))
-
-
-def stack(builder: ir.IRBuilder, vectors: Sequence[ir.Value]) -> ir.Value:
-    return cgutils.pack_array(builder, vectors)
-
-
-def unstack(builder: ir.IRBuilder, value: ir.Value) -> list[ir.Value]:
-    return cgutils.unpack_tuple(builder, value)
 
 
 def shuffle(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, picks: Sequence[int]) -> ir.Value:
@@ -115,9 +110,8 @@ def _rough_power(builder: ir.IRBuilder, x: ir.Value, exponent: ir.Value) -> ir.V
     """A float's bits, read as a whole number, are nearly its logarithm (Schraudolph, 1999)."""
     one = FLOATS(_ONE_BITS - 0.043 * 2**_MANTISSA_BITS)  # the offset centres the error
     log = builder.fsub(builder.sitofp(builder.bitcast(x, INTEGERS), FLOATS), one)
-    bits = _choose(">")(
-        builder, builder.fadd(builder.fmul(log, exponent), one), FLOATS(_LEAST_BITS)
-    )
+    bits = builder.fadd(builder.fmul(log, exponent), one)
+    bits = _choose(">")(builder, bits, FLOATS(_LEAST_BITS))
     return builder.bitcast(builder.fptosi(bits, INTEGERS), FLOATS)
 
 

@@ -6,36 +6,31 @@ import numpy as np
 
 from unbend.backends.cpu.lanes import depth
 from unbend.backends.cpu.memory import aligned
-from unbend.backends.cpu.sliced_graph import slice_graph
+from unbend.backends.cpu.sliced_graph import SlicedGraph, slice_graph
 from unbend.core.compiler import Compiled
 from unbend.core.threads import for_shares
 from unbend.core.types import Array
+from unbend.formulas.forces import Forces, Parameters
 
 MIN_SLICES = 256
+State = tuple[SlicedGraph, tuple[int, ...], Array, Parameters]  # graph, axes, points, parameters
 
 
 class MovingMap:
     """Each row moves only itself and sees only the last step, so threads cannot race."""
 
-    def __init__(self, graph: Any, start: Array, faint: float = 0.0) -> None:
+    def __init__(self, graph: Any, start: Array, forces: Forces, faint: float = 0.0) -> None:
         self.graph, self.order = slice_graph(graph, start, faint)
         self.n_rows, self.n_slices = len(start), len(self.graph.slots)
-        self.axes = depth(start.shape[1])
+        self.axes, self.forces = depth(start.shape[1]), forces
         self.points = aligned((self.graph.slots.size, start.shape[1]))
         self.points[: self.n_rows] = start[self.order]
         self._moved = aligned(self.points.shape)
 
     def for_slices(self, work: Compiled, *args: Any) -> None:
-        """Call `work(start, stop, graph, axes, points, *args)` over all slices."""
-        for_shares(
-            work,
-            self.n_slices,
-            MIN_SLICES,
-            self.graph,
-            self.axes,
-            self.points,
-            *args,
-        )
+        """Call `work(start, stop, state, *args)` over all slices."""
+        state = self.graph, self.axes, self.points, self.forces.parameters
+        for_shares(work, self.n_slices, MIN_SLICES, state, *args)
 
     def move(self, step: Compiled, *args: Any) -> None:
         """Like `for_slices`, for a kernel that writes the next map."""

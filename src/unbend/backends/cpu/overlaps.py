@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unbend.backends.cpu.lane_memory import load, store
-from unbend.backends.cpu.lanes import SINGLE, WIDTH, first_lane, lanes_at_most, zeros
+from unbend.backends.cpu.lanes import ALL_LANES, SINGLE, WIDTH, first_lane, lanes_at_most, zeros
 from unbend.backends.cpu.memory import aligned
 from unbend.backends.cpu.shortlist import Shortlists, best_keys, empty_shortlists, offer, unpack
 from unbend.core.compiler import Compiled, formula, kernel
@@ -19,7 +19,6 @@ from unbend.core.types import Array, Number, Table
 from unbend.formulas.metrics import absolute, squared
 
 _ROWS_IN_CACHE = 4096
-_ALL_LANES = 2**WIDTH - 1
 _ROUNDING = 1e-13
 
 
@@ -70,19 +69,11 @@ def nearest_by_overlap(
     own.reshape(-1)[:n_queries] = own_overlaps(term, queries)
 
     shortlists = empty_shortlists(n_groups * WIDTH, k)
-    _scanner(_OVERLAPS[term])(
-        is_share,
-        columns,
-        sizes.astype(np.float32),
-        np.searchsorted(used, np.arange(n_groups + 1) * width),
-        columns.starts[used % width],
-        columns.starts[used % width + 1],
-        values,
-        own,
-        shortlists,
-        aligned((_ROWS_IN_CACHE, WIDTH)),
-        aligned((WIDTH,)),
-    )
+    group_starts = np.searchsorted(used, np.arange(n_groups + 1) * width)
+    spans = group_starts, columns.starts[used % width], columns.starts[used % width + 1]
+    scratch = aligned((_ROWS_IN_CACHE, WIDTH)), aligned((WIDTH,))
+    scan = _scanner(_OVERLAPS[term])
+    scan(is_share, columns, sizes.astype(np.float32), *spans, values, own, shortlists, *scratch)
     return np.ascontiguousarray(unpack(best_keys(shortlists)[:n_queries], k)[0])
 
 
@@ -137,7 +128,7 @@ def _scanner(overlap: Compiled) -> Compiled:
                         gaps = gaps / max(gaps + shared, 1)
                     # Rows come in order, so one that only ties with the k-th is no hit.
                     limits = load(shortlists.limits, group * WIDTH, SINGLE)
-                    hits = _ALL_LANES ^ lanes_at_most(limits - gaps, 0)
+                    hits = ALL_LANES ^ lanes_at_most(limits - gaps, 0)
                     while hits:
                         store(spare, 0, gaps)
                         lane = first_lane(hits)

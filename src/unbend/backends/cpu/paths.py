@@ -6,12 +6,10 @@ import numpy as np
 
 from unbend.backends.cpu.graphs import edges_of
 from unbend.backends.cpu.lane_memory import load, store
-from unbend.backends.cpu.lanes import SINGLE, WIDTH, lanes_at_most
+from unbend.backends.cpu.lanes import ALL_LANES, SINGLE, WIDTH, lanes_at_most
 from unbend.backends.cpu.memory import aligned
 from unbend.core.compiler import formula, kernel
 from unbend.core.types import Array
-
-_ALL_LANES = 2**WIDTH - 1
 
 
 class PathFinder:
@@ -113,7 +111,7 @@ def _sweep(
                 for edge in range(indptr[row], indptr[row + 1]):
                     shortest = min(shortest, load(lengths, indices[edge], SINGLE) + data[edge])
                 # A lane that is still infinite gives NaN, which the comparison in `max` drops.
-                if lanes_at_most(max(before - shortest, 0), np.float32(0)) != _ALL_LANES:
+                if lanes_at_most(max(before - shortest, 0), np.float32(0)) != ALL_LANES:
                     store(lengths, row, shortest)
                     changed = True
                     for edge in range(indptr[row], indptr[row + 1]):

@@ -1,20 +1,21 @@
 """Where a new row belongs on a finished map, given weights on its fitted neighbours."""
 
 import math
+from functools import cache
 
 import numpy as np
 
 from unbend.backends.cpu.bounds import require_within
 from unbend.backends.cpu.lane_memory import gather, load, scatter
 from unbend.backends.cpu.lanes import SINGLE, WIDTH, depth, sum_depth, zeros
-from unbend.core.compiler import kernel
+from unbend.core.compiler import Compiled, kernel
 from unbend.core.types import Array
-from unbend.formulas.forces import blend, closeness
+from unbend.formulas.forces import Forces, Parameters, blend, exact_power
 
 _ROUNDS = 12
 
 
-def densest_point(points: Array, neighbors: Array, weights: Array, a: float, b: float) -> Array:
+def densest_point(points: Array, neighbors: Array, weights: Array, forces: Forces) -> Array:
     """For each row, the spot that is closest to most of its neighbours' weight.
 
     Their mean would fall between groups whenever the neighbours lie in two.
@@ -28,41 +29,45 @@ def densest_point(points: Array, neighbors: Array, weights: Array, a: float, b: 
     ]
     placed = np.empty((slots.size, points.shape[1]), np.float32)
     points = np.require(points, np.float32, ["C", "W"])
-    _climb(depth(points.shape[1]), points, *in_lanes, a, b, slots, placed)
+    axes = depth(points.shape[1])
+    _climber(forces.similarity)(axes, points, *in_lanes, forces.parameters, slots, placed)
     return placed[:n_rows]
 
 
-@kernel
-def _climb(
-    axes: tuple[int, ...],
-    points: Array,
-    neighbors: Array,
-    weights: Array,
-    a: float,
-    b: float,
-    slots: Array,
-    placed: Array,
-) -> None:
-    """Start at the best-supported neighbour, and move to the mean of those nearby, repeatedly."""
-    k = neighbors.shape[1]
-    for rows in range(len(slots)):
-        spot, best = zeros(axes), zeros(SINGLE)
-        for candidate in range(k):
-            own, support = gather(points, neighbors, (rows, candidate), axes), zeros(SINGLE)
-            for other in range(k):
-                offset = gather(points, neighbors, (rows, other), axes) - own
-                weight = load(weights, (rows, other), SINGLE)
-                support += weight * closeness(sum_depth(offset * offset), a, b)
-            spot = blend(own, spot, 0.5 + math.copysign(0.5, support - best))
-            best = max(best, support)
+@cache
+def _climber(similarity: Compiled) -> Compiled:
+    @kernel
+    def climb(
+        axes: tuple[int, ...],
+        points: Array,
+        neighbors: Array,
+        weights: Array,
+        parameters: Parameters,
+        slots: Array,
+        placed: Array,
+    ) -> None:
+        """Mean shift, from the neighbour of the highest density."""
+        k = neighbors.shape[1]
+        for rows in range(len(slots)):
+            spot, best = zeros(axes), zeros(SINGLE)
+            for candidate in range(k):
+                own, support = gather(points, neighbors, (rows, candidate), axes), zeros(SINGLE)
+                for other in range(k):
+                    offset = gather(points, neighbors, (rows, other), axes) - own
+                    q = similarity(sum_depth(offset * offset), parameters, exact_power)
+                    support += load(weights, (rows, other), SINGLE) * q
+                spot = blend(own, spot, 0.5 + math.copysign(0.5, support - best))
+                best = max(best, support)
 
-        for _ in range(_ROUNDS):
-            shift, total = zeros(axes), zeros(SINGLE)
-            for other in range(k):
-                offset = gather(points, neighbors, (rows, other), axes) - spot
-                weight = load(weights, (rows, other), SINGLE)
-                pull = weight * closeness(sum_depth(offset * offset), a, b)
-                shift += pull * offset
-                total += pull
-            spot += shift / total
-        scatter(placed, slots, rows, spot)
+            for _ in range(_ROUNDS):
+                shift, total = zeros(axes), zeros(SINGLE)
+                for other in range(k):
+                    offset = gather(points, neighbors, (rows, other), axes) - spot
+                    q = similarity(sum_depth(offset * offset), parameters, exact_power)
+                    pull = load(weights, (rows, other), SINGLE) * q
+                    shift += pull * offset
+                    total += pull
+                spot += shift / total
+            scatter(placed, slots, rows, spot)
+
+    return climb

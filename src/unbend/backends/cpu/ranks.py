@@ -39,7 +39,7 @@ def _nearest_in_rows(
             least[place], found[place] = bounds[query], -1
         for start in range(0, len(row), _CHUNK):
             chunk = row[start : start + _CHUNK]
-            if _count_below(chunk, least[-1]):
+            if _count_below(chunk, least[-1], or_equal=False):
                 for offset in range(len(chunk)):
                     if chunk[offset] < least[-1] and start + offset != own[query]:
                         _insert(least, found, chunk[offset], start + offset)
@@ -70,8 +70,8 @@ def _excess_ranks(
         for place in range(columns.shape[1]):
             column = columns[query, place]
             if row[column] > reach[query]:
-                before = _count_at_most(row[:column], row[column])
-                after = _count_below(row[column:], row[column])
+                before = _count_below(row[:column], row[column], or_equal=True)
+                after = _count_below(row[column:], row[column], or_equal=False)
                 itself = row[own[query]] < row[column]
                 excess[query, place] = before + after - itself + 1 - columns.shape[1]
 
@@ -93,18 +93,10 @@ def _mid_ranks(values: Array, ranks: Array) -> None:
 
 
 @formula
-def _count_below(values: Array, limit: float) -> int:
+def _count_below(values: Array, limit: float, or_equal: bool) -> int:
     count = np.int32(0)
     for i in range(len(values)):
-        count = np.int32(count + (values[i] < limit))
-    return int(count)
-
-
-@formula
-def _count_at_most(values: Array, limit: float) -> int:
-    count = np.int32(0)
-    for i in range(len(values)):
-        count = np.int32(count + (values[i] <= limit))
+        count = np.int32(count + (values[i] <= limit if or_equal else values[i] < limit))
     return int(count)
 
 

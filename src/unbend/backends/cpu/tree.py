@@ -6,6 +6,7 @@ only refresh the masses and run down the lists, with no branch and no gather.
 """
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +19,13 @@ from unbend.backends.cpu.partition import Shape, balanced_shape, parallel_batche
 from unbend.core.compiler import Compiled, formula, kernel
 from unbend.core.threads import for_shares
 from unbend.core.types import Array
-from unbend.formulas.forces import student
+from unbend.formulas.forces import Forces, Parameters, exact_power
 
 # Bounds the work per leaf. Maps of many axes, where a tree prunes little, meet it.
 _LIST_LENGTH = 512
 _MAX_GROWTH = 1.3
 _FLAT = 0.5  # the curve is all but flat this near, so even a node at hand can be small enough
+_Tree = tuple[tuple[int, ...], Shape, Array, Array]  # axes, shape, sorted points, centres
 
 
 class Lists(NamedTuple):
@@ -37,19 +39,18 @@ class Lists(NamedTuple):
 class RepulsionTree:
     """A point's place is its position in the order of the leaves."""
 
-    def __init__(self, n_rows: int, n_axes: int) -> None:
-        self.n_rows, self.axes = n_rows, depth(n_axes)
+    def __init__(self, n_rows: int, n_axes: int, forces: Forces) -> None:
+        self.n_rows, self.forces = n_rows, forces
         self.shape = balanced_shape(n_rows)
         self.batches = parallel_batches(self.shape)
         self.n_leaves = len(self.shape.leaves)
         self.places = np.arange(self.n_leaves * WIDTH, dtype=np.int32).reshape(-1, WIDTH)
         self.point_at, self.place_of = self.places.flatten(), self.places.copy()
-        self.lists = Lists(
-            np.empty((self.n_leaves, _LIST_LENGTH), np.int32),
-            *np.empty((2, self.n_leaves), np.int32),
-        )
+        nodes = np.empty((self.n_leaves, _LIST_LENGTH), np.int32)
+        self.lists = Lists(nodes, *np.empty((2, self.n_leaves), np.int32))
         self.sorted_points = aligned((self.places.size, n_axes))
-        self.centres = aligned((len(self.shape.first), n_axes))
+        centres = aligned((len(self.shape.first), n_axes))
+        self._tree = depth(n_axes), self.shape, self.sorted_points, centres
         self.pushes = aligned(self.sorted_points.shape)
         self.closeness = aligned(self.places.shape)
 
@@ -63,53 +64,35 @@ class RepulsionTree:
         self.place_of.reshape(-1)[self.point_at] = self.places.reshape(-1)
         self._refresh(points)
         self._built_extent = self._extent()
-        radii = np.empty(len(self.centres), np.float32)
-        _measure_radii(self.axes, self.shape, self.sorted_points, self.centres, radii)
-        self._for_leaves(_list_sources, self.shape, self.centres, radii, angle, self.lists)
+        radii = np.empty(len(self.shape.first), np.float32)
+        _measure_radii(self._tree, radii)
+        for_shares(_list_sources, self.n_leaves, MIN_SLICES, self._tree, radii, angle, self.lists)
 
     def repel(self, points: Array) -> float:
-        """Fill `pushes` with the sum of q^2 (y_i - y_j) at each place; return the sum of q."""
+        """Fill `pushes` with the repulsion, weighted by similarity q; return the sum of q."""
         self._refresh(points)
-        self._for_leaves(
-            _sum_pushes,
-            self.shape,
-            self.lists,
-            self.places,
-            self.sorted_points,
-            self.centres,
-            self.pushes,
-            self.closeness,
-        )
-        with_own = self.closeness.reshape(-1)[: self.n_rows].sum(dtype=np.float64)
-        return max(float(with_own) - self.n_rows, 1e-6 * self.n_rows)
+        similarity, _, repulsion, parameters = self.forces
+        arrays = self._tree, self.lists, parameters, self.places, self.pushes, self.closeness
+        for_shares(_summer(similarity, repulsion), self.n_leaves, MIN_SLICES, *arrays)
+        return float(self.closeness.reshape(-1)[: self.n_rows].sum(dtype=np.float64))
 
     def _extent(self) -> float:
         """The distance between the first point and the last, which lie on opposite sides."""
         return math.dist(self.sorted_points[0], self.sorted_points[self.n_rows - 1])
 
     def _refresh(self, points: Array) -> None:
-        arrays = (self.axes, self.shape, self.point_at, points, self.sorted_points, self.centres)
+        arrays = self._tree, self.point_at, points
         *levels, subtrees = self.batches
         for_shares(_find_centres, len(subtrees), 1, subtrees, *arrays)
         for runs in reversed(levels):
             _find_centres(0, len(runs), runs, *arrays)
 
-    def _for_leaves(self, work: Compiled, *args: object) -> None:
-        for_shares(work, self.n_leaves, MIN_SLICES, self.axes, *args)
-
 
 @kernel
 def _find_centres(
-    start: int,
-    stop: int,
-    runs: Array,
-    axes: tuple[int, ...],
-    shape: Shape,
-    point_at: Array,
-    points: Array,
-    sorted_points: Array,
-    centres: Array,
+    start: int, stop: int, runs: Array, tree: _Tree, point_at: Array, points: Array
 ) -> None:
+    axes, shape, sorted_points, centres = tree
     for task in range(start, stop):
         for node in range(runs[task, 1] - 1, runs[task, 0] - 1, -1):
             first, size = shape.first[node], shape.size[node]
@@ -135,10 +118,9 @@ def _sq_distance(n_axes: int, a: Array, i: int, b: Array, j: int) -> np.float32:
 
 
 @kernel
-def _measure_radii(
-    axes: tuple[int, ...], shape: Shape, sorted_points: Array, centres: Array, radii: Array
-) -> None:
+def _measure_radii(tree: _Tree, radii: Array) -> None:
     """The distance from each node's centre to its farthest point."""
+    axes, shape, sorted_points, centres = tree
     for node in range(len(radii)):
         farthest = np.float32(0)
         for place in range(shape.first[node], shape.first[node] + shape.size[node]):
@@ -148,15 +130,9 @@ def _measure_radii(
 
 @kernel
 def _list_sources(
-    start: int,
-    stop: int,
-    axes: tuple[int, ...],
-    shape: Shape,
-    centres: Array,
-    radii: Array,
-    angle: float,
-    lists: Lists,
+    start: int, stop: int, tree: _Tree, radii: Array, angle: float, lists: Lists
 ) -> None:
+    axes, shape, _, centres = tree
     for leaf in range(start, stop):
         own, tolerance = shape.leaves[leaf], angle
         node, far, near = 0, 0, _LIST_LENGTH
@@ -177,38 +153,42 @@ def _list_sources(
         lists.far_stop[leaf], lists.near_start[leaf] = far, near
 
 
-@kernel
-def _sum_pushes(
-    start: int,
-    stop: int,
-    axes: tuple[int, ...],
-    shape: Shape,
-    lists: Lists,
-    places: Array,
-    sorted_points: Array,
-    centres: Array,
-    pushes: Array,
-    closeness: Array,
-) -> None:
-    for leaf in range(start, stop):
-        own = gather(sorted_points, places, leaf, axes)
-        push, total = zeros(axes), zeros(SINGLE)
+@cache
+def _summer(similarity: Compiled, repulsion: Compiled) -> Compiled:
+    @kernel
+    def sum_pushes(
+        start: int,
+        stop: int,
+        tree: _Tree,
+        lists: Lists,
+        parameters: Parameters,
+        places: Array,
+        pushes: Array,
+        closeness: Array,
+    ) -> None:
+        axes, shape, sorted_points, centres = tree
+        for leaf in range(start, stop):
+            own = gather(sorted_points, places, leaf, axes)
+            push, total = zeros(axes), zeros(SINGLE)
 
-        for entry in range(lists.far_stop[leaf]):
-            node = np.uint32(lists.nodes[leaf, entry])
-            offset = own - repeat_point(centres, node, axes)
-            q = student(sum_depth(offset * offset))
-            weighted = q * shape.size[node]
-            total += weighted
-            push += weighted * q * offset
+            for entry in range(lists.far_stop[leaf]):
+                node = np.uint32(lists.nodes[leaf, entry])
+                offset = own - repeat_point(centres, node, axes)
+                sq_distance = sum_depth(offset * offset)
+                weighted = similarity(sq_distance, parameters, exact_power) * shape.size[node]
+                total += weighted
+                push += weighted * repulsion(sq_distance, parameters, exact_power) * offset
 
-        for entry in range(lists.near_start[leaf], _LIST_LENGTH):
-            node = np.uint32(lists.nodes[leaf, entry])
-            for place in range(shape.first[node], shape.first[node] + shape.size[node]):
-                offset = own - repeat_point(sorted_points, place, axes)
-                q = student(sum_depth(offset * offset))
-                total += q
-                push += q * q * offset
+            for entry in range(lists.near_start[leaf], _LIST_LENGTH):
+                node = np.uint32(lists.nodes[leaf, entry])
+                for place in range(shape.first[node], shape.first[node] + shape.size[node]):
+                    offset = own - repeat_point(sorted_points, place, axes)
+                    sq_distance = sum_depth(offset * offset)
+                    q = similarity(sq_distance, parameters, exact_power)
+                    total += q
+                    push += q * repulsion(sq_distance, parameters, exact_power) * offset
 
-        scatter(pushes, places, leaf, push)
-        store(closeness, leaf, total)
+            scatter(pushes, places, leaf, push)
+            store(closeness, leaf, total)
+
+    return sum_pushes

@@ -1,5 +1,6 @@
 """t-SNE's step: every edge pulls, all points push through a tree, and momentum moves."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -7,12 +8,11 @@ import numpy as np
 from unbend.backends.cpu.lane_memory import gather, load, scatter, store
 from unbend.backends.cpu.lanes import SINGLE, WIDTH, sum_depth, zeros
 from unbend.backends.cpu.memory import aligned
-from unbend.backends.cpu.moving_map import MovingMap
-from unbend.backends.cpu.sliced_graph import SlicedGraph
+from unbend.backends.cpu.moving_map import MovingMap, State
 from unbend.backends.cpu.tree import RepulsionTree
-from unbend.core.compiler import kernel
+from unbend.core.compiler import Compiled, kernel
 from unbend.core.types import Array
-from unbend.formulas.forces import adapt_gain, clip, student
+from unbend.formulas.forces import Forces, adapt_gain, clip, exact_power
 
 _ANGLE = 0.4
 _STEPS_PER_TREE = 16
@@ -25,6 +25,7 @@ class OverTree:
 
     tree: Any
     points: Any
+    forces: Forces
     n_rows: int
     n_steps = 0
 
@@ -37,12 +38,16 @@ class OverTree:
         if self.n_steps % _STEPS_PER_TREE == 0 or self.tree.is_outgrown():
             self.tree.rebuild(self.points, _ANGLE)
         self.n_steps += 1
-        return self.n_rows / self.tree.repel(self.points)
+        return self.n_rows / self._sum_pairs()
 
     def total_closeness(self) -> float:
         """The sum of q over all pairs, more exactly than a step needs it."""
         self.tree.rebuild(self.points, _ANGLE / 2)
-        return self.tree.repel(self.points)
+        return self._sum_pairs()
+
+    def _sum_pairs(self) -> float:
+        diagonal = self.n_rows * float(self.forces.similarity(0.0, self.forces.parameters, pow))
+        return max(self.tree.repel(self.points) - diagonal, 1e-6 * diagonal)
 
 
 class TreeLayout(OverTree, MovingMap):
@@ -51,59 +56,53 @@ class TreeLayout(OverTree, MovingMap):
     Edges lighter than `faint` are left out, and the rest make up their weight.
     """
 
-    def __init__(self, graph: Any, start: Array, faint: float = 0.0) -> None:
-        super().__init__(graph, start, faint)
+    def __init__(self, graph: Any, start: Array, forces: Forces, faint: float = 0.0) -> None:
+        super().__init__(graph, start, forces, faint)
         self.attraction = self.n_rows / float(self.graph.weights.sum(axis=1).sum(dtype=np.float64))
-        self.tree = RepulsionTree(*start.shape)
+        self.tree = RepulsionTree(len(start), start.shape[1], forces)
         self.velocities = aligned((self.n_slices, len(self.axes), WIDTH))
         self.gains = aligned(self.velocities.shape)
         self.gains.fill(1)
 
     def step(self, rate: float, exaggeration: float, momentum: float) -> None:
-        repulsion = self.repel()
-        self.move(
-            _step,
-            self.tree.pushes,
-            self.tree.place_of,
-            self.velocities,
-            self.gains,
-            exaggeration * self.attraction,
-            repulsion,
-            rate,
-            momentum,
-            self.max_step,
-        )
+        scales = exaggeration * self.attraction, self.repel()
+        state = self.tree.pushes, self.tree.place_of, self.velocities, self.gains
+        self.move(_stepper(self.forces.attraction), *state, *scales, rate, momentum, self.max_step)
 
 
-@kernel
-def _step(
-    start: int,
-    stop: int,
-    graph: SlicedGraph,
-    axes: tuple[int, ...],
-    points: Array,
-    moved: Array,
-    pushes: Array,
-    place_of: Array,
-    velocities: Array,
-    gains: Array,
-    attraction: float,
-    repulsion: float,
-    rate: float,
-    momentum: float,
-    max_step: float,
-) -> None:
-    for rows in range(start, stop):
-        own = gather(points, graph.slots, rows, axes)
-        pull = zeros(axes)
-        for edge in range(graph.starts[rows], graph.starts[rows + 1]):
-            offset = gather(points, graph.targets, edge, axes) - own
-            pull += load(graph.weights, edge, SINGLE) * student(sum_depth(offset * offset)) * offset
+@cache
+def _stepper(attraction: Compiled) -> Compiled:
+    @kernel
+    def step(
+        start: int,
+        stop: int,
+        state: State,
+        moved: Array,
+        pushes: Array,
+        place_of: Array,
+        velocities: Array,
+        gains: Array,
+        attraction_scale: float,
+        repulsion_scale: float,
+        rate: float,
+        momentum: float,
+        max_step: float,
+    ) -> None:
+        graph, axes, points, parameters = state
+        for rows in range(start, stop):
+            own = gather(points, graph.slots, rows, axes)
+            pull = zeros(axes)
+            for edge in range(graph.starts[rows], graph.starts[rows + 1]):
+                offset = gather(points, graph.targets, edge, axes) - own
+                strength = attraction(sum_depth(offset * offset), parameters, exact_power)
+                pull += load(graph.weights, edge, SINGLE) * strength * offset
 
-        force = attraction * pull + repulsion * gather(pushes, place_of, rows, axes)
-        velocity = load(velocities, rows, axes)
-        gain = adapt_gain(load(gains, rows, axes), force, velocity)
-        velocity = clip(momentum * velocity + rate * gain * force, max_step)
-        store(gains, rows, gain)
-        store(velocities, rows, velocity)
-        scatter(moved, graph.slots, rows, own + velocity)
+            force = attraction_scale * pull + repulsion_scale * gather(pushes, place_of, rows, axes)
+            velocity = load(velocities, rows, axes)
+            gain = adapt_gain(load(gains, rows, axes), force, velocity)
+            velocity = clip(momentum * velocity + rate * gain * force, max_step)
+            store(gains, rows, gain)
+            store(velocities, rows, velocity)
+            scatter(moved, graph.slots, rows, own + velocity)
+
+    return step

@@ -25,8 +25,7 @@ class Kernel:
 
     def __call__(self, n_items: int, *args: Any) -> None:
         if n_items:
-            # A Python float would widen the kernel's sums to float64.
-            self.launch(n_items, *(np.float32(a) if isinstance(a, float) else a for a in args))
+            self.launch(n_items, *_narrowed(args))
 
     def launch(self, n_items: int, *args: Any) -> None:
         self.compiled[grid_for(n_items)](n_items, *args)
@@ -34,6 +33,13 @@ class Kernel:
     @cached_property
     def compiled(self) -> Any:
         return jit_cached(cuda.jit, self.function)
+
+
+def _narrowed(value: Any) -> Any:
+    """A Python float would widen the kernel's sums to float64."""
+    if isinstance(value, tuple):
+        return tuple(map(_narrowed, value))
+    return np.float32(value) if isinstance(value, float) else value
 
 
 def grid_for(n_items: int) -> tuple[int, int]:

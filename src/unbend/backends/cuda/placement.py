@@ -9,38 +9,30 @@ from numba import cuda
 from unbend.backends.cpu.bounds import require_within
 from unbend.backends.cpu.placement import _ROUNDS
 from unbend.backends.cuda.launch import Kernel
-from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, measure
-from unbend.core.compiler import formula
-from unbend.core.types import Array, Number
-from unbend.formulas.forces import ONE, closeness
+from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, measure, power
+from unbend.core.compiler import Compiled
+from unbend.core.types import Array
+from unbend.formulas.forces import ONE, Forces, Parameters
 
 
-def densest_point(points: Array, neighbors: Array, weights: Array, a: float, b: float) -> Array:
+def densest_point(points: Array, neighbors: Array, weights: Array, forces: Forces) -> Array:
     """For each row, the spot that is closest to most of its neighbours' weight."""
     require_within(neighbors, len(points))
     placed = cp.empty((len(neighbors), points.shape[1]), np.float32)
-    _climber(points.shape[1])(
-        len(placed),
-        cp.ascontiguousarray(points, np.float32),
-        cp.ascontiguousarray(neighbors, np.int32),
-        cp.ascontiguousarray(weights, np.float32),
-        float(a),
-        float(b),
-        placed,
-    )
+    arrays = map(cp.ascontiguousarray, (points, neighbors, weights), ("f4", "i4", "f4"))
+    _climber(forces.similarity, points.shape[1])(len(placed), *arrays, forces.parameters, placed)
     return placed
 
 
 @cache
-def _climber(n_axes: int) -> Kernel:
+def _climber(similarity: Compiled, n_axes: int) -> Kernel:
     @Kernel
     def climb(
         n_rows: int,
         points: Array,
         neighbors: Array,
         weights: Array,
-        a: float,
-        b: float,
+        parameters: Parameters,
         placed: Array,
     ) -> None:
         """Start at the best-supported neighbour, then keep moving to the mean of those nearby."""
@@ -55,7 +47,7 @@ def _climber(n_axes: int) -> Kernel:
                 support = ZERO
                 for other in range(k):
                     sq_distance = measure(offset, spot, points, neighbors[row, other])
-                    support += weights[row, other] * _closeness(sq_distance, a, b)
+                    support += weights[row, other] * similarity(sq_distance, parameters, power)
                 if support >= best:
                     chosen, best = candidate, support
 
@@ -65,7 +57,7 @@ def _climber(n_axes: int) -> Kernel:
                 total = ZERO
                 for other in range(k):
                     sq_distance = measure(offset, spot, points, neighbors[row, other])
-                    pull = weights[row, other] * _closeness(sq_distance, a, b)
+                    pull = weights[row, other] * similarity(sq_distance, parameters, power)
                     add_scaled(shift, pull, offset)
                     total += pull
                 add_scaled(spot, ONE / total, shift)
@@ -73,9 +65,3 @@ def _climber(n_axes: int) -> Kernel:
                 placed[row, axis] = spot[axis]
 
     return climb
-
-
-@formula
-def _closeness(sq_distance: Number, a: Number, b: Number) -> Number:
-    """The curve takes a logarithm, which zero does not have."""
-    return closeness(sq_distance, a, b) if sq_distance > ZERO else ONE

@@ -15,9 +15,10 @@ from numba import cuda
 
 from unbend.backends.cpu.tree import _FLAT, _MAX_GROWTH
 from unbend.backends.cuda.launch import Kernel
-from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, measure
+from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, measure, power
+from unbend.core.compiler import Compiled
 from unbend.core.types import Array
-from unbend.formulas.forces import student
+from unbend.formulas.forces import Forces, Parameters
 
 _BITS = 2  # of a place, per level
 _FAN = 2**_BITS
@@ -29,8 +30,8 @@ _SAMPLE = 64  # points that decide a node's widest axis
 class RepulsionTree:
     """A row of `nodes` is a centre, a radius and a mass. The first are the points themselves."""
 
-    def __init__(self, n_rows: int, n_axes: int) -> None:
-        self.n_rows, self.n_axes = n_rows, n_axes
+    def __init__(self, n_rows: int, n_axes: int, forces: Forces) -> None:
+        self.n_rows, self.n_axes, self.forces = n_rows, n_axes, forces
         counts = [n_rows]
         while counts[-1] > 1:
             counts.append(-(-counts[-1] // _FAN))
@@ -55,12 +56,12 @@ class RepulsionTree:
         self._built_radius = self._radius()
 
     def repel(self, points: Array) -> float:
-        """Fill `pushes` with each row's sum of q^2 (y_i - y_j); return the sum of q."""
+        """Fill `pushes` with the repulsion, weighted by similarity q; return the sum of q."""
         self._refresh(points)
         tree = self.nodes, self._levels, self.point_at, float(self.angle**2)
-        _walker(self.n_axes)(self.n_rows, *tree, self.pushes, self.closeness)
-        with_own = float(self.closeness.sum(dtype=np.float64))
-        return max(with_own - self.n_rows, 1e-6 * self.n_rows)
+        walk = _walker(self.forces.similarity, self.forces.repulsion, self.n_axes)
+        walk(self.n_rows, *tree, self.forces.parameters, self.pushes, self.closeness)
+        return float(self.closeness.sum(dtype=np.float64))
 
     def _radius(self) -> float:
         return float(self.nodes[-1, -2])
@@ -110,7 +111,7 @@ def _joiner(n_axes: int) -> Kernel:
 
 
 @cache
-def _walker(n_axes: int) -> Kernel:
+def _walker(similarity: Compiled, repulsion: Compiled, n_axes: int) -> Kernel:
     @Kernel
     def sum_pushes(
         n_rows: int,
@@ -118,6 +119,7 @@ def _walker(n_axes: int) -> Kernel:
         levels: Array,
         point_at: Array,
         sq_angle: float,
+        parameters: Parameters,
         pushes: Array,
         closeness: Array,
     ) -> None:
@@ -135,10 +137,9 @@ def _walker(n_axes: int) -> Kernel:
                 if level > 0 and radius * radius >= sq_angle * (sq_distance + _SQ_FLAT):
                     level -= 1
                     continue
-                q = student(sq_distance)
-                weighted = q * nodes[node, n_axes + 1]
+                weighted = similarity(sq_distance, parameters, power) * nodes[node, n_axes + 1]
                 total += weighted
-                add_scaled(push, -weighted * q, offset)
+                add_scaled(push, -weighted * repulsion(sq_distance, parameters, power), offset)
                 reached += 1 << _BITS * level
                 while level < top and (reached >> _BITS * level) & (_FAN - 1) == 0:
                     level += 1

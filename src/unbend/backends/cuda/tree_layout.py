@@ -10,50 +10,32 @@ from numba import cuda
 from unbend.backends.cpu.tree_layout import OverTree
 from unbend.backends.cuda.graphs import Graph
 from unbend.backends.cuda.launch import Kernel
+from unbend.backends.cuda.moving_map import MovingMap
 from unbend.backends.cuda.tree import RepulsionTree
-from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, measure
+from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, measure, power
+from unbend.core.compiler import Compiled
 from unbend.core.types import Array
-from unbend.formulas.forces import adapt_gain, clip, student
+from unbend.formulas.forces import Forces, Parameters, adapt_gain, clip
 
 
-class TreeLayout(OverTree):
-    """`graph` holds the joint probabilities times the number of rows.
-
-    Edges lighter than `faint` are left out, and the rest make up their weight.
-    """
-
-    def __init__(self, graph: Graph, start: Array, faint: float = 0.0) -> None:
-        self.graph, self.faint, self.n_rows = graph, float(faint), len(start)
+class TreeLayout(OverTree, MovingMap):
+    def __init__(self, graph: Graph, start: Array, forces: Forces, faint: float = 0.0) -> None:
+        super().__init__(graph, start, forces)
+        self.faint = float(faint)
         kept = cp.where(graph.data >= np.float32(self.faint), graph.data, ZERO)
         self.attraction = self.n_rows / float(kept.sum(dtype=np.float64))
-        self.points = cp.array(start, np.float32, order="C")
-        self._moved = cp.empty(start.shape, np.float32)
-        self.tree = RepulsionTree(*start.shape)
+        self.tree = RepulsionTree(self.n_rows, self.n_axes, forces)
         self.velocities = cp.zeros(start.shape, np.float32)
         self.gains = cp.ones(start.shape, np.float32)
 
     def step(self, rate: float, exaggeration: float, momentum: float) -> None:
-        repulsion = self.repel()
-        _stepper(self.points.shape[1])(
-            self.n_rows,
-            *self.graph.arrays,
-            self.points,
-            self._moved,
-            self.tree.pushes,
-            self.velocities,
-            self.gains,
-            self.faint,
-            *map(float, (exaggeration * self.attraction, repulsion, rate, momentum, self.max_step)),
-        )
-        self.points, self._moved = self._moved, self.points
-
-    def coordinates(self) -> Array:
-        """The map, on the host."""
-        return self.points.get()
+        scales = exaggeration * self.attraction, self.repel(), rate, momentum, self.max_step
+        state = self.tree.pushes, self.velocities, self.gains, self.faint
+        self.move(_stepper(self.forces.attraction, self.n_axes), *state, *map(float, scales))
 
 
 @cache
-def _stepper(n_axes: int) -> Kernel:
+def _stepper(attraction: Compiled, n_axes: int) -> Kernel:
     @Kernel
     def step_tsne(
         n_rows: int,
@@ -61,13 +43,14 @@ def _stepper(n_axes: int) -> Kernel:
         indices: Array,
         weights: Array,
         points: Array,
+        parameters: Parameters,
         moved: Array,
         pushes: Array,
         velocities: Array,
         gains: Array,
         faint: float,
-        attraction: float,
-        repulsion: float,
+        attraction_scale: float,
+        repulsion_scale: float,
         rate: float,
         momentum: float,
         max_step: float,
@@ -80,11 +63,12 @@ def _stepper(n_axes: int) -> Kernel:
             clear(pull)
             for edge in range(indptr[row], indptr[row + 1]):
                 if weights[edge] >= faint:
-                    q = student(measure(offset, own, points, indices[edge]))
-                    add_scaled(pull, weights[edge] * q, offset)
+                    sq_distance = measure(offset, own, points, indices[edge])
+                    strength = attraction(sq_distance, parameters, power)
+                    add_scaled(pull, weights[edge] * strength, offset)
 
             for axis in range(n_axes):
-                force = attraction * pull[axis] + repulsion * pushes[row, axis]
+                force = attraction_scale * pull[axis] + repulsion_scale * pushes[row, axis]
                 gain = adapt_gain(gains[row, axis], force, velocities[row, axis])
                 velocity = clip(momentum * velocities[row, axis] + rate * gain * force, max_step)
                 gains[row, axis], velocities[row, axis] = gain, velocity
@@ -93,23 +77,34 @@ def _stepper(n_axes: int) -> Kernel:
     return step_tsne
 
 
-def sum_log_ratios(graph: Graph, coordinates: Array) -> float:
+def sum_log_ratios(graph: Graph, coordinates: Array, forces: Forces) -> float:
     points = cp.array(coordinates, np.float32, order="C")
     sums = cp.empty(len(points), np.float32)
-    _sum_log_ratios(len(points), *graph.arrays, points, sums)
+    _summer(forces.similarity)(len(points), *graph.arrays, points, forces.parameters, sums)
     return float(sums.sum(dtype=np.float64))
 
 
-@Kernel
-def _sum_log_ratios(
-    n_rows: int, indptr: Array, indices: Array, weights: Array, points: Array, sums: Array
-) -> None:
-    for row in range(cuda.grid(1), n_rows, cuda.gridsize(1)):
-        total = ZERO
-        for edge in range(indptr[row], indptr[row + 1]):
-            sq_distance = ZERO
-            for axis in range(points.shape[1]):
-                difference = points[indices[edge], axis] - points[row, axis]
-                sq_distance += difference * difference
-            total += weights[edge] * math.log(weights[edge] / student(sq_distance))
-        sums[row] = total
+@cache
+def _summer(similarity: Compiled) -> Kernel:
+    @Kernel
+    def sum_edges(
+        n_rows: int,
+        indptr: Array,
+        indices: Array,
+        weights: Array,
+        points: Array,
+        parameters: Parameters,
+        sums: Array,
+    ) -> None:
+        for row in range(cuda.grid(1), n_rows, cuda.gridsize(1)):
+            total = ZERO
+            for edge in range(indptr[row], indptr[row + 1]):
+                sq_distance = ZERO
+                for axis in range(points.shape[1]):
+                    difference = points[indices[edge], axis] - points[row, axis]
+                    sq_distance += difference * difference
+                q = similarity(sq_distance, parameters, power)
+                total += weights[edge] * math.log(weights[edge] / q)
+            sums[row] = total
+
+    return sum_edges

@@ -7,6 +7,7 @@ import numpy as np
 
 from unbend.core.compiler import formula
 from unbend.core.types import Array, Number
+from unbend.formulas.forces import exact_power
 
 ZERO = np.float32(0)
 
@@ -37,3 +38,9 @@ def measure(offset: Array, own: Array, points: Array, row: int) -> Number:
 def add_scaled(vector: Array, scale: Number, offset: Array) -> None:
     for axis in range(len(vector)):
         vector[axis] += scale * offset[axis]
+
+
+@formula
+def power(x: Number, exponent: Number) -> Number:
+    """The exact power takes a logarithm, which zero does not have."""
+    return exact_power(x, exponent) if x > ZERO else ZERO
