@@ -10,7 +10,7 @@ import numpy as np
 
 import unbend
 from benchmarks import data
-from unbend.backends.cpu import sampled_layout, tree_layout
+from unbend.backends.cpu import barnes_hut_layout, sampled_layout
 from unbend.backends.cpu.lane_memory import load, store
 from unbend.backends.cpu.lanes import N_SUMS, TILE, WIDTH, depth, zeros
 from unbend.backends.cpu.memory import aligned
@@ -23,7 +23,7 @@ from unbend.stages.neighbors.indexes import FlatIndex
 
 CHAINS = depth(2 * N_SUMS)  # enough to hide the latency, and still in registers
 ROUNDS, BLOCKS = 10**6, 8
-PUSH_PRODUCTS, UMAP_PRODUCTS = 5, 17  # multiplications and multiply-adds for one pair in a plane
+REPULSION_PRODUCTS, UMAP_PRODUCTS = 5, 17  # multiplications and multiply-adds for one pair in 2-D
 
 
 @kernel
@@ -83,31 +83,33 @@ def search(X):
 
 def umap_step(X):
     model, rng = unbend.UMAP().fit(X), np.random.default_rng(0)
-    start = unbend.UMAP(n_epochs=0).fit_transform(X)
-    layout = sampled_layout.SampledLayout(model.graph_, start, umap_forces(*model._curve()))
+    init = unbend.UMAP(n_epochs=0).fit_transform(X)
+    layout = sampled_layout.SampledLayout(model.graph_, init, umap_forces(*model._curve()))
     n_pairs = layout.graph.weights.size + len(X) * sampled_layout._N_NEGATIVES
     return per_second(n_pairs, at_the_end(layout, model.embedding_).step, 0.0, 1.0, rng)
 
 
 def tsne_step(X):
-    """Pairs a second in the push, edges a second in the pull, and the bytes of the graph."""
+    """Repelled pairs a second, attracted edges a second, and the bytes of the graph."""
     graph = affinities.perplexity_affinities(unbend.nearest_neighbors(X, 90), 30)
-    layout = tree_layout.TreeLayout(graph, X[:, :2].copy(), TSNE_FORCES, optimize._FAINT / 90)
+    layout = barnes_hut_layout.TreeLayout(
+        graph, X[:, :2].copy(), TSNE_FORCES, optimize._MIN_WEIGHT / 90
+    )
     at_the_end(layout, unbend.TSNE().fit_transform(X)).step(0.0, 1.0, 0.0)
     tree, edges = layout.tree, layout.graph.weights
     n_near = (tree.lists.nodes.shape[1] - tree.lists.near_start).sum()
-    pushes = per_second(
+    pair_rate = per_second(
         WIDTH * (tree.lists.far_stop.sum() + WIDTH * n_near), tree.repel, layout.points
     )
-    state = tree.pushes, tree.place_of, layout.velocities, layout.gains
-    step = tree_layout._stepper(TSNE_FORCES.attraction)
-    pulls = per_second(edges.size, layout.move, step, *state, 1.0, 1.0, 0.0, 0.0, 1.0)
-    return pushes, pulls, 2 * edges.nbytes
+    state = tree.repulsive, tree.position_of, layout.velocities, layout.gains
+    step = barnes_hut_layout._stepper(TSNE_FORCES.attraction)
+    edge_rate = per_second(edges.size, layout.move, step, *state, 1.0, 1.0, 0.0, 0.0, 1.0)
+    return pair_rate, edge_rate, 2 * edges.nbytes
 
 
 def main():
     X, _ = data.load("pca50")
-    pushes, pulls, n_bytes = tsne_step(X)
+    pair_rate, edge_rate, n_bytes = tsne_step(X)
     products, divisions, traffic = arithmetic(multiply), arithmetic(divide), bandwidth(n_bytes)
     print(
         f"A second: {products / 1e9:.0f} G multiply-adds, {divisions / 1e9:.1f} G divisions, "
@@ -115,8 +117,8 @@ def main():
     )
     print("| Kernel | G a second | Limit | Reached |\n|---|--:|--:|--:|")
     for name, rate, limit in [
-        ("t-SNE's push, pairs", pushes, min(divisions, products / PUSH_PRODUCTS)),
-        ("t-SNE's pull, edges", pulls, traffic / 8),
+        ("t-SNE's repulsion, pairs", pair_rate, min(divisions, products / REPULSION_PRODUCTS)),
+        ("t-SNE's attraction, edges", edge_rate, traffic / 8),
         ("UMAP's step, pairs", umap_step(X), products / UMAP_PRODUCTS),
         ("The search, differences", search(X), products),
     ]:

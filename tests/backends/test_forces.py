@@ -52,7 +52,7 @@ def test_barnes_hut_descends_the_divergence_of_a_heavier_tail():
 
     def first_force(forces):
         layout = TreeLayout(GRAPH, Y, forces)
-        loss = kl_divergence(GRAPH, Y, forces, layout.total_closeness())
+        loss = kl_divergence(GRAPH, Y, forces, layout.normalization())
         layout.step(rate=0.01, exaggeration=1, momentum=0)
         gains = layout.gains[0].T[np.argsort(layout.order)]
         return loss, (layout.coordinates() - Y) / gains / 0.01

@@ -12,14 +12,14 @@ from numba import njit
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse.csgraph import shortest_path
 
+from unbend.backends.cpu.barnes_hut import BarnesHutTree
+from unbend.backends.cpu.barnes_hut_layout import TreeLayout
 from unbend.backends.cpu.hops import N_SEARCHES, count_hops
 from unbend.backends.cpu.lane_memory import load, store
 from unbend.backends.cpu.lanes import SINGLE, WIDTH, rough_power
 from unbend.backends.cpu.rerank import nearest_candidates
 from unbend.backends.cpu.sampled_layout import SampledLayout
 from unbend.backends.cpu.sliced_graph import slice_graph, slice_starts
-from unbend.backends.cpu.tree import RepulsionTree
-from unbend.backends.cpu.tree_layout import TreeLayout
 from unbend.formulas.forces import TSNE_FORCES, umap_forces
 from unbend.stages.optimize import kl_divergence
 
@@ -102,7 +102,7 @@ def test_slicing_keeps_every_edge(n_rows, density, seed):
 
 
 @given(st.integers(1, 400), st.integers(1, 60), st.integers(1, 50), st.integers(0, 99))
-def test_a_shortlist_is_the_head_of_a_sort_in_any_order_of_offers(n_rows, k, n_levels, seed):
+def test_a_candidate_buffer_is_the_head_of_a_sort_in_any_order_of_offers(n_rows, k, n_levels, seed):
     rng, k = np.random.default_rng(seed), min(k, n_rows)
     points = rng.integers(n_levels, size=(n_rows, 1)).astype(np.float32)
     in_order = np.argsort(points[:, 0], kind="stable")
@@ -129,24 +129,24 @@ def test_hops_equal_scipys(n_rows, density, seed):
     ("n_rows", "angle", "error"), [(7, 0, 1e-4), (333, 0, 1e-4), (1500, 0.3, 0.05)]
 )
 def test_tree_repulsion_equals_the_sum_over_pairs(n_axes, n_rows, angle, error):
-    tree = RepulsionTree(n_rows, n_axes, TSNE_FORCES)
-    points = np.zeros_like(tree.pushes)
+    tree = BarnesHutTree(n_rows, n_axes, TSNE_FORCES)
+    points = np.zeros_like(tree.repulsive)
     points[:n_rows] = 10 * np.random.default_rng(0).normal(size=(n_rows, n_axes))
     tree.rebuild(points, angle)
     total = tree.repel(points)
 
     offsets, sq_distances = pair_terms(points[:n_rows])
     q = 1 / (1 + sq_distances)
-    pushes = (q[:, :, None] ** 2 * offsets).sum(axis=1)
+    repulsive = (q[:, :, None] ** 2 * offsets).sum(axis=1)
     assert total - n_rows == pytest.approx(q.sum() - n_rows, rel=error)
     assert np.linalg.norm(
-        tree.pushes[tree.place_of.ravel()[:n_rows]] - pushes
-    ) < error * np.linalg.norm(pushes)
+        tree.repulsive[tree.position_of.ravel()[:n_rows]] - repulsive
+    ) < error * np.linalg.norm(repulsive)
 
 
 def test_a_full_list_coarsens_but_counts_every_point():
-    tree = RepulsionTree(20_000, 2, TSNE_FORCES)
-    points = np.zeros_like(tree.pushes)
+    tree = BarnesHutTree(20_000, 2, TSNE_FORCES)
+    points = np.zeros_like(tree.repulsive)
     points[:] = 1e-3 * np.random.default_rng(0).normal(size=points.shape)
     tree.rebuild(points, 0)
     assert tree.repel(points) == pytest.approx(20_000**2, rel=1e-3)
@@ -164,7 +164,7 @@ def test_a_tsne_step_descends_the_divergence():
     nudges = 1e-6 * np.eye(28).reshape(28, 14, 2)
     gradient = np.reshape([(divergence(Y + e) - divergence(Y - e)) / 2e-6 for e in nudges], (14, 2))
     layout = TreeLayout(graph, Y, TSNE_FORCES)
-    assert kl_divergence(graph, Y, TSNE_FORCES, layout.total_closeness()) == pytest.approx(
+    assert kl_divergence(graph, Y, TSNE_FORCES, layout.normalization()) == pytest.approx(
         divergence(Y), abs=1e-3
     )
     layout.step(rate=0.1, exaggeration=1, momentum=0)
@@ -177,9 +177,9 @@ def test_a_umap_step_feels_each_edge_and_on_average_each_point():
     graph, Y = random_graph(50, 0.1, 0), np.random.default_rng(0).normal(size=(50, 3))
     offsets, sq_distances = pair_terms(Y)
     weights = graph.toarray()
-    pulls = -((weights * attraction(sq_distances))[:, :, None] * offsets).sum(1)
-    pushes = np.clip(repulsion(sq_distances)[:, :, None] * offsets, -4, 4)
-    expected = pulls + 2 * weights.sum(axis=1, keepdims=True) * pushes.mean(axis=1)
+    attractive = -((weights * attraction(sq_distances))[:, :, None] * offsets).sum(1)
+    repulsive = np.clip(repulsion(sq_distances)[:, :, None] * offsets, -4, 4)
+    expected = attractive + 2 * weights.sum(axis=1, keepdims=True) * repulsive.mean(axis=1)
 
     layout, total = SampledLayout(graph, Y, UMAP_FORCES), 0
     for seed in range(4000):

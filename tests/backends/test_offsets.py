@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tests.measures import brute_neighbors
-from unbend.backends.cpu import graphs, hops, paths, sampled_layout, sliced_graph, tree_layout
+from unbend.backends.cpu import barnes_hut_layout, graphs, hops, paths, sampled_layout, sliced_graph
 from unbend.backends.cpu.lanes import WIDTH
 from unbend.formulas.forces import TSNE_FORCES, umap_forces
 
@@ -89,7 +89,7 @@ def umap_step():
 
 
 def tsne_step():
-    return stepped(tree_layout.TreeLayout(graph(), POINTS, TSNE_FORCES), 1, 1, 0.5)
+    return stepped(barnes_hut_layout.TreeLayout(graph(), POINTS, TSNE_FORCES), 1, 1, 0.5)
 
 
 CASES = [
@@ -106,7 +106,7 @@ CASES = [
     (sliced_graph, "_count", CSR, sliced),
     (sliced_graph, "_fill", CSR, sliced),
     (sampled_layout, "_stepper", {}, umap_step),
-    (tree_layout, "_stepper", {}, tsne_step),
+    (barnes_hut_layout, "_stepper", {}, tsne_step),
 ]
 
 

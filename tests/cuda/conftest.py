@@ -1,6 +1,6 @@
-"""These tests run on a card where there is one, and otherwise on stand-ins.
+"""These tests run on a GPU where there is one, and otherwise on stand-ins.
 
-Without a card, a test that asks for `simulator` runs its kernels in Numba's CUDA simulator, if
+Without a GPU, a test that asks for `simulator` runs its kernels in Numba's CUDA simulator, if
 NUMBA_ENABLE_CUDASIM=1. All other kernels run compiled for the CPU.
 """
 
@@ -18,11 +18,11 @@ from unbend.core.errors import InputError
 IS_SIMULATED = bool(numba.config.ENABLE_CUDASIM)
 HAS_COMPILER = bool(find_spec("numba_cuda")) and not IS_SIMULATED
 try:
-    HAS_CARD = not IS_SIMULATED and bool(require_card())
+    HAS_GPU = not IS_SIMULATED and bool(require_card())
 except InputError:
-    HAS_CARD = False
+    HAS_GPU = False
 
-if not HAS_CARD:
+if not HAS_GPU:
     from tests.cuda import launchers, stand_in
 
     sys.modules["cupy"] = stand_in.cupy
@@ -31,13 +31,13 @@ if not HAS_CARD:
 
 from unbend.backends.cuda.launch import Kernel  # noqa: E402
 
-ON_CARD = Kernel.launch
+ON_GPU = Kernel.launch
 
 
 def pytest_report_header():
-    if HAS_CARD:
-        return "cuda: on a card"
-    return f"cuda: NO CARD; simulator: {IS_SIMULATED}, PTX compiler: {HAS_COMPILER}"
+    if HAS_GPU:
+        return "cuda: on a GPU"
+    return f"cuda: NO GPU; simulator: {IS_SIMULATED}, PTX compiler: {HAS_COMPILER}"
 
 
 def pytest_collection_modifyitems(items):
@@ -58,8 +58,8 @@ def launched(request, monkeypatch):
 
     def launch(kernel, *args):
         names.append(kernel.function.__name__)
-        if HAS_CARD:
-            return ON_CARD(kernel, *args)
+        if HAS_GPU:
+            return ON_GPU(kernel, *args)
         if HAS_COMPILER:
             from tests.cuda.ptx import check_ptx
 
@@ -74,10 +74,10 @@ def launched(request, monkeypatch):
 @pytest.fixture
 def fake_card(monkeypatch):
     """The stand-in's memory and its record of transfers."""
-    if HAS_CARD:
+    if HAS_GPU:
         pytest.skip("needs the stand-in for CuPy")
     for name in ("free_bytes", "largest_allocation"):
-        monkeypatch.setattr(stand_in.Card, name, getattr(stand_in.Card, name))
-    stand_in.Card.uploads.clear()
-    stand_in.Card.downloads.clear()
-    return stand_in.Card
+        monkeypatch.setattr(stand_in.Device, name, getattr(stand_in.Device, name))
+    stand_in.Device.uploads.clear()
+    stand_in.Device.downloads.clear()
+    return stand_in.Device

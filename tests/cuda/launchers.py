@@ -1,4 +1,4 @@
-"""Ways to run a CUDA kernel without a card. Each takes the place of `Kernel.launch`."""
+"""Ways to run a CUDA kernel without a GPU. Each takes the place of `Kernel.launch`."""
 
 from functools import cache
 from types import FunctionType, ModuleType
@@ -23,7 +23,7 @@ def on_host(args):
 
 
 def simulate(kernel, *args):
-    """In Numba's simulator. It starts a Python thread for each of the card's, so use few."""
+    """In Numba's simulator. It starts a Python thread for each of the GPU's, so use few."""
     kernel.compiled[2, 2](*on_host(args))
 
 

@@ -1,4 +1,4 @@
-"""Compiling a kernel for a card, without one. The simulator checks no types, and this does."""
+"""Compiling a kernel for a GPU, without one. The simulator checks no types, and this does."""
 
 import re
 from functools import cache
@@ -21,7 +21,7 @@ def _check(kernel, types):
     assert "st.global" in ptx or "atom.global" in ptx, f"{name} writes nothing"
     assert not re.search(r"\b(atom|red)\.\S*f(16|32|64)\b", ptx), f"{name} adds floats atomically"
     if not any(getattr(kind, "dtype", None) == float64 for kind in types):
-        assert ".f64" not in ptx, f"{name} computes in float64, which most cards do slowly"
+        assert ".f64" not in ptx, f"{name} computes in float64, which most GPUs do slowly"
 
 
 def _compile(kernel, types):

@@ -33,7 +33,7 @@ class OutOfMemoryError(MemoryError):
     pass
 
 
-class Card:
+class Device:
     """What tests may set and read."""
 
     free_bytes = 2**33
@@ -46,7 +46,7 @@ class ndarray:
     __hash__ = None
 
     def __init__(self, values):
-        if values.nbytes > Card.largest_allocation:
+        if values.nbytes > Device.largest_allocation:
             raise OutOfMemoryError(f"Out of memory allocating {values.nbytes:,} bytes")
         self.values = values
 
@@ -62,7 +62,7 @@ class ndarray:
         return {"values": self.values}
 
     def get(self):
-        Card.downloads.append(self.shape)
+        Device.downloads.append(self.shape)
         return self.values.copy(order="C")
 
     def __array__(self, dtype=None, copy=None):
@@ -158,7 +158,7 @@ def _asarray(source, dtype=None, order=None):
 
 def _array(source, dtype=None, order=None):
     if not isinstance(source, ndarray):
-        Card.uploads.append(np.shape(source))
+        Device.uploads.append(np.shape(source))
     return ndarray(np.array(getattr(source, "values", source), dtype, order=order or "K"))
 
 
@@ -191,7 +191,7 @@ cupy.cuda = SimpleNamespace(
     runtime=SimpleNamespace(
         getDeviceCount=lambda: 1,
         deviceSynchronize=lambda: None,
-        memGetInfo=lambda: (Card.free_bytes, 2**33),
+        memGetInfo=lambda: (Device.free_bytes, 2**33),
     ),
     memory=SimpleNamespace(OutOfMemoryError=OutOfMemoryError),
     Stream=SimpleNamespace(null=nullcontext()),

@@ -10,10 +10,10 @@ from tests.backends.custom_forces import HEAVY_TAIL, PACMAP
 from unbend.backends import primitives
 from unbend.backends.cpu.all_pairs import as_panels, in_lanes, stress_sums
 from unbend.backends.cpu.shortlist import NO_ROW, unpack
-from unbend.backends.cuda import kohonen, launch, products, scan, tree_layout
+from unbend.backends.cuda import barnes_hut_layout, kohonen, launch, products, scan
 from unbend.backends.cuda.all_pairs import StressSums
+from unbend.backends.cuda.barnes_hut import BarnesHutTree
 from unbend.backends.cuda.graphs import Graph
-from unbend.backends.cuda.tree import RepulsionTree
 from unbend.core.devices import to_card
 from unbend.formulas.forces import TSNE_FORCES, umap_forces
 from unbend.formulas.metrics import absolute, squared
@@ -44,15 +44,15 @@ def neighbor_lists(rng, n_rows, k):
     return indices, rng.uniform(0.01, 1, indices.shape).astype(np.float32)
 
 
-def card_graph(graph):
+def device_graph(graph):
     arrays = graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data
     return Graph(*map(to_card, arrays))
 
 
 def chains(rng, *lengths):
-    """Pieces that take many rounds to cross, with their rows shuffled."""
+    """Components that take many rounds to cross, with their rows shuffled."""
     rows = np.split(rng.permutation(sum(lengths)), np.cumsum(lengths)[:-1])
-    links = np.hstack([[piece[:-1], piece[1:]] for piece in rows])
+    links = np.hstack([[component[:-1], component[1:]] for component in rows])
     graph = scipy.sparse.csr_matrix(
         (np.ones(links.shape[1], np.float32), links), [sum(lengths)] * 2
     )
@@ -60,17 +60,17 @@ def chains(rng, *lengths):
 
 
 @pytest.mark.parametrize(("term", "max_panels"), [(squared, 9), (absolute, 1)])
-def test_cells_are_packed_and_scanned_as_on_the_cpu(rng, term, max_panels):
+def test_ivf_lists_are_packed_and_scanned_as_on_the_cpu(rng, term, max_panels):
     points, queries, k = whole_numbers(rng, 40, 3), whole_numbers(rng, 9, 3), 7
     packing = points, rng.permutation(40), np.array([19, 0, 16, 2, 3])
     panels = primitives.pack_panels(*packing)
-    on_card = primitives.pack_panels(*map(to_card, packing))
-    for ours, theirs in zip(on_card, panels, strict=True):
+    on_device = primitives.pack_panels(*map(to_card, packing))
+    for ours, theirs in zip(on_device, panels, strict=True):
         assert_array_equal(ours.get(), theirs)
 
     probes = np.array([[3, 4]] + [rng.permutation(5)[:2] for _ in range(8)], np.int32)
     expected = primitives.scan(term, panels, queries, probes, k, max_panels)[:, :k]
-    found = primitives.scan(term, on_card, to_card(queries), to_card(probes), k, max_panels).get()
+    found = primitives.scan(term, on_device, to_card(queries), to_card(probes), k, max_panels).get()
     assert_array_equal(found, expected)
     assert unpack(found, k)[0][0, -1] == NO_ROW
 
@@ -87,10 +87,10 @@ def test_the_exact_search_breaks_ties_by_row(rng, k):
 
 @pytest.mark.parametrize(("target", "by_entropy"), [(2.5, False), (1.5, True)])
 def test_bandwidths(rng, target, by_entropy):
-    gaps = np.sort(rng.random((8, 6)), axis=1)
-    gaps[:, 0], gaps[0], gaps[1] = 0, 0, [0, 1e-9, 2e-9, 3e-9, 4e-9, 1]
-    expected = primitives.decaying_weights(gaps, target, by_entropy)
-    found = primitives.decaying_weights(to_card(gaps), target, by_entropy).get()
+    distances = np.sort(rng.random((8, 6)), axis=1)
+    distances[:, 0], distances[0], distances[1] = 0, 0, [0, 1e-9, 2e-9, 3e-9, 4e-9, 1]
+    expected = primitives.decaying_weights(distances, target, by_entropy)
+    found = primitives.decaying_weights(to_card(distances), target, by_entropy).get()
     assert_allclose(found, expected, rtol=2e-3)
     assert found.min() > 0
 
@@ -108,32 +108,32 @@ def test_the_symmetric_graph(rng, k, overlap):
 
 def test_a_graph_acts_as_scipy_s(rng):
     graph = primitives.symmetrize(*neighbor_lists(rng, 20, 3), 1.0)
-    on_card, columns, rows = card_graph(graph), rng.random((20, 3)), np.array([0, 7, 19])
-    assert_allclose((on_card @ to_card(columns)).get(), graph @ columns, rtol=1e-5)
-    assert_allclose(on_card.sum(axis=1).get(), graph.sum(axis=1), rtol=1e-5)
-    assert_array_equal(on_card[rows].toarray(), graph[rows].toarray())
+    on_device, columns, rows = device_graph(graph), rng.random((20, 3)), np.array([0, 7, 19])
+    assert_allclose((on_device @ to_card(columns)).get(), graph @ columns, rtol=1e-5)
+    assert_allclose(on_device.sum(axis=1).get(), graph.sum(axis=1), rtol=1e-5)
+    assert_array_equal(on_device[rows].toarray(), graph[rows].toarray())
 
 
-def test_pieces_and_hops(rng):
-    graph, pieces = chains(rng, 25, 2, 9)
-    roots = primitives.label_pieces(card_graph(graph)).get()
+def test_components_and_hops(rng):
+    graph, components = chains(rng, 25, 2, 9)
+    roots = primitives.label_pieces(device_graph(graph)).get()
     assert_array_equal(roots, primitives.label_pieces(graph))
-    sources = np.array([rng.choice(rows, 64) for rows in pieces])
-    hops = primitives.count_hops(card_graph(graph), sources).get()
+    sources = np.array([rng.choice(rows, 64) for rows in components])
+    hops = primitives.count_hops(device_graph(graph), sources).get()
     assert_array_equal(hops, primitives.count_hops(graph, sources))
 
 
 @pytest.mark.parametrize(("n_axes", "forces"), [(2, UMAP_FORCES), (3, UMAP_FORCES), (2, PACMAP)])
 def test_negative_sampling_steps(rng, n_axes, forces):
     graph = primitives.symmetrize(*neighbor_lists(rng, 35, 3), 1.0)
-    start = 3 * rng.standard_normal((35, n_axes)).astype(np.float32)
-    cpu = primitives.SampledLayout(graph, start, forces)
+    init = 3 * rng.standard_normal((35, n_axes)).astype(np.float32)
+    cpu = primitives.SampledLayout(graph, init, forces)
     order = cpu.order  # negatives are drawn by slot, so number the rows as the CPU does
-    card = primitives.SampledLayout(card_graph(graph[order][:, order]), start[order], forces)
+    gpu = primitives.SampledLayout(device_graph(graph[order][:, order]), init[order], forces)
     for seed in range(3):
-        for layout in (cpu, card):
+        for layout in (cpu, gpu):
             layout.step(0.3, 2.0, np.random.default_rng(seed))
-    assert_allclose(card.coordinates(), cpu.coordinates()[order], atol=5e-3)
+    assert_allclose(gpu.coordinates(), cpu.coordinates()[order], atol=5e-3)
 
 
 @pytest.mark.parametrize(("n_rows", "n_axes"), [(2, 2), (16, 1), (70, 2), (37, 3)])
@@ -142,38 +142,40 @@ def test_the_tree_against_all_pairs(rng, n_rows, n_axes):
     points[n_rows // 2] += 1e4 * (n_rows > 2)  # an outlier must cost the others no accuracy
     offsets = points[:, None].astype(float) - points
     q = 1 / (1 + (offsets**2).sum(axis=2))
-    pushes = (q[..., None] ** 2 * offsets).sum(axis=1)
+    repulsive = (q[..., None] ** 2 * offsets).sum(axis=1)
     for angle, tolerance in (0.0, 1e-5), (0.4, 0.06):
-        tree = RepulsionTree(n_rows, n_axes, TSNE_FORCES)
+        tree = BarnesHutTree(n_rows, n_axes, TSNE_FORCES)
         tree.rebuild(to_card(points), angle)
         assert tree.repel(to_card(points)) - n_rows == pytest.approx(q.sum() - n_rows, tolerance)
-        assert np.linalg.norm(tree.pushes.get() - pushes) < tolerance * np.linalg.norm(pushes)
+        assert np.linalg.norm(tree.repulsive.get() - repulsive) < tolerance * np.linalg.norm(
+            repulsive
+        )
 
 
 def test_the_tree_s_nodes_are_compact(rng):
     """Any order gives the right forces, so only this notices one that makes the walk quadratic."""
     grid = rng.permutation(np.indices((8, 8), np.float32).reshape(2, -1).T - 3.5) * [1, 1.1]
-    tree = RepulsionTree(64, 2, TSNE_FORCES)
+    tree = BarnesHutTree(64, 2, TSNE_FORCES)
     tree.rebuild(to_card(grid.astype(np.float32)), 0.4)
     assert_allclose(tree.nodes.get()[64:80, 2], np.hypot(0.5, 0.55), rtol=1e-5)
 
 
 @pytest.mark.parametrize("forces", [TSNE_FORCES, HEAVY_TAIL])
 def test_barnes_hut_steps(rng, forces, monkeypatch):
-    monkeypatch.setattr("unbend.backends.cpu.tree_layout._ANGLE", 0.0)
+    monkeypatch.setattr("unbend.backends.cpu.barnes_hut_layout._ANGLE", 0.0)
     graph = primitives.symmetrize(*neighbor_lists(rng, 30, 4), 0.0) / 4
-    start = rng.standard_normal((30, 2)).astype(np.float32)
-    cpu, card = (primitives.TreeLayout(g, start, forces, 0.05) for g in (graph, card_graph(graph)))
-    for layout in (cpu, card):
+    init = rng.standard_normal((30, 2)).astype(np.float32)
+    cpu, gpu = (primitives.TreeLayout(g, init, forces, 0.05) for g in (graph, device_graph(graph)))
+    for layout in (cpu, gpu):
         for _ in range(3):
             layout.step(0.1, 2.0, 0.8)
-    assert_allclose(card.coordinates(), cpu.coordinates(), atol=1e-4)
-    assert card.total_closeness() == pytest.approx(cpu.total_closeness(), 1e-4)
+    assert_allclose(gpu.coordinates(), cpu.coordinates(), atol=1e-4)
+    assert gpu.normalization() == pytest.approx(cpu.normalization(), 1e-4)
 
     edges = graph.tocoo()
-    sq_distances = ((start[edges.row] - start[edges.col]) ** 2).sum(axis=1)
+    sq_distances = ((init[edges.row] - init[edges.col]) ** 2).sum(axis=1)
     ratios = edges.data / forces.similarity(sq_distances, forces.parameters, pow)
-    found = tree_layout.sum_log_ratios(card_graph(graph), start, forces)
+    found = barnes_hut_layout.sum_log_ratios(device_graph(graph), init, forces)
     assert found == pytest.approx(edges.data @ np.log(ratios), 1e-4)
 
 
@@ -200,19 +202,21 @@ def test_hashes(rng):
     assert_array_equal(products.hash_words(to_card(words), multipliers).get(), words @ multipliers)
 
 
-def test_kohonen_s_winners_and_sums(rng):
-    codes, rows = whole_numbers(rng, 18, 3), whole_numbers(rng, 25, 3)
-    found, expected = (primitives.nearest_codes(squared, codes, a) for a in (to_card(rows), rows))
+def test_som_bmus_and_sums(rng):
+    codebook, rows = whole_numbers(rng, 18, 3), whole_numbers(rng, 25, 3)
+    found, expected = (
+        primitives.nearest_codes(squared, codebook, a) for a in (to_card(rows), rows)
+    )
     for ours, theirs in zip(found, expected, strict=True):
         assert_array_equal(ours.get(), theirs)
 
-    winners = expected[0]
-    means = [rows[winners == cell].mean(axis=0) for cell in np.unique(winners)]
-    assert_allclose(kohonen.cell_means(to_card(rows), to_card(winners)).get(), means, rtol=1e-6)
-    winners[::4] = -1
+    bmus = expected[0]
+    means = [rows[bmus == unit].mean(axis=0) for unit in np.unique(bmus)]
+    assert_allclose(kohonen.cell_means(to_card(rows), to_card(bmus)).get(), means, rtol=1e-6)
+    bmus[::4] = -1
     ours, theirs = np.ones((2, 2, 18, 3))
-    primitives.add_to_cells(to_card(rows), winners, *ours)
-    primitives.add_to_cells(rows, winners, *theirs)
+    primitives.add_to_cells(to_card(rows), bmus, *ours)
+    primitives.add_to_cells(rows, bmus, *theirs)
     assert_array_equal(ours, theirs)
 
 
@@ -231,6 +235,6 @@ def test_stress(rng, misfit, is_weighted):
 
 
 @pytest.mark.parametrize("n_items", [1, 70_000, 2**40])
-def test_a_grid_is_one_that_a_card_takes_without_a_warning(n_items):
+def test_a_grid_is_one_that_a_gpu_takes_without_a_warning(n_items):
     n_blocks, n_threads = launch.grid_for(n_items)
     assert n_blocks >= 128 and min(n_items, 2**27) <= n_blocks * n_threads < 2**31

@@ -17,7 +17,7 @@ def cuda_module(name: str) -> Any:
 
 
 def twinned(module: str) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
-    """Given an array on a card, call the namesake in this module of `backends.cuda` instead."""
+    """Given an array on a GPU, call the namesake in this module of `backends.cuda` instead."""
 
     def decorate(on_host: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         @wraps(on_host, updated=())

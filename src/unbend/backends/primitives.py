@@ -8,13 +8,13 @@ import scipy.sparse
 from unbend.backends import twinned
 from unbend.backends.cpu import (
     bandwidths,
+    barnes_hut_layout,
     graphs,
     hops,
     kohonen,
-    placement,
+    out_of_sample,
     products,
     sampled_layout,
-    tree_layout,
     winners,
 )
 from unbend.backends.cpu import scan as scanning
@@ -31,8 +31,8 @@ symmetrize = twinned("graphs")(graphs.symmetrize)
 label_pieces = twinned("graphs")(graphs.label_pieces)
 count_hops = twinned("hops")(hops.count_hops)
 SampledLayout = twinned("sampled_layout")(sampled_layout.SampledLayout)
-TreeLayout = twinned("tree_layout")(tree_layout.TreeLayout)
-densest_point = twinned("placement")(placement.densest_point)
+TreeLayout = twinned("barnes_hut_layout")(barnes_hut_layout.TreeLayout)
+densest_point = twinned("out_of_sample")(out_of_sample.densest_point)
 dot_rows = twinned("products")(products.dot_rows)
 nearest_codes = twinned("kohonen")(winners.nearest_codes)
 add_to_cells = twinned("kohonen")(kohonen.add_to_cells)
@@ -60,22 +60,22 @@ def hash_words(words: Array, multipliers: Array) -> Array:
 def scan_everything(
     term: Compiled, panels: scanning.Panels, queries: Array, k: int
 ) -> tuple[Array, Array]:
-    cells = np.arange(len(panels.starts) - 1, dtype=np.int32)
-    probes = np.broadcast_to(cells, (len(queries), len(cells)))
+    lists = np.arange(len(panels.starts) - 1, dtype=np.int32)
+    probes = np.broadcast_to(lists, (len(queries), len(lists)))
     return unpack(scanning.scan(term, panels, queries, probes, k, len(panels.rows)), k)
 
 
 @twinned("kohonen")
-def cell_means(rows: Array, winners: Array) -> Array:
-    """Of the cells that won any row."""
-    _, cells, counts = np.unique(winners, return_inverse=True, return_counts=True)
-    shares = (1 / counts[cells]).astype(np.float32)
-    return scipy.sparse.csr_array((shares, (cells, np.arange(len(rows))))) @ rows
+def cell_means(rows: Array, labels: Array) -> Array:
+    """The k-means update, for the clusters that have any row."""
+    _, clusters, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    shares = (1 / counts[clusters]).astype(np.float32)
+    return scipy.sparse.csr_array((shares, (clusters, np.arange(len(rows))))) @ rows
 
 
-@twinned("tree_layout")
+@twinned("barnes_hut_layout")
 def sum_log_ratios(graph: Any, coordinates: Array, forces: Forces) -> float:
-    """The sum over all edges of their weight times the logarithm of it over their closeness."""
+    """The sum of p log(p / q) over all edges, for weights p and unnormalised similarities q."""
     n_rows, block_size = len(coordinates), 1024
     sums = np.empty(-(-n_rows // block_size))
 

@@ -89,6 +89,6 @@ def adam_direction(mean: Number, mean_square: Number) -> Number:
 
 @formula
 def adapt_gain(gain: Number, force: Number, velocity: Number) -> Number:
-    """Jacobs' rule: speed up along a steady force, and slow down where it turns."""
+    """Jacobs' delta-bar-delta rule: speed up along a steady force, and slow down where it turns."""
     steady = HALF + math.copysign(HALF, force * velocity)
     return blend(gain + _GAIN_RISE, gain * _GAIN_DECAY + _MIN_GAIN, steady)

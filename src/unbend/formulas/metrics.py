@@ -20,5 +20,5 @@ def absolute(difference: Number) -> Number:
 
 @formula
 def squared_if_known(difference: Number) -> Number:
-    """In lanes, the larger of NaN and 0 is 0."""
+    """In SIMD lanes, the larger of NaN and 0 is 0."""
     return max(difference * difference, 0)

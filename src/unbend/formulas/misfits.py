@@ -1,4 +1,4 @@
-"""How a pair's distance on the map misses its target.
+"""A pair's terms of the MDS losses: stress (of distances) and S-stress (of their squares).
 
 Each gives the residual, whose square is the loss; the slope, which times the pair's offset is
 half the gradient; and a bound on half the curvature, whose inverse is a safe step.

@@ -1,4 +1,4 @@
-"""The schedules that take a start layout to a finished map."""
+"""The schedules that take an initialisation to a finished embedding."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -16,9 +16,9 @@ from unbend.formulas.forces import TSNE_FORCES, Forces
 from unbend.stages.descent import Minimum, descend
 
 # Of an even share of a row's weight. Two edges in five are lighter, but hold a twenty-fifth of
-# the weight; leaving them out of the pull does not raise the exact divergence.
-_FAINT = 0.125
-_ROUGH = 0.9  # of UMAP's annealing, in which heat drowns the error of a rough power
+# the weight; leaving them out of the attraction does not raise the exact KL divergence.
+_MIN_WEIGHT = 0.125
+_ROUGH = 0.9  # of UMAP's annealing, in which large steps drown the error of a rough power
 
 
 class Density(NamedTuple):
@@ -47,24 +47,23 @@ def run_schedule(layout: Any, schedule: Callable[[int], tuple[Any, ...]], n_step
 
 def optimize_umap(
     graph: Any,
-    start: Array,
+    init: Array,
     forces: Forces,
     n_epochs: int,
     rng: np.random.Generator,
     begun: float = 0,
     *,
-    heat: float = 1,
-    push: float = 1,
+    heat: float = 1,  # a factor on the schedule's rates
+    push: float = 1,  # a factor on its repulsion
     density: Density | None = None,
 ) -> Array:
-    """Anneal: long steps and a weak push untangle the groups, then short steps settle them.
+    """Anneal: long steps and weak repulsion untangle the groups, then short steps settle them.
 
-    With more heat or a weaker push, groups melt and forget their inner layout. With less heat or a
-    faster ramp, they freeze across each other and tear. `begun` skips that share of the schedule.
-    `heat` multiplies the length of every step, and `push` the repulsion.
+    A higher learning rate or weaker repulsion erases the groups' inner layout; a lower rate or a
+    faster ramp leaves them crossed and torn. `begun` skips that share of the schedule.
     """
     first_rate, first_repulsion, last_repulsion, ramp = 2.8, 0.5, 4.5, 0.6
-    layout = SampledLayout(graph, start, forces)
+    layout = SampledLayout(graph, init, forces)
     dense = density and DensityForce(layout, density.log_radii, density.weight)
     first_dense = (1 - density.share) * n_epochs if density else n_epochs
 
@@ -72,14 +71,15 @@ def optimize_umap(
         done = begun + (1 - begun) * epoch / n_epochs
         repulsion = first_repulsion * (last_repulsion / first_repulsion) ** min(1, done / ramp)
         extra = dense.forces() if dense and epoch >= first_dense else None
-        return heat * first_rate * (1 - done) ** 1.6, push * repulsion, rng, extra, done < _ROUGH
+        rate = heat * first_rate * (1 - done) ** 1.6
+        return rate, push * repulsion, rng, extra, done < _ROUGH
 
     return run_schedule(layout, schedule, n_epochs)
 
 
 def optimize_tsne(
     graph: Any,
-    start: Array,
+    init: Array,
     n_steps: int,
     early_exaggeration: float,
     learning_rate: float | None,
@@ -87,38 +87,37 @@ def optimize_tsne(
 ) -> tuple[Array, float]:
     """The map and its Kullback-Leibler divergence.
 
-    The pull is exaggerated for a quarter of the steps, then eased off. Without a `learning_rate`,
+    Early exaggeration lasts a quarter of the steps, then eases off. Without a `learning_rate`,
     each step takes the largest that is stable: n / (4 exaggeration), in scikit-learn's units.
     """
     hold, release = 0.25, 0.06
-    layout = TreeLayout(graph, start, forces, faint=_FAINT / np.diff(graph.indptr).min())
+    layout = TreeLayout(graph, init, forces, _MIN_WEIGHT / np.diff(graph.indptr).min())
 
     def schedule(step: int) -> tuple[float, float, float]:
         strength = float(np.clip(1 - (step / n_steps - hold) / release, 0, 1))
         exaggeration = float(early_exaggeration) ** strength
-        rate = 1 / exaggeration if learning_rate is None else 4 * learning_rate / len(start)
-        momentum = 0.8 if strength else 0.9
-        return rate, exaggeration, momentum
+        rate = 1 / exaggeration if learning_rate is None else 4 * learning_rate / len(init)
+        return rate, exaggeration, 0.8 if strength else 0.9  # the last is the momentum
 
     coordinates = run_schedule(layout, schedule, n_steps)
-    return coordinates, kl_divergence(graph, coordinates, forces, layout.total_closeness())
+    return coordinates, kl_divergence(graph, coordinates, forces, layout.normalization())
 
 
-def optimize_sne(graph: Any, start: Array, symmetric: bool, max_steps: int) -> Minimum:
+def optimize_sne(graph: Any, init: Array, symmetric: bool, max_steps: int) -> Minimum:
     """Minimise the cross-entropy, summed over rows, of Gaussian neighbour probabilities."""
     graph = graph.astype(np.float64)
     degrees = np.asarray(graph.sum(axis=1))
 
     def cross_entropy(points: Array) -> tuple[float, Array]:
-        logs, pushes = gaussian_sums(points, symmetric)
-        pulls = 2 * (degrees * points - graph @ points)
-        return float((pulls * points).sum() + logs.sum()), 2 * (pulls - pushes)
+        logs, repulsive = gaussian_sums(points, symmetric)
+        attractive = 2 * (degrees * points - graph @ points)
+        return float((attractive * points).sum() + logs.sum()), 2 * (attractive - repulsive)
 
     with task("Laying out", max_steps) as advance:
-        return descend(cross_entropy, start.astype(np.float64), max_steps, 1e-6, advance=advance)
+        return descend(cross_entropy, init.astype(np.float64), max_steps, 1e-6, advance=advance)
 
 
-def kl_divergence(graph: Any, coordinates: Array, forces: Forces, total_closeness: float) -> float:
-    """The sum of p log(p / q) over all edges of `perplexity_affinities`, the faint ones too."""
+def kl_divergence(graph: Any, coordinates: Array, forces: Forces, normalization: float) -> float:
+    """The sum of p log(p / q) over all edges of `perplexity_affinities`, the light ones too."""
     n_rows, total = len(coordinates), sum_log_ratios(graph, coordinates, forces)
-    return max(0.0, float(total / n_rows + np.log(total_closeness / n_rows)))
+    return max(0.0, float(total / n_rows + np.log(normalization / n_rows)))

@@ -1,4 +1,4 @@
-"""Sums over all pairs of points, for stress and for SNE: one point against sixteen at a time."""
+"""Sums over all pairs, for MDS stress and exact SNE: one point against sixteen at a time."""
 
 import math
 from functools import cache
@@ -99,9 +99,9 @@ def gaussian_sums(points: Array, symmetric: bool) -> tuple[Array, Array]:
     logs = np.log(totals.sum(axis=1, dtype=np.float64)) - nearest[:, 0]
     if symmetric:
         logs[:] = np.logaddexp.reduce(logs) - math.log(n_rows)
-    pushes = aligned((n_rows, n_axes, WIDTH))
-    for_blocks(_sum_pushes, *shared, in_lanes(logs[None], 0)[0], pushes)
-    return logs, pushes.sum(axis=2, dtype=np.float64)
+    repulsive = aligned((n_rows, n_axes, WIDTH))
+    for_blocks(_sum_repulsion, *shared, in_lanes(logs[None], 0)[0], repulsive)
+    return logs, repulsive.sum(axis=2, dtype=np.float64)
 
 
 @formula
@@ -130,14 +130,14 @@ def _sum_gaussians(start: int, stop: int, pairs: _Pairs, nearest: Array, totals:
 
 
 @kernel
-def _sum_pushes(start: int, stop: int, pairs: _Pairs, logs: Array, pushes: Array) -> None:
+def _sum_repulsion(start: int, stop: int, pairs: _Pairs, logs: Array, repulsive: Array) -> None:
     axes, points, panels, others = pairs
     for row in range(start, stop):
-        own, push = repeat_point(points, row, axes), zeros(axes)
+        own, force = repeat_point(points, row, axes), zeros(axes)
         for panel in range(len(panels)):
             offset = own - load(panels, panel, axes)
             sq_distances = _sq_distances(offset, row, panel, others)
             outgoing = math.exp2(-_LOG2_E * (sq_distances + logs[row // WIDTH, row % WIDTH]))
             incoming = math.exp2(-_LOG2_E * (sq_distances + load(logs, panel, SINGLE)))
-            push += (outgoing + incoming) * offset
-        store(pushes, row, push)
+            force += (outgoing + incoming) * offset
+        store(repulsive, row, force)

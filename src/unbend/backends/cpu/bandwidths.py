@@ -1,4 +1,4 @@
-"""Weights that decay with distance, at the rate that gives each row a set number of neighbours."""
+"""Bandwidths by bisection: UMAP's smooth k-NN distances, and t-SNE's perplexity calibration."""
 
 import math
 
@@ -13,31 +13,31 @@ _LOWEST_LOG_RATE, _HIGHEST_LOG_RATE = -12.0, 36.0
 _BISECTIONS = 22
 
 
-def decaying_weights(gaps: Array, target: float, by_entropy: bool) -> Array:
-    """`exp(-rate * gaps)`, where each row's rate makes its weights add up to `target`.
+def decaying_weights(distances: Array, target: float, by_entropy: bool) -> Array:
+    """`exp(-rate * distances)`, where each row's rate makes its weights add up to `target`.
 
-    With `by_entropy`, it is their entropy in bits that meets the target. Each row of `gaps`
-    lies in [0, 1] and holds a zero, so that its weights cannot all underflow.
+    With `by_entropy`, it is their entropy in bits that meets the target. Each row of
+    `distances` lies in [0, 1] and holds a zero, so that its weights cannot all underflow.
     """
-    n_rows, k = gaps.shape
+    n_rows, k = distances.shape
     padded = np.zeros((-(-n_rows // WIDTH), WIDTH, k), np.float32)
-    padded.reshape(-1, k)[:n_rows] = gaps
+    padded.reshape(-1, k)[:n_rows] = distances
     lanes = padded.transpose(0, 2, 1).copy()
     _bisect(lanes, target, by_entropy)
     return lanes.transpose(0, 2, 1).reshape(-1, k)[:n_rows]
 
 
 @kernel
-def _bisect(gaps: Array, target: float, by_entropy: bool) -> None:
-    """Overwrites the gaps with their weights."""
-    for rows in range(gaps.shape[0]):
+def _bisect(distances: Array, target: float, by_entropy: bool) -> None:
+    """Overwrites the distances with their weights."""
+    for rows in range(distances.shape[0]):
         step = (_HIGHEST_LOG_RATE - _LOWEST_LOG_RATE) / 2
         log_rate = zeros(SINGLE) + (_LOWEST_LOG_RATE + step)
         for _ in range(_BISECTIONS):
             rate = math.exp2(log_rate)
             total = surprise = zeros(SINGLE)
-            for neighbor in range(gaps.shape[1]):
-                exponent = rate * load(gaps, (rows, neighbor), SINGLE)
+            for neighbor in range(distances.shape[1]):
+                exponent = rate * load(distances, (rows, neighbor), SINGLE)
                 weight = math.exp2(-exponent)
                 total += weight
                 surprise += weight * exponent
@@ -46,5 +46,6 @@ def _bisect(gaps: Array, target: float, by_entropy: bool) -> None:
             log_rate += math.copysign(step, reached - target)
 
         rate = math.exp2(log_rate)
-        for neighbor in range(gaps.shape[1]):
-            store(gaps, (rows, neighbor), math.exp2(-rate * load(gaps, (rows, neighbor), SINGLE)))
+        for neighbor in range(distances.shape[1]):
+            exponent = -rate * load(distances, (rows, neighbor), SINGLE)
+            store(distances, (rows, neighbor), math.exp2(exponent))

@@ -1,6 +1,6 @@
 """densMAP's force (Narayan, Berger and Cho, 2021), which makes sparse regions of the data roomy.
 
-A row's squared radius on the map is the mean squared length of its edges, weighted by closeness.
+A row's squared radius on the map is the mean squared length of its edges, weighted by similarity.
 The force climbs the correlation between the logs of these and of the radii in the data.
 """
 
@@ -11,7 +11,7 @@ import numpy as np
 from unbend.backends.cpu.lane_memory import gather, load, store
 from unbend.backends.cpu.lanes import SINGLE, WIDTH, sum_depth, zeros
 from unbend.backends.cpu.memory import aligned
-from unbend.backends.cpu.moving_map import MovingMap, State
+from unbend.backends.cpu.moving_map import GraphLayout, State
 from unbend.core.compiler import Compiled, kernel
 from unbend.core.types import Array
 from unbend.formulas.forces import exact_power
@@ -24,7 +24,7 @@ _LEAST_SQUARE = 1e-6  # of an edge's length, so that a row on top of its neighbo
 class DensityForce:
     """`weight` is that of the correlation, against the cross-entropy of an average edge."""
 
-    def __init__(self, layout: MovingMap, log_radii: Array, weight: float) -> None:
+    def __init__(self, layout: GraphLayout, log_radii: Array, weight: float) -> None:
         self.layout = layout
         wanted = log_radii[layout.order].astype(np.float64)
         self.wanted = (wanted - wanted.mean()) / max(wanted.std(), _LEAST_DEVIATION)

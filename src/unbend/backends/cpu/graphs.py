@@ -1,4 +1,4 @@
-"""From lists of neighbours to a symmetric graph, and its connected pieces."""
+"""From lists of neighbours to a symmetric graph, and its connected components."""
 
 from typing import Any
 
@@ -75,7 +75,7 @@ def _merge(
 
 
 def label_pieces(graph: Any) -> Array:
-    """For each row, the first row of its connected piece."""
+    """For each row, the first row of its connected component."""
     roots = np.arange(graph.shape[0], dtype=np.int32)
     _union_find(*edges_of(graph), roots)
     return roots

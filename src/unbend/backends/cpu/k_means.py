@@ -29,9 +29,9 @@ class KMeans:
         draws = rng.random((count, 2 + int(np.log(count))))
         centres = np.empty((count, self.points.shape[1]), np.float32)
         found, least = aligned((2, len(self.tiles) * _ROWS)), np.empty(len(self.points), np.float32)
-        centres = centres[: _seed(self.points, self.tiles, draws, centres, found, least)]
+        centres = centres[: _plus_plus(self.points, self.tiles, draws, centres, found, least)]
         totals = np.zeros(centres.shape), np.zeros(len(centres)), np.full(len(self.points), -1)
-        _settle(self.points, self.tiles, self.tolerance, centres, found, totals)
+        _settle(self.points, self.tiles, self.tolerance, centres, found, *totals)
         return self.origin + centres, float(found[1, : len(self.points)].sum(dtype=np.float64))
 
 
@@ -39,20 +39,20 @@ class KMeans:
 def _find_nearest(tiles: Array, centres: Array, found: Array) -> None:
     """Each row's nearest centre, and below it the squared distance. A comparison is 1 or 0."""
     for tile in range(len(tiles)):
-        winner, least = zeros(_STACK), zeros(_STACK) + np.inf
+        nearest, least = zeros(_STACK), zeros(_STACK) + np.inf
         for centre in range(len(centres)):
             squares = zeros(_STACK)
             for axis in range(centres.shape[1]):
                 difference = load(tiles, (tile, axis), _STACK) - centres[centre, axis]
                 squares += difference * difference
-            winner += (squares < least) * (centre - winner)
+            nearest += (squares < least) * (centre - nearest)
             least = min(least, squares)
-        store(found, (0, tile * _ROWS), winner)
+        store(found, (0, tile * _ROWS), nearest)
         store(found, (1, tile * _ROWS), least)
 
 
 @kernel
-def _seed(
+def _plus_plus(
     points: Array, tiles: Array, draws: Array, centres: Array, found: Array, least: Array
 ) -> int:
     """Each centre is the best of a few rows, drawn by their squared distance to those before."""
@@ -91,12 +91,7 @@ def _row_at(weights: Array, running_sum: float) -> int:
 
 @kernel
 def _settle(
-    points: Array,
-    tiles: Array,
-    tolerance: float,
-    centres: Array,
-    found: Array,
-    totals: tuple[Array, ...],
+    points: Array, tiles: Array, tolerance: float, centres: Array, found: Array, *totals: Array
 ) -> None:
     """Few rows change sides in a round, so only those are moved between the `sums`."""
     sums, sizes, labels = totals

@@ -1,4 +1,4 @@
-"""Moving lanes to and from C-contiguous float32 arrays. Nothing here checks bounds."""
+"""SIMD loads, stores, gathers and scatters on C-contiguous float32 arrays, unchecked."""
 
 from typing import Any
 
@@ -33,16 +33,16 @@ class Memory:
         indices = indices + [cgutils.intp_t(0)] * (kind.ndim - len(indices))
         return cgutils.get_item_pointer(self.context, self.builder, kind, array, indices)
 
-    def cell(self, start: ir.Value, offset: int, kind: ir.Type) -> ir.Value:
-        """A pointer to a `kind` that lies `offset` elements past `start`."""
-        pointer = self.builder.gep(start, [cgutils.intp_t(offset)])
-        return self.builder.bitcast(pointer, kind.as_pointer())
+    def pointer(self, start: ir.Value, offset: int, kind: ir.Type) -> ir.Value:
+        """To a `kind` that lies `offset` elements past `start`."""
+        element = self.builder.gep(start, [cgutils.intp_t(offset)])
+        return self.builder.bitcast(element, kind.as_pointer())
 
     def read(self, start: ir.Value, offset: int, kind: ir.Type) -> ir.Value:
-        return self.builder.load(self.cell(start, offset, kind), align=4)
+        return self.builder.load(self.pointer(start, offset, kind), align=4)
 
     def write(self, start: ir.Value, offset: int, value: ir.Value) -> None:
-        self.builder.store(value, self.cell(start, offset, value.type), align=4)
+        self.builder.store(value, self.pointer(start, offset, value.type), align=4)
 
     def row_numbers(self, arg: int, indices: list[ir.Value], count: int) -> list[ir.Value]:
         """The first `count` int32 values of `array[indices]`."""

@@ -1,4 +1,4 @@
-"""A Numba type that is sixteen float32 values at once, with the arithmetic of one.
+"""A Numba type for SIMD vectors of sixteen float32 lanes, with the arithmetic of a scalar.
 
 LLVM vectorises plain loops only when they are simple, and ours gather, select and take powers.
 So kernels work on sixteen rows side by side, one in each lane, through the same scalar formulas.
@@ -46,10 +46,10 @@ def shuffle(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, picks: Sequence[int
     return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(picks))(list(picks)))
 
 
-def splat(builder: ir.IRBuilder, scalar: ir.Value, width: int = WIDTH) -> ir.Value:
-    empty = ir.VectorType(scalar.type, width)(ir.Undefined)
+def splat(builder: ir.IRBuilder, scalar: ir.Value) -> ir.Value:
+    empty = ir.VectorType(scalar.type, WIDTH)(ir.Undefined)
     first = builder.insert_element(empty, scalar, ir.IntType(32)(0))
-    return shuffle(builder, first, empty, [0] * width)
+    return shuffle(builder, first, empty, [0] * WIDTH)
 
 
 def _llvm(name: str) -> Emitter:

@@ -1,4 +1,4 @@
-"""Arrays whose vectors do not straddle cache lines."""
+"""Arrays whose SIMD vectors do not straddle cache lines."""
 
 import math
 

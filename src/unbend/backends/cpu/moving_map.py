@@ -1,4 +1,4 @@
-"""What the layout loops share: a graph, and a map that is read while the next is written."""
+"""What the layouts share: a graph, forces, and a double-buffered embedding."""
 
 from typing import Any
 
@@ -16,15 +16,15 @@ MIN_SLICES = 256
 State = tuple[SlicedGraph, tuple[int, ...], Array, Parameters]  # graph, axes, points, parameters
 
 
-class MovingMap:
+class GraphLayout:
     """Each row moves only itself and sees only the last step, so threads cannot race."""
 
-    def __init__(self, graph: Any, start: Array, forces: Forces, faint: float = 0.0) -> None:
-        self.graph, self.order = slice_graph(graph, start, faint)
-        self.n_rows, self.n_slices = len(start), len(self.graph.slots)
-        self.axes, self.forces = depth(start.shape[1]), forces
-        self.points = aligned((self.graph.slots.size, start.shape[1]))
-        self.points[: self.n_rows] = start[self.order]
+    def __init__(self, graph: Any, init: Array, forces: Forces, min_weight: float = 0.0) -> None:
+        self.graph, self.order = slice_graph(graph, init, min_weight)
+        self.n_rows, self.n_slices = len(init), len(self.graph.slots)
+        self.axes, self.forces = depth(init.shape[1]), forces
+        self.points = aligned((self.graph.slots.size, init.shape[1]))
+        self.points[: self.n_rows] = init[self.order]
         self._moved = aligned(self.points.shape)
 
     def for_slices(self, work: Compiled, *args: Any) -> None:

@@ -1,8 +1,8 @@
 """Distances between sparse rows, from the columns that they share.
 
-With s(x) the overlap of a row with itself, the gap between two rows is s(x) + s(y) - 2 overlap.
+With s(x) the overlap of a row with itself, two rows differ by d = s(x) + s(y) - 2 overlap.
 That is the squared Euclidean distance if overlaps are products, and Manhattan's if they are minima.
-Jaccard's is the gap as a share of the union, which is the gap plus the overlap.
+Jaccard's is d as a share of the union, which is d plus the overlap.
 """
 
 from functools import cache
@@ -13,7 +13,7 @@ import numpy as np
 from unbend.backends.cpu.lane_memory import load, store
 from unbend.backends.cpu.lanes import ALL_LANES, SINGLE, WIDTH, first_lane, lanes_at_most, zeros
 from unbend.backends.cpu.memory import aligned
-from unbend.backends.cpu.shortlist import Shortlists, best_keys, empty_shortlists, offer, unpack
+from unbend.backends.cpu.shortlist import CandidateBuffers, best_keys, empty_buffers, offer, unpack
 from unbend.core.compiler import Compiled, formula, kernel
 from unbend.core.types import Array, Number, Table
 from unbend.formulas.metrics import absolute, squared
@@ -68,13 +68,13 @@ def nearest_by_overlap(
     values[place, lane] = entries.data
     own.reshape(-1)[:n_queries] = own_overlaps(term, queries)
 
-    shortlists = empty_shortlists(n_groups * WIDTH, k)
+    buffers = empty_buffers(n_groups * WIDTH, k)
     group_starts = np.searchsorted(used, np.arange(n_groups + 1) * width)
     spans = group_starts, columns.starts[used % width], columns.starts[used % width + 1]
     scratch = aligned((_ROWS_IN_CACHE, WIDTH)), aligned((WIDTH,))
     scan = _scanner(_OVERLAPS[term])
-    scan(is_share, columns, sizes.astype(np.float32), *spans, values, own, shortlists, *scratch)
-    return np.ascontiguousarray(unpack(best_keys(shortlists)[:n_queries], k)[0])
+    scan(is_share, columns, sizes.astype(np.float32), *spans, values, own, buffers, *scratch)
+    return np.ascontiguousarray(unpack(best_keys(buffers)[:n_queries], k)[0])
 
 
 def exact_gaps(
@@ -86,9 +86,9 @@ def exact_gaps(
     chosen = np.require(chosen, np.int32, ["C", "W"])
     _overlapper(_OVERLAPS[term])(Compressed.of(queries), rows, chosen, dense, overlaps)
     totals = own_overlaps(term, queries)[:, None] + sizes[chosen]
-    gaps = totals - 2 * overlaps
-    gaps[gaps <= _ROUNDING * totals] = 0
-    return gaps / np.maximum(gaps + overlaps, 1) if is_share else gaps
+    distances = totals - 2 * overlaps
+    distances[distances <= _ROUNDING * totals] = 0
+    return distances / np.maximum(distances + overlaps, 1) if is_share else distances
 
 
 @cache
@@ -103,7 +103,7 @@ def _scanner(overlap: Compiled) -> Compiled:
         ends: Array,
         values: Array,
         own: Array,
-        shortlists: Shortlists,
+        buffers: CandidateBuffers,
         sums: Array,
         spare: Array,
     ) -> None:
@@ -123,16 +123,17 @@ def _scanner(overlap: Compiled) -> Compiled:
                 for row in range(first, stop):
                     shared = load(sums, row - first, SINGLE)
                     store(sums, row - first, zeros(SINGLE))
-                    gaps = max(load(own, group, SINGLE) + sizes[np.uint32(row)] - 2 * shared, 0)
+                    totals = load(own, group, SINGLE) + sizes[np.uint32(row)]
+                    distances = max(totals - 2 * shared, 0)
                     if is_share:
-                        gaps = gaps / max(gaps + shared, 1)
+                        distances = distances / max(distances + shared, 1)
                     # Rows come in order, so one that only ties with the k-th is no hit.
-                    limits = load(shortlists.limits, group * WIDTH, SINGLE)
-                    hits = ALL_LANES ^ lanes_at_most(limits - gaps, 0)
+                    limits = load(buffers.limits, group * WIDTH, SINGLE)
+                    hits = ALL_LANES ^ lanes_at_most(limits - distances, 0)
                     while hits:
-                        store(spare, 0, gaps)
+                        store(spare, 0, distances)
                         lane = first_lane(hits)
-                        offer(shortlists, group * WIDTH + lane, spare[lane], row)
+                        offer(buffers, group * WIDTH + lane, spare[lane], row)
                         hits &= hits - 1
 
     return scan_columns

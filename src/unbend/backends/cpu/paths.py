@@ -28,7 +28,7 @@ class PathFinder:
         return lengths, settled[:count]
 
     def from_near_ones(self, sources: Array) -> Array:
-        """Lengths of shape (n_sources, n_rows), from up to `WIDTH` sources in one connected piece.
+        """Lengths of shape (n_sources, n_rows), from up to `WIDTH` sources in one component.
 
         Paths from nearby sources run alike, so the order in which Dijkstra settles rows for one
         suits the others nearly as well, and a few sweeps in that order settle all of them at once.

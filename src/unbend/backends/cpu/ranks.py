@@ -10,9 +10,9 @@ _CHUNK = 64  # values that one vectorised test can rule out
 
 def nearest_in_rows(distances: Array, own: Array, k: int) -> Array:
     """The columns of each row's `k` least values, less its `own`. Ties go by column."""
-    # Deal each row into piles. With k + 1 minima at or below a bound, nothing above it counts.
+    # Deal each row into buckets. With k + 1 minima at or below a bound, nothing above it counts.
     minima = np.full((len(distances), 256 * (1 + k // 64)), np.inf, distances.dtype)
-    _pile_minima(distances, minima)
+    _bucket_minima(distances, minima)
     bounds = np.nextafter(np.partition(minima, k)[:, k], np.inf)
     columns = np.zeros((len(distances), k), np.intp)
     _nearest_in_rows(distances, own, bounds, columns, np.empty(k, distances.dtype))
@@ -20,13 +20,13 @@ def nearest_in_rows(distances: Array, own: Array, k: int) -> Array:
 
 
 @kernel
-def _pile_minima(distances: Array, minima: Array) -> None:
+def _bucket_minima(distances: Array, minima: Array) -> None:
     for query in range(len(distances)):
         lows = minima[query]
         for start in range(0, distances.shape[1], len(lows)):
             dealt = distances[query, start : start + len(lows)]
-            for pile in range(len(dealt)):
-                lows[pile] = min(lows[pile], dealt[pile])
+            for bucket in range(len(dealt)):
+                lows[bucket] = min(lows[bucket], dealt[bucket])
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""UMAP's step: every edge pulls, a random sample of points pushes, and Adam moves."""
+"""A layout step as in UMAP: attraction along edges, repulsion by negative sampling, and Adam."""
 
 from collections.abc import Callable
 from functools import cache
@@ -9,7 +9,7 @@ import numpy as np
 from unbend.backends.cpu.lane_memory import gather, load, repeat_point, scatter, store
 from unbend.backends.cpu.lanes import SINGLE, WIDTH, depth, rough_power, sum_depth, zeros
 from unbend.backends.cpu.memory import aligned
-from unbend.backends.cpu.moving_map import MovingMap, State
+from unbend.backends.cpu.moving_map import GraphLayout, State
 from unbend.core.compiler import Compiled, formula, kernel
 from unbend.core.devices import beside
 from unbend.core.types import Array, Number
@@ -25,7 +25,7 @@ from unbend.formulas.forces import (
 
 _N_NEGATIVES = 32
 _MAX_SAMPLES = 256  # slices then reuse them, so that the negatives stay in cache
-_MAX_PUSH = 4.0
+_MAX_REPULSION = 4.0
 _BATCH, _STACK = _N_NEGATIVES, depth(4)
 _MEAN_MEMORY, _SQUARE_MEMORY = 0.8, 0.95
 
@@ -60,9 +60,9 @@ class Sampling:
         self._move(*scales, self.points.take(drawn, axis=0), extra, is_rough)
 
 
-class SampledLayout(Sampling, MovingMap):
-    def __init__(self, graph: Any, start: Array, forces: Forces) -> None:
-        super().__init__(graph, start, forces)
+class SampledLayout(Sampling, GraphLayout):
+    def __init__(self, graph: Any, init: Array, forces: Forces) -> None:
+        super().__init__(graph, init, forces)
         self.moments = aligned((self.n_slices, 2, len(self.axes), WIDTH))
         self._scratch: dict[int, tuple[Array, Array]] = {}  # by the first slice of a block
 
@@ -98,7 +98,7 @@ def _stepper(attraction: Compiled, repulsion: Compiled) -> Compiled:
         for rows in range(start, stop):
             own = gather(points, graph.slots, rows, axes)
 
-            pull, degree = zeros(axes), zeros(SINGLE)
+            attractive, degree = zeros(axes), zeros(SINGLE)
             for first in range(graph.starts[rows], graph.starts[rows + 1], _BATCH):
                 size = min(_BATCH, graph.starts[rows + 1] - first)
                 for i in range(size):
@@ -110,20 +110,21 @@ def _stepper(attraction: Compiled, repulsion: Compiled) -> Compiled:
                     store(strengths, i, _evaluate(attraction, squares, parameters, is_rough))
                 for i in range(size):
                     weight = load(graph.weights, first + i, SINGLE)
-                    pull += weight * load(strengths, i, SINGLE) * load(offsets, i, axes)
+                    attractive += weight * load(strengths, i, SINGLE) * load(offsets, i, axes)
                     degree += weight
 
             # The sixteen rows share their sample, so it takes no gather.
-            push, first = zeros(axes), rows * _N_NEGATIVES % len(negatives)
+            repulsive, first = zeros(axes), rows * _N_NEGATIVES % len(negatives)
             for i in range(_N_NEGATIVES):
                 _note(offsets, strengths, i, own - repeat_point(negatives, first + i, axes))
             for i in range(0, _N_NEGATIVES, len(_STACK)):
                 squares = load(strengths, i, _STACK) + TINY  # a row may draw itself
                 store(strengths, i, _evaluate(repulsion, squares, parameters, is_rough))
             for i in range(_N_NEGATIVES):
-                push += clip(load(strengths, i, SINGLE) * load(offsets, i, axes), _MAX_PUSH)
+                term = load(strengths, i, SINGLE) * load(offsets, i, axes)
+                repulsive += clip(term, _MAX_REPULSION)
 
-            force = pull + repulsion_scale * degree * push
+            force = attractive + repulsion_scale * degree * repulsive
             if extra is not None:  # decided while compiling
                 force += load(extra, rows, axes)
             mean = blend(load(moments, (rows, 0), axes), force, _MEAN_MEMORY)

@@ -1,4 +1,4 @@
-"""Each query's nearest rows so far, as a pile of 64-bit keys that is thinned when it fills up.
+"""Each query's nearest rows so far, in a candidate buffer of 64-bit keys, pruned when full.
 
 A key is a float32 distance above a row number. Distances are never negative, so keys sort by
 distance and then by row, and the outcome does not depend on the order of the offers.
@@ -16,7 +16,7 @@ _FARTHEST = np.finfo(np.float32).max
 _EMPTY = int(_FARTHEST.view(np.int32)) << 32 | NO_ROW
 
 
-class Shortlists(NamedTuple):
+class CandidateBuffers(NamedTuple):
     keys: Array  # (n_queries, room), in no order
     as_integers: Array  # two views of them, in which a row number comes before its distance
     as_floats: Array
@@ -25,17 +25,18 @@ class Shortlists(NamedTuple):
     k: int
 
 
-def empty_shortlists(n_queries: int, k: int) -> Shortlists:
+def empty_buffers(n_queries: int, k: int) -> CandidateBuffers:
     keys = np.empty((n_queries, k + k // 2 + 8), np.int64)
     keys[:, :k] = _EMPTY
     counts, limits = np.zeros(n_queries, np.int64), np.full(n_queries, _FARTHEST)
-    return Shortlists(keys, keys.view(np.int32), keys.view(np.float32), counts, limits, int(k))
+    views = keys.view(np.int32), keys.view(np.float32)
+    return CandidateBuffers(keys, *views, counts, limits, int(k))
 
 
-def best_keys(shortlists: Shortlists) -> Array:
+def best_keys(buffers: CandidateBuffers) -> Array:
     """The `k` least of each query, in order."""
-    _thin_all(shortlists)
-    return np.sort(shortlists.keys[:, : shortlists.k], axis=1)
+    _prune_all(buffers)
+    return np.sort(buffers.keys[:, : buffers.k], axis=1)
 
 
 def unpack(keys: Array, k: int) -> tuple[Array, Array]:
@@ -44,23 +45,23 @@ def unpack(keys: Array, k: int) -> tuple[Array, Array]:
 
 
 @formula
-def offer(shortlists: Shortlists, query: int, distance: float, row: int) -> None:
-    """Thinning now and then is several times faster than keeping a long list sorted."""
-    count = shortlists.counts[query]
-    shortlists.as_integers[query, np.uint64(2 * count)] = row
-    shortlists.as_floats[query, np.uint64(2 * count + 1)] = distance
-    shortlists.counts[query] = count + 1
-    if count + 1 == shortlists.keys.shape[1]:
-        _select(shortlists.keys[query], count + 1, shortlists.k - 1)
-        shortlists.counts[query] = shortlists.k
-        shortlists.limits[query] = shortlists.as_floats[query, 2 * shortlists.k - 1]
+def offer(buffers: CandidateBuffers, query: int, distance: float, row: int) -> None:
+    """Pruning now and then is several times faster than keeping a long list sorted."""
+    count = buffers.counts[query]
+    buffers.as_integers[query, np.uint64(2 * count)] = row
+    buffers.as_floats[query, np.uint64(2 * count + 1)] = distance
+    buffers.counts[query] = count + 1
+    if count + 1 == buffers.keys.shape[1]:
+        _select(buffers.keys[query], count + 1, buffers.k - 1)
+        buffers.counts[query] = buffers.k
+        buffers.limits[query] = buffers.as_floats[query, 2 * buffers.k - 1]
 
 
 @kernel
-def _thin_all(shortlists: Shortlists) -> None:
-    for query in range(len(shortlists.keys)):
-        if shortlists.counts[query] > shortlists.k:
-            _select(shortlists.keys[query], shortlists.counts[query], shortlists.k - 1)
+def _prune_all(buffers: CandidateBuffers) -> None:
+    for query in range(len(buffers.keys)):
+        if buffers.counts[query] > buffers.k:
+            _select(buffers.keys[query], buffers.counts[query], buffers.k - 1)
 
 
 @formula

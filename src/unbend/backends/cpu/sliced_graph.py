@@ -1,4 +1,4 @@
-"""A graph stored so that sixteen rows walk their edges side by side."""
+"""A graph in sliced ELLPACK (SELL) format: sixteen rows walk their edges in SIMD lanes."""
 
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ _PATCH_SIZE = 512
 
 
 class SlicedGraph(NamedTuple):
-    """Sliced ELLPACK. Rows are renumbered into slots, so that linked rows are near in memory.
+    """Rows are renumbered into slots, so that linked rows are near in memory.
 
     Slice s holds the slots `slots[s]`, and their edges are `starts[s]` to `starts[s + 1]` of
     `targets` and `weights`. Edges of zero weight fill out the shorter rows.
@@ -29,8 +29,8 @@ class SlicedGraph(NamedTuple):
     weights: Array  # (n_edges, WIDTH)
 
 
-def slice_graph(graph: Any, layout: Array, faint: float = 0.0) -> tuple[SlicedGraph, Array]:
-    """Convert a CSR matrix, less its edges that are lighter than `faint`.
+def slice_graph(graph: Any, layout: Array, min_weight: float = 0.0) -> tuple[SlicedGraph, Array]:
+    """Convert a CSR matrix, less its edges that are lighter than `min_weight`.
 
     Rows that are near in `layout` get near slots. Also gives the row in each slot; the last
     few slots have none.
@@ -38,7 +38,7 @@ def slice_graph(graph: Any, layout: Array, faint: float = 0.0) -> tuple[SlicedGr
     n_rows = graph.shape[0]
     indptr, indices = edges_of(graph)
     degrees = np.empty(n_rows, np.int64)
-    for_blocks(_count, n_rows, 4096, indptr, graph.data, faint, degrees)
+    for_blocks(_count, n_rows, 4096, indptr, graph.data, min_weight, degrees)
 
     order = np.arange(n_rows, dtype=np.int32)
     if n_rows > _ROWS_IN_CACHE:
@@ -53,7 +53,7 @@ def slice_graph(graph: Any, layout: Array, faint: float = 0.0) -> tuple[SlicedGr
     slots = np.arange((len(starts) - 1) * WIDTH, dtype=np.int32).reshape(-1, WIDTH)
     shape = (int(starts[-1]), WIDTH)
     sliced = SlicedGraph(slots, starts, aligned(shape, np.int32), aligned(shape))
-    for_blocks(_fill, n_rows, 4096, indptr, indices, graph.data, faint, order, slot_of, sliced)
+    for_blocks(_fill, n_rows, 4096, indptr, indices, graph.data, min_weight, order, slot_of, sliced)
     return sliced, order
 
 
@@ -63,11 +63,11 @@ def slice_starts(degrees: Array) -> Array:
 
 
 @kernel
-def _count(start: int, stop: int, indptr: Array, data: Array, faint: float, degrees: Array) -> None:
+def _count(start: int, stop: int, indptr: Array, data: Array, least: float, degrees: Array) -> None:
     for row in range(start, stop):
         degree = 0
         for edge in range(indptr[row], indptr[row + 1]):
-            degree += data[edge] >= faint
+            degree += data[edge] >= least
         degrees[row] = degree
 
 
@@ -78,7 +78,7 @@ def _fill(
     indptr: Array,
     indices: Array,
     data: Array,
-    faint: float,
+    min_weight: float,
     order: Array,
     slot_of: Array,
     sliced: SlicedGraph,
@@ -86,7 +86,7 @@ def _fill(
     for slot in range(start, stop):
         place, lane = sliced.starts[slot // WIDTH], slot % WIDTH
         for edge in range(indptr[order[slot]], indptr[order[slot] + 1]):
-            if data[edge] >= faint:
+            if data[edge] >= min_weight:
                 sliced.targets[place, lane] = slot_of[indices[edge]]
                 sliced.weights[place, lane] = data[edge]
                 place += 1

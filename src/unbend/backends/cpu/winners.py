@@ -1,4 +1,4 @@
-"""Each row's two nearest of a few codes. Rows lie in the lanes, so choosing needs no branch."""
+"""Each row's two best-matching units (BMUs). Rows lie in SIMD lanes, so nothing branches."""
 
 from functools import cache
 
@@ -17,26 +17,26 @@ _ROWS = len(_STACK) * WIDTH
 _WORK_PER_BLOCK = 2**26
 
 
-def nearest_codes(term: Compiled, codes: Array, rows: Array) -> tuple[Array, Array, Array]:
-    """The winners, the runners-up, and the winners' sums of `term`. Ties go to the first code."""
-    require_same(codes.shape[1], rows.shape[1])
+def nearest_codes(term: Compiled, codebook: Array, rows: Array) -> tuple[Array, Array, Array]:
+    """The BMUs, the second BMUs, and the BMUs' sums of `term`. Ties go to the first unit."""
+    require_same(codebook.shape[1], rows.shape[1])
     found = np.empty((3, len(rows) + _ROWS), np.float32)
 
     def work(start: int, stop: int) -> None:
-        _finder(term)(start, stop, codes, rows, aligned((rows.shape[1], _ROWS)), found)
+        _finder(term)(start, stop, codebook, rows, aligned((rows.shape[1], _ROWS)), found)
 
-    for_blocks(work, len(rows), _ROWS * (1 + _WORK_PER_BLOCK // (_ROWS * codes.size)))
-    winners, runners_up, sums = found[:, : len(rows)]
-    return winners.astype(np.int32), runners_up.astype(np.int32), sums
+    for_blocks(work, len(rows), _ROWS * (1 + _WORK_PER_BLOCK // (_ROWS * codebook.size)))
+    bmus, second_bmus, sums = found[:, : len(rows)]
+    return bmus.astype(np.int32), second_bmus.astype(np.int32), sums
 
 
 @cache
 def _finder(term: Compiled) -> Compiled:
     @kernel
-    def find_winners(
-        start: int, stop: int, codes: Array, rows: Array, tile: Array, found: Array
+    def rank_units(
+        start: int, stop: int, codebook: Array, rows: Array, tile: Array, found: Array
     ) -> None:
-        last = len(codes) - 1
+        last = len(codebook) - 1
         for first in range(start, stop, _ROWS):
             for lane in range(_ROWS):
                 row = rows[min(first + lane, len(rows) - 1)]
@@ -45,14 +45,14 @@ def _finder(term: Compiled) -> Compiled:
 
             none = zeros(_STACK)
             best = none, none, none + np.inf, none + np.inf
-            for a in range(0, len(codes), 3):  # three codes share each load of the rows
+            for a in range(0, len(codebook), 3):  # three units share each load of the rows
                 b, c = min(a + 1, last), min(a + 2, last)
                 to_a = to_b = to_c = zeros(_STACK)
                 for feature in range(len(tile)):
                     values = load(tile, feature, _STACK)
-                    to_a += term(values - codes[a, feature])
-                    to_b += term(values - codes[b, feature])
-                    to_c += term(values - codes[c, feature])
+                    to_a += term(values - codebook[a, feature])
+                    to_b += term(values - codebook[b, feature])
+                    to_c += term(values - codebook[c, feature])
                 best = _ranked(best, a, to_a)
                 best = _ranked(best, b, to_b) if b > a else best
                 best = _ranked(best, c, to_c) if c > b else best
@@ -60,17 +60,17 @@ def _finder(term: Compiled) -> Compiled:
             store(found, (1, first), best[1])
             store(found, (2, first), best[2])
 
-    return find_winners
+    return rank_units
 
 
 @formula
-def _ranked(best: tuple[Number, ...], code: int, sums: Number) -> tuple[Number, ...]:
-    """The two best codes and their sums, after one more. A comparison is 1 or 0."""
-    winner, runner_up, least, next_least = best
-    wins, places = sums < least, sums < next_least
+def _ranked(best: tuple[Number, ...], unit: int, sums: Number) -> tuple[Number, ...]:
+    """The two best units and their sums, after one more. A comparison is 1 or 0."""
+    bmu, second_bmu, least, next_least = best
+    is_first, is_second = sums < least, sums < next_least
     return (
-        winner + wins * (code - winner),
-        runner_up + places * (code - runner_up) + wins * (winner - code),
+        bmu + is_first * (unit - bmu),
+        second_bmu + is_second * (unit - second_bmu) + is_first * (bmu - unit),
         min(least, sums),
         min(next_least, max(least, sums)),
     )

@@ -7,18 +7,18 @@ import numpy as np
 from numba import cuda
 
 from unbend.backends.cuda.launch import Kernel
-from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, measure
+from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, offset_to
 from unbend.core.compiler import Compiled
 from unbend.core.devices import rows_that_fit
 from unbend.core.types import Array
 from unbend.core.validation import require_card_memory
 from unbend.formulas.forces import ONE
 
-_SHARES = 16  # threads to a row, since a few thousand rows would not fill a card
+_SHARES = 16  # threads to a row, since a few thousand rows would not fill a GPU
 
 
 class StressSums:
-    """Keeps the targets and weights on the card. Maps come from the host, and sums go back."""
+    """Keeps the targets and weights on the device. Maps come from the host, and sums go back."""
 
     def __init__(self, misfit: Compiled, targets: Array, weights: Array | None) -> None:
         need = 4 * targets.size * (1 if weights is None else 2)
@@ -75,7 +75,7 @@ def _summer(misfit: Compiled, n_axes: int) -> Kernel:
                 target = targets[other, row]
                 if target >= ZERO:  # NaN, which is unknown, is not
                     weight = weights[other, row] if has_weights else ONE
-                    residual, slope, bend = misfit(measure(offset, own, others, other), target)
+                    residual, slope, bend = misfit(offset_to(offset, own, others, other), target)
                     loss += weight * residual * residual
                     add_scaled(gradient, -weight * slope, offset)
                     stiffness += weight * bend

@@ -1,4 +1,4 @@
-"""Weights that decay with distance, at the rate that gives each row a set number of neighbours."""
+"""Bandwidths by bisection: UMAP's smooth k-NN distances, and t-SNE's perplexity calibration."""
 
 import math
 
@@ -18,10 +18,9 @@ _REACH = np.float32((_HIGHEST_LOG_RATE - _LOWEST_LOG_RATE) / 2)
 _STEEPEST = np.float32(60)  # as on the CPU; a weight of zero would cut its edge
 
 
-def decaying_weights(gaps: Array, target: float, by_entropy: bool) -> Array:
-    """Weights that add up to `target` in each row or, `by_entropy`, have that many bits."""
-    by_rank = cp.array(gaps.T, np.float32, order="C")  # so that a warp reads side by side
-    _bisect(len(gaps), by_rank, float(target), int(by_entropy))
+def decaying_weights(distances: Array, target: float, by_entropy: bool) -> Array:
+    by_rank = cp.array(distances.T, np.float32, order="C")  # so that a warp reads side by side
+    _bisect(len(distances), by_rank, float(target), int(by_entropy))
     return by_rank.T
 
 
@@ -31,14 +30,14 @@ def _decay(exponent: Number) -> Number:
 
 
 @Kernel
-def _bisect(n_rows: int, gaps: Array, target: float, by_entropy: int) -> None:
-    """Overwrites the gaps with their weights."""
+def _bisect(n_rows: int, distances: Array, target: float, by_entropy: int) -> None:
+    """Overwrites the distances with their weights."""
     for row in range(cuda.grid(1), n_rows, cuda.gridsize(1)):
         log_rate, step = _MIDDLE, _REACH
         for _ in range(_BISECTIONS):
             rate, total, surprise = math.exp2(log_rate), ZERO, ZERO
-            for rank in range(len(gaps)):
-                exponent = rate * gaps[rank, row]
+            for rank in range(len(distances)):
+                exponent = rate * distances[rank, row]
                 weight = _decay(exponent)
                 total += weight
                 surprise += weight * exponent
@@ -47,5 +46,5 @@ def _bisect(n_rows: int, gaps: Array, target: float, by_entropy: int) -> None:
             log_rate += step if reached >= target else -step
 
         rate = math.exp2(log_rate)
-        for rank in range(len(gaps)):
-            gaps[rank, row] = _decay(rate * gaps[rank, row])
+        for rank in range(len(distances)):
+            distances[rank, row] = _decay(rate * distances[rank, row])

@@ -1,4 +1,4 @@
-"""From lists of neighbours to a symmetric graph, and its connected pieces."""
+"""From lists of neighbours to a symmetric graph, and its connected components."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -125,14 +125,11 @@ def _merge(
 
 
 def label_pieces(graph: Graph) -> Array:
-    """For each row, the first row of its connected piece.
-
-    In each round, every tree hangs itself on the lowest root that it touches, and is flattened.
-    """
+    """In each round, every tree hooks onto the lowest root that it touches, and is flattened."""
     roots = cp.arange(graph.shape[0], dtype=np.int32)
     while True:
         parents = roots.copy()
-        _hang(len(roots), graph.indptr, graph.indices, roots, parents)
+        _hook(len(roots), graph.indptr, graph.indices, roots, parents)
         if (parents == roots).all():
             return roots
         while ((roots := parents[parents]) != parents).any():
@@ -140,7 +137,7 @@ def label_pieces(graph: Graph) -> Array:
 
 
 @Kernel
-def _hang(n_rows: int, indptr: Array, indices: Array, roots: Array, parents: Array) -> None:
+def _hook(n_rows: int, indptr: Array, indices: Array, roots: Array, parents: Array) -> None:
     for row in range(cuda.grid(1), n_rows, cuda.gridsize(1)):
         lowest = roots[row]
         for edge in range(indptr[row], indptr[row + 1]):

@@ -4,16 +4,13 @@ import cupy as cp
 import numpy as np
 from numba import cuda
 
-from unbend.backends.cpu.hops import N_SEARCHES
+from unbend.backends.cpu.hops import _ALL, N_SEARCHES
 from unbend.backends.cuda.graphs import Graph
 from unbend.backends.cuda.launch import Kernel
 from unbend.core.types import Array
 
-_ALL = -1
-
 
 def count_hops(graph: Graph, sources: Array) -> Array:
-    """`hops[i, s]` is the number of edges from row i to the nearest of `sources[:, s]`."""
     n_rows = graph.shape[0]
     first = np.zeros(n_rows, np.int64)
     np.bitwise_or.at(first, sources, 1 << np.arange(N_SEARCHES, dtype=np.int64))

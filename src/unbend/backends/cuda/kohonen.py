@@ -1,4 +1,4 @@
-"""The two halves of a batch epoch, which k-means shares. Rows have no gaps here."""
+"""The two halves of a batch SOM epoch, which k-means shares. No value is missing here."""
 
 import cupy as cp
 import numpy as np
@@ -11,35 +11,31 @@ from unbend.core.devices import to_host
 from unbend.core.types import Array
 
 
-def nearest_codes(term: Compiled, codes: Array, rows: Array) -> tuple[Array, Array, Array]:
-    """The winners, the runners-up, and the winners' sums of `term`. Ties go to the first code."""
-    one_cell = cp.full(1, len(codes), np.int64)
-    panels = pack_panels(cp.asarray(codes), cp.arange(len(codes)), one_cell)
-    cells, sums = scan_everything(term, panels, rows, min(2, len(codes)))
-    return cells[:, 0].copy(), cells[:, -1].copy(), sums[:, 0].copy()
+def nearest_codes(term: Compiled, codebook: Array, rows: Array) -> tuple[Array, Array, Array]:
+    one_list = cp.full(1, len(codebook), np.int64)
+    panels = pack_panels(cp.asarray(codebook), cp.arange(len(codebook)), one_list)
+    units, sums = scan_everything(term, panels, rows, min(2, len(codebook)))
+    return units[:, 0].copy(), units[:, -1].copy(), sums[:, 0].copy()
 
 
-def add_to_cells(rows: Array, winners: Array, sums: Array, counts: Array) -> None:
-    """Add each row's values, and ones for them, to its cell's totals on the host.
-
-    Each cell's go in the rows' order. A row whose winner is -1 does not count.
-    """
+def add_to_cells(rows: Array, bmus: Array, sums: Array, counts: Array) -> None:
+    """The totals are on the host. A row whose BMU is -1 does not count."""
     totals = cp.array(sums, np.float64, order="C")
-    counts += to_host(_add(rows, cp.asarray(winners), totals))[:, None]
+    counts += to_host(_add(rows, cp.asarray(bmus), totals))[:, None]
     sums[:] = totals.get()
 
 
-def cell_means(rows: Array, winners: Array) -> Array:
-    totals = cp.zeros((int(winners.max()) + 1, rows.shape[1]), np.float64)
-    counts = _add(rows, winners, totals)
+def cell_means(rows: Array, bmus: Array) -> Array:
+    totals = cp.zeros((int(bmus.max()) + 1, rows.shape[1]), np.float64)
+    counts = _add(rows, bmus, totals)
     filled = cp.flatnonzero(counts)
     return (totals[filled] / counts[filled][:, None]).astype(np.float32)
 
 
-def _add(rows: Array, winners: Array, totals: Array) -> Array:
-    """Gives the number of rows in each cell."""
-    order = cp.argsort(winners)
-    starts = cp.searchsorted(winners[order], cp.arange(len(totals) + 1, dtype=winners.dtype))
+def _add(rows: Array, bmus: Array, totals: Array) -> Array:
+    """Gives the number of rows in each unit."""
+    order = cp.argsort(bmus)
+    starts = cp.searchsorted(bmus[order], cp.arange(len(totals) + 1, dtype=bmus.dtype))
     _add_runs(totals.size, cp.ascontiguousarray(rows), order, starts, totals)
     return starts[1:] - starts[:-1]
 
@@ -47,8 +43,8 @@ def _add(rows: Array, winners: Array, totals: Array) -> Array:
 @Kernel
 def _add_runs(n_totals: int, rows: Array, order: Array, starts: Array, totals: Array) -> None:
     for item in range(cuda.grid(1), n_totals, cuda.gridsize(1)):
-        cell, feature = item // totals.shape[1], item % totals.shape[1]
-        total = totals[cell, feature]
-        for place in range(starts[cell], starts[cell + 1]):
+        unit, feature = item // totals.shape[1], item % totals.shape[1]
+        total = totals[unit, feature]
+        for place in range(starts[unit], starts[unit + 1]):
             total += rows[order[place], feature]
-        totals[cell, feature] = total
+        totals[unit, feature] = total

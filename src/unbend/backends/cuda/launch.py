@@ -17,7 +17,7 @@ class Kernel:
     """Call it as the function is written. Its first argument is the number of items.
 
     The function loops over `range(cuda.grid(1), n_items, cuda.gridsize(1))`, so that any number
-    of threads gives the same result. Arrays must be on the card, and in C order.
+    of threads gives the same result. Arrays must be on the device, and in C order.
     """
 
     def __init__(self, function: Callable[..., None]) -> None:

@@ -1,4 +1,4 @@
-"""UMAP's step: every edge pulls, a random sample of points pushes, and Adam moves."""
+"""A layout step as in UMAP: attraction along edges, repulsion by negative sampling, and Adam."""
 
 from functools import cache
 
@@ -8,10 +8,10 @@ from numba import cuda
 
 from unbend.backends.cpu import sampled_layout as twin
 from unbend.backends.cpu.lanes import WIDTH
+from unbend.backends.cuda.graph_layout import GraphLayout
 from unbend.backends.cuda.graphs import Graph
 from unbend.backends.cuda.launch import Kernel
-from unbend.backends.cuda.moving_map import MovingMap
-from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, measure
+from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, offset_to
 from unbend.core.compiler import Compiled, formula
 from unbend.core.types import Array, Number
 from unbend.formulas.forces import (
@@ -25,14 +25,14 @@ from unbend.formulas.forces import (
 )
 
 _N_NEGATIVES = twin._N_NEGATIVES
-_MAX_PUSH = np.float32(twin._MAX_PUSH)
+_MAX_REPULSION = np.float32(twin._MAX_REPULSION)
 _MEAN_MEMORY, _SQUARE_MEMORY = np.float32(twin._MEAN_MEMORY), np.float32(twin._SQUARE_MEMORY)
 
 
-class SampledLayout(twin.Sampling, MovingMap):
-    def __init__(self, graph: Graph, start: Array, forces: Forces) -> None:
-        super().__init__(graph, start, forces)
-        self.moments = cp.zeros((2, *start.shape), np.float32)
+class SampledLayout(twin.Sampling, GraphLayout):
+    def __init__(self, graph: Graph, init: Array, forces: Forces) -> None:
+        super().__init__(graph, init, forces)
+        self.moments = cp.zeros((2, *init.shape), np.float32)
 
     def _move(self, rate: float, repulsion: float, negatives: Array, *_: object) -> None:
         step = _stepper(self.forces.attraction, self.forces.repulsion, self.n_axes)
@@ -57,29 +57,29 @@ def _stepper(attraction: Compiled, repulsion: Compiled, n_axes: int) -> Kernel:
     ) -> None:
         own = cuda.local.array(n_axes, np.float32)
         offset = cuda.local.array(n_axes, np.float32)
-        pull = cuda.local.array(n_axes, np.float32)
-        push = cuda.local.array(n_axes, np.float32)
+        attractive = cuda.local.array(n_axes, np.float32)
+        repulsive = cuda.local.array(n_axes, np.float32)
         for row in range(cuda.grid(1), n_rows, cuda.gridsize(1)):
             fetch(own, points, row)
 
-            clear(pull)
+            clear(attractive)
             degree = ZERO
             for edge in range(indptr[row], indptr[row + 1]):
-                sq_distance = measure(offset, own, points, indices[edge])
+                sq_distance = offset_to(offset, own, points, indices[edge])
                 strength = attraction(sq_distance, parameters, exact_power)
-                add_scaled(pull, weights[edge] * strength, offset)
+                add_scaled(attractive, weights[edge] * strength, offset)
                 degree += weights[edge]
 
             # Half a warp shares its sample, and so reads it once.
-            clear(push)
+            clear(repulsive)
             first = row // WIDTH * _N_NEGATIVES % len(negatives)
             for draw in range(first, first + _N_NEGATIVES):
-                strength = repulsion(measure(offset, own, negatives, draw), parameters, _power)
+                strength = repulsion(offset_to(offset, own, negatives, draw), parameters, _power)
                 for axis in range(n_axes):
-                    push[axis] -= clip(strength * offset[axis], _MAX_PUSH)
+                    repulsive[axis] -= clip(strength * offset[axis], _MAX_REPULSION)
 
             for axis in range(n_axes):
-                force = pull[axis] + repulsion_scale * degree * push[axis]
+                force = attractive[axis] + repulsion_scale * degree * repulsive[axis]
                 mean = blend(moments[0, row, axis], force, _MEAN_MEMORY)
                 mean_square = blend(moments[1, row, axis], force * force, _SQUARE_MEMORY)
                 moments[0, row, axis], moments[1, row, axis] = mean, mean_square

@@ -1,7 +1,7 @@
-"""Distances from queries to the rows of the cells that they probe.
+"""Distances from queries to the rows of the IVF lists that they probe.
 
-Panels and shortlists are laid out as on the CPU, so an index moves between devices as it is. While
-a shortlist is being filled, it is a heap with the farthest row on top.
+Panels and keys are laid out as on the CPU, so an index moves between devices as it is. While a
+candidate buffer is being filled, it is a heap with the farthest row on top.
 """
 
 from functools import cache
@@ -19,17 +19,16 @@ from unbend.backends.cuda.vectors import clear
 from unbend.core.compiler import Compiled, formula
 from unbend.core.types import Array
 
-_BUSY = 2**16  # threads, at which a card is about full
+_BUSY = 2**16  # threads, at which a GPU is about full
 _MOST_COPIED = 2**24  # values, where queries are repeated to reach that
 _INFINITY = np.float32(np.inf)
 
 
-def pack_panels(points: Array, order: Array, cell_sizes: Array) -> Panels:
-    """`order` lists the rows of the first cell, then those of the second, and so on."""
-    starts = cp.zeros(len(cell_sizes) + 1, np.int64)
-    starts[1:] = cp.cumsum((cell_sizes + (WIDTH - 1)) // WIDTH)
-    ends, places = cp.cumsum(cell_sizes), cp.arange(len(order))
-    shift = starts[:-1] * WIDTH - (ends - cell_sizes)
+def pack_panels(points: Array, order: Array, list_sizes: Array) -> Panels:
+    starts = cp.zeros(len(list_sizes) + 1, np.int64)
+    starts[1:] = cp.cumsum((list_sizes + (WIDTH - 1)) // WIDTH)
+    ends, places = cp.cumsum(list_sizes), cp.arange(len(order))
+    shift = starts[:-1] * WIDTH - (ends - list_sizes)
     rows = cp.full(int(starts[-1]) * WIDTH, NO_ROW, np.int32)
     rows[places + shift[cp.searchsorted(ends, places, side="right")]] = order.astype(np.int32)
     rows = rows.reshape(-1, WIDTH)
@@ -50,25 +49,21 @@ def _fill_panels(n_places: int, points: Array, rows: Array, values: Array) -> No
 def scan(
     term: Compiled, panels: Panels, queries: Array, probes: Array, k: int, max_panels: int
 ) -> Array:
-    """Shortlists of the `k` nearest rows in the cells that each row of `probes` names.
-
-    Each launch takes one cell of each query. The queries are sorted by it, so that the threads
-    of a warp read the same panels.
-    """
+    """A launch takes one list a query, sorted so that a warp's threads read the same panels."""
     require_same(panels.values.shape[1], queries.shape[1])
     require_within(probes, len(panels.starts) - 1)
-    shortlists = cp.full((len(queries), k), _EMPTY, np.int64)
+    buffers = cp.full((len(queries), k), _EMPTY, np.int64)
     by_feature = cp.ascontiguousarray(queries.T)
-    for cells in cp.ascontiguousarray(probes.T, np.int32):
-        order = cp.argsort(cells)
-        visits = by_feature.take(order, axis=1), cells[order], order
-        _scanner(term)(len(order), *panels, max_panels, *visits, shortlists)
-    _sort_heaps(len(shortlists), shortlists)
-    return shortlists
+    for lists in cp.ascontiguousarray(probes.T, np.int32):
+        order = cp.argsort(lists)
+        visits = by_feature.take(order, axis=1), lists[order], order
+        _scanner(term)(len(order), *panels, max_panels, *visits, buffers)
+    _sort_heaps(len(buffers), buffers)
+    return buffers
 
 
 def scan_everything(term: Compiled, panels: Panels, queries: Array, k: int) -> tuple[Array, Array]:
-    """Few queries would leave the card idle, so each is then given a thread per slab of rows."""
+    """Few queries would leave the GPU idle, so each is then given a thread per slab of rows."""
     require_same(panels.values.shape[1], queries.shape[1])
     n_queries, n_panels = len(queries), len(panels.rows)
     most = min(_BUSY // n_queries, _MOST_COPIED // queries.size, n_panels * WIDTH // (8 * k))
@@ -77,12 +72,12 @@ def scan_everything(term: Compiled, panels: Panels, queries: Array, k: int) -> t
     threads = cp.arange(n_slabs * n_queries)
     slabs, asked = (threads // n_queries).astype(np.int32), threads % n_queries
     visits = cp.ascontiguousarray(queries.T).take(asked, axis=1), slabs, asked * n_slabs + slabs
-    shortlists = cp.full((len(threads), k), _EMPTY, np.int64)
-    _scanner(term)(len(threads), panels.values, panels.rows, starts, n_panels, *visits, shortlists)
+    buffers = cp.full((len(threads), k), _EMPTY, np.int64)
+    _scanner(term)(len(threads), panels.values, panels.rows, starts, n_panels, *visits, buffers)
     if n_slabs > 1:
-        return unpack(cp.sort(shortlists.reshape(n_queries, -1), axis=1), k)
-    _sort_heaps(n_queries, shortlists)
-    return unpack(shortlists, k)
+        return unpack(cp.sort(buffers.reshape(n_queries, -1), axis=1), k)
+    _sort_heaps(n_queries, buffers)
+    return unpack(buffers, k)
 
 
 @cache
@@ -95,15 +90,15 @@ def _scanner(term: Compiled) -> Kernel:
         starts: Array,
         max_panels: int,
         by_feature: Array,
-        cells: Array,
+        lists: Array,
         owners: Array,
         heaps: Array,
     ) -> None:
         sums = cuda.local.array(WIDTH, np.float32)
         for visit in range(cuda.grid(1), n_visits, cuda.gridsize(1)):
-            first, owner = starts[cells[visit]], owners[visit]
+            first, owner = starts[lists[visit]], owners[visit]
             farthest = heaps[owner, 0]
-            for panel in range(first, min(starts[cells[visit] + 1], first + max_panels)):
+            for panel in range(first, min(starts[lists[visit] + 1], first + max_panels)):
                 clear(sums)
                 for feature in range(values.shape[1]):
                     own = by_feature[feature, visit]

@@ -1,4 +1,4 @@
-"""A point of a map, as the few floats that a thread keeps to itself.
+"""A point of an embedding, as the few floats that a thread keeps to itself.
 
 Their number is fixed when a kernel is compiled, so these loops unroll into registers.
 """
@@ -25,7 +25,7 @@ def fetch(vector: Array, points: Array, row: int) -> None:
 
 
 @formula
-def measure(offset: Array, own: Array, points: Array, row: int) -> Number:
+def offset_to(offset: Array, own: Array, points: Array, row: int) -> Number:
     """Fill `offset` with the way from `own` to a point, and give its squared length."""
     sq_distance = ZERO
     for axis in range(len(own)):

@@ -1,8 +1,8 @@
-"""The sum of t-SNE's push over all pairs, by Barnes and Hut's approximation, in any dimension.
+"""Repulsion summed over all pairs by the Barnes-Hut approximation, in any dimension.
 
-A balanced k-d tree has sixteen points to a leaf. Each leaf keeps a list of what acts on it: far
-nodes as one mass each, near leaves point by point. Lists outlast several steps, so most steps
-only refresh the masses and run down the lists, with no branch and no gather.
+A balanced k-d tree has sixteen points to a leaf. Each leaf keeps an interaction list: far nodes
+as one mass each, near leaves point by point. Lists outlast several steps, so most steps only
+refresh the masses and run down the lists, with no branch and no gather.
 """
 
 import math
@@ -28,7 +28,7 @@ _FLAT = 0.5  # the curve is all but flat this near, so even a node at hand can b
 _Tree = tuple[tuple[int, ...], Shape, Array, Array]  # axes, shape, sorted points, centres
 
 
-class Lists(NamedTuple):
+class InteractionLists(NamedTuple):
     """Each leaf's row of `nodes` has its far nodes at the front and near leaves at the back."""
 
     nodes: Array  # (n_leaves, _LIST_LENGTH)
@@ -36,32 +36,32 @@ class Lists(NamedTuple):
     near_start: Array  # (n_leaves,)
 
 
-class RepulsionTree:
-    """A point's place is its position in the order of the leaves."""
+class BarnesHutTree:
+    """A point's position is its index in the order of the leaves."""
 
     def __init__(self, n_rows: int, n_axes: int, forces: Forces) -> None:
         self.n_rows, self.forces = n_rows, forces
         self.shape = balanced_shape(n_rows)
         self.batches = parallel_batches(self.shape)
         self.n_leaves = len(self.shape.leaves)
-        self.places = np.arange(self.n_leaves * WIDTH, dtype=np.int32).reshape(-1, WIDTH)
-        self.point_at, self.place_of = self.places.flatten(), self.places.copy()
+        self.positions = np.arange(self.n_leaves * WIDTH, dtype=np.int32).reshape(-1, WIDTH)
+        self.point_at, self.position_of = self.positions.flatten(), self.positions.copy()
         nodes = np.empty((self.n_leaves, _LIST_LENGTH), np.int32)
-        self.lists = Lists(nodes, *np.empty((2, self.n_leaves), np.int32))
-        self.sorted_points = aligned((self.places.size, n_axes))
+        self.lists = InteractionLists(nodes, *np.empty((2, self.n_leaves), np.int32))
+        self.sorted_points = aligned((self.positions.size, n_axes))
         centres = aligned((len(self.shape.first), n_axes))
         self._tree = depth(n_axes), self.shape, self.sorted_points, centres
-        self.pushes = aligned(self.sorted_points.shape)
-        self.closeness = aligned(self.places.shape)
+        self.repulsive = aligned(self.sorted_points.shape)
+        self.similarities = aligned(self.positions.shape)
 
     def is_outgrown(self) -> bool:
         """Lists made for a small map, on which the curve is flat, are wrong for a large one."""
         return self._extent() > _MAX_GROWTH * max(self._built_extent, _FLAT / 4)
 
     def rebuild(self, points: Array, angle: float) -> None:
-        """A node acts as one mass once its radius is under `angle` times its distance."""
+        """A node acts as one mass once its radius is under `angle` (theta) times its distance."""
         partition(self.shape, self.batches, points, self.point_at)
-        self.place_of.reshape(-1)[self.point_at] = self.places.reshape(-1)
+        self.position_of.reshape(-1)[self.point_at] = self.positions.reshape(-1)
         self._refresh(points)
         self._built_extent = self._extent()
         radii = np.empty(len(self.shape.first), np.float32)
@@ -69,12 +69,12 @@ class RepulsionTree:
         for_shares(_list_sources, self.n_leaves, MIN_SLICES, self._tree, radii, angle, self.lists)
 
     def repel(self, points: Array) -> float:
-        """Fill `pushes` with the repulsion, weighted by similarity q; return the sum of q."""
+        """Fill `repulsive` with forces weighted by similarity q; return the sum of q."""
         self._refresh(points)
         similarity, _, repulsion, parameters = self.forces
-        arrays = self._tree, self.lists, parameters, self.places, self.pushes, self.closeness
-        for_shares(_summer(similarity, repulsion), self.n_leaves, MIN_SLICES, *arrays)
-        return float(self.closeness.reshape(-1)[: self.n_rows].sum(dtype=np.float64))
+        args = self._tree, self.lists, parameters, self.positions, self.repulsive, self.similarities
+        for_shares(_summer(similarity, repulsion), self.n_leaves, MIN_SLICES, *args)
+        return float(self.similarities.reshape(-1)[: self.n_rows].sum(dtype=np.float64))
 
     def _extent(self) -> float:
         """The distance between the first point and the last, which lie on opposite sides."""
@@ -99,9 +99,9 @@ def _find_centres(
             for axis in range(len(axes)):
                 total = np.float32(0)
                 if size <= WIDTH:
-                    for place in range(first, first + size):
-                        value = points[np.uint32(point_at[place]), axis]
-                        sorted_points[place, axis] = value
+                    for position in range(first, first + size):
+                        value = points[np.uint32(point_at[position]), axis]
+                        sorted_points[position, axis] = value
                         total += value
                 else:
                     for child in (node + 1, np.int64(shape.after[node + 1])):
@@ -123,14 +123,14 @@ def _measure_radii(tree: _Tree, radii: Array) -> None:
     axes, shape, sorted_points, centres = tree
     for node in range(len(radii)):
         farthest = np.float32(0)
-        for place in range(shape.first[node], shape.first[node] + shape.size[node]):
-            farthest = max(farthest, _sq_distance(len(axes), sorted_points, place, centres, node))
+        for i in range(shape.first[node], shape.first[node] + shape.size[node]):
+            farthest = max(farthest, _sq_distance(len(axes), sorted_points, i, centres, node))
         radii[node] = np.sqrt(farthest)
 
 
 @kernel
 def _list_sources(
-    start: int, stop: int, tree: _Tree, radii: Array, angle: float, lists: Lists
+    start: int, stop: int, tree: _Tree, radii: Array, angle: float, lists: InteractionLists
 ) -> None:
     axes, shape, _, centres = tree
     for leaf in range(start, stop):
@@ -140,8 +140,8 @@ def _list_sources(
             if far == near:  # out of room: start again, more coarsely
                 node, far, near = 0, 0, _LIST_LENGTH
                 tolerance = 1.3 * tolerance + 0.01
-            gap = max(np.sqrt(_sq_distance(len(axes), centres, own, centres, node)) - radii[own], 0)
-            if radii[node] ** 2 < tolerance**2 * (gap**2 + _FLAT**2):
+            distance = np.sqrt(_sq_distance(len(axes), centres, own, centres, node)) - radii[own]
+            if radii[node] ** 2 < tolerance**2 * (max(distance, 0) ** 2 + _FLAT**2):
                 lists.nodes[leaf, far] = node
                 far += 1
                 node = shape.after[node]
@@ -156,20 +156,20 @@ def _list_sources(
 @cache
 def _summer(similarity: Compiled, repulsion: Compiled) -> Compiled:
     @kernel
-    def sum_pushes(
+    def sum_repulsion(
         start: int,
         stop: int,
         tree: _Tree,
-        lists: Lists,
+        lists: InteractionLists,
         parameters: Parameters,
-        places: Array,
-        pushes: Array,
-        closeness: Array,
+        positions: Array,
+        repulsive: Array,
+        similarities: Array,
     ) -> None:
         axes, shape, sorted_points, centres = tree
         for leaf in range(start, stop):
-            own = gather(sorted_points, places, leaf, axes)
-            push, total = zeros(axes), zeros(SINGLE)
+            own = gather(sorted_points, positions, leaf, axes)
+            force, total = zeros(axes), zeros(SINGLE)
 
             for entry in range(lists.far_stop[leaf]):
                 node = np.uint32(lists.nodes[leaf, entry])
@@ -177,18 +177,18 @@ def _summer(similarity: Compiled, repulsion: Compiled) -> Compiled:
                 sq_distance = sum_depth(offset * offset)
                 weighted = similarity(sq_distance, parameters, exact_power) * shape.size[node]
                 total += weighted
-                push += weighted * repulsion(sq_distance, parameters, exact_power) * offset
+                force += weighted * repulsion(sq_distance, parameters, exact_power) * offset
 
             for entry in range(lists.near_start[leaf], _LIST_LENGTH):
                 node = np.uint32(lists.nodes[leaf, entry])
-                for place in range(shape.first[node], shape.first[node] + shape.size[node]):
-                    offset = own - repeat_point(sorted_points, place, axes)
+                for position in range(shape.first[node], shape.first[node] + shape.size[node]):
+                    offset = own - repeat_point(sorted_points, position, axes)
                     sq_distance = sum_depth(offset * offset)
                     q = similarity(sq_distance, parameters, exact_power)
                     total += q
-                    push += q * repulsion(sq_distance, parameters, exact_power) * offset
+                    force += q * repulsion(sq_distance, parameters, exact_power) * offset
 
-            scatter(pushes, places, leaf, push)
-            store(closeness, leaf, total)
+            scatter(repulsive, positions, leaf, force)
+            store(similarities, leaf, total)
 
-    return sum_pushes
+    return sum_repulsion

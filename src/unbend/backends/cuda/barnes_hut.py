@@ -1,4 +1,4 @@
-"""The sum of t-SNE's push over all pairs, by Barnes and Hut's approximation, in any dimension.
+"""Repulsion summed over all pairs by the Barnes-Hut approximation, in any dimension.
 
 The points are put in the order of a balanced k-d tree. A node of level l is then a run of 4^l of
 them, so the tree needs no pointers and a walk needs no stack. Unlike a mesh, it loses no accuracy
@@ -13,21 +13,21 @@ import cupy as cp
 import numpy as np
 from numba import cuda
 
-from unbend.backends.cpu.tree import _FLAT, _MAX_GROWTH
+from unbend.backends.cpu.barnes_hut import _FLAT, _MAX_GROWTH
 from unbend.backends.cuda.launch import Kernel
-from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, measure, power
+from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, offset_to, power
 from unbend.core.compiler import Compiled
 from unbend.core.types import Array
 from unbend.formulas.forces import Forces, Parameters
 
-_BITS = 2  # of a place, per level
+_BITS = 2  # of a position, per level
 _FAN = 2**_BITS
 _SQ_FLAT = np.float32(_FLAT**2)
 _STRICTER = 0.7  # the CPU measures from the rim of a leaf, and this from a point, which errs more
 _SAMPLE = 64  # points that decide a node's widest axis
 
 
-class RepulsionTree:
+class BarnesHutTree:
     """A row of `nodes` is a centre, a radius and a mass. The first are the points themselves."""
 
     def __init__(self, n_rows: int, n_axes: int, forces: Forces) -> None:
@@ -40,15 +40,15 @@ class RepulsionTree:
         self.nodes = cp.zeros((self.levels[-1], n_axes + 2), np.float32)
         self.nodes[:n_rows, -1] = 1
         self.point_at = cp.arange(n_rows)
-        self.pushes = cp.empty((n_rows, n_axes), np.float32)
-        self.closeness = cp.empty(n_rows, np.float32)
+        self.repulsive = cp.empty((n_rows, n_axes), np.float32)
+        self.similarities = cp.empty(n_rows, np.float32)
 
     def is_outgrown(self) -> bool:
         """An order made for a much smaller map is still right, but slow to walk."""
         return self._radius() > _MAX_GROWTH * max(self._built_radius, _FLAT / 4)
 
     def rebuild(self, points: Array, angle: float) -> None:
-        """A node acts as one mass once its radius is under `angle` times its distance."""
+        """A node acts as one mass once its radius is under `angle` (theta) times its distance."""
         self.angle = _STRICTER * angle
         for bits in range((self.n_rows - 1).bit_length(), _BITS, -1):
             self.point_at = _sorted_within_runs(points, self.point_at, 2**bits)
@@ -56,12 +56,12 @@ class RepulsionTree:
         self._built_radius = self._radius()
 
     def repel(self, points: Array) -> float:
-        """Fill `pushes` with the repulsion, weighted by similarity q; return the sum of q."""
+        """Fill `repulsive` with forces weighted by similarity q; return the sum of q."""
         self._refresh(points)
         tree = self.nodes, self._levels, self.point_at, float(self.angle**2)
         walk = _walker(self.forces.similarity, self.forces.repulsion, self.n_axes)
-        walk(self.n_rows, *tree, self.forces.parameters, self.pushes, self.closeness)
-        return float(self.closeness.sum(dtype=np.float64))
+        walk(self.n_rows, *tree, self.forces.parameters, self.repulsive, self.similarities)
+        return float(self.similarities.sum(dtype=np.float64))
 
     def _radius(self) -> float:
         return float(self.nodes[-1, -2])
@@ -73,7 +73,7 @@ class RepulsionTree:
 
 
 def _sorted_within_runs(points: Array, order: Array, size: int) -> Array:
-    """Sort each run of `size` places along its widest axis, all in one sort."""
+    """Sort each run of `size` positions along its widest axis, all in one sort."""
     n_rows = len(order)
     sampled = cp.arange(0, n_rows, size)[:, None] + cp.arange(0, size, max(1, size // _SAMPLE))
     sample = points[order[cp.minimum(sampled, n_rows - 1)]]
@@ -97,10 +97,10 @@ def _joiner(n_axes: int) -> Kernel:
             mass = radius = ZERO
             for child in range(first, stop):
                 mass += nodes[child, n_axes + 1]
-                measure(offset, centre, nodes, child)
+                offset_to(offset, centre, nodes, child)
                 add_scaled(centre, nodes[child, n_axes + 1] / mass, offset)
             for child in range(first, stop):
-                distance = math.sqrt(measure(offset, centre, nodes, child))
+                distance = math.sqrt(offset_to(offset, centre, nodes, child))
                 radius = max(radius, distance + nodes[child, n_axes])
             for axis in range(n_axes):
                 nodes[parents + parent, axis] = centre[axis]
@@ -113,39 +113,39 @@ def _joiner(n_axes: int) -> Kernel:
 @cache
 def _walker(similarity: Compiled, repulsion: Compiled, n_axes: int) -> Kernel:
     @Kernel
-    def sum_pushes(
+    def sum_repulsion(
         n_rows: int,
         nodes: Array,
         levels: Array,
         point_at: Array,
         sq_angle: float,
         parameters: Parameters,
-        pushes: Array,
-        closeness: Array,
+        repulsive: Array,
+        similarities: Array,
     ) -> None:
         own = cuda.local.array(n_axes, np.float32)
         offset = cuda.local.array(n_axes, np.float32)
-        push = cuda.local.array(n_axes, np.float32)
+        force = cuda.local.array(n_axes, np.float32)
         top = len(levels) - 2
-        for place in range(cuda.grid(1), n_rows, cuda.gridsize(1)):
-            fetch(own, nodes, place)
-            clear(push)
+        for position in range(cuda.grid(1), n_rows, cuda.gridsize(1)):
+            fetch(own, nodes, position)
+            clear(force)
             total, reached, level = ZERO, 0, top
             while reached < n_rows:
                 node = levels[level] + (reached >> _BITS * level)
-                sq_distance, radius = measure(offset, own, nodes, node), nodes[node, n_axes]
+                sq_distance, radius = offset_to(offset, own, nodes, node), nodes[node, n_axes]
                 if level > 0 and radius * radius >= sq_angle * (sq_distance + _SQ_FLAT):
                     level -= 1
                     continue
                 weighted = similarity(sq_distance, parameters, power) * nodes[node, n_axes + 1]
                 total += weighted
-                add_scaled(push, -weighted * repulsion(sq_distance, parameters, power), offset)
+                add_scaled(force, -weighted * repulsion(sq_distance, parameters, power), offset)
                 reached += 1 << _BITS * level
                 while level < top and (reached >> _BITS * level) & (_FAN - 1) == 0:
                     level += 1
 
-            closeness[place] = total
+            similarities[position] = total
             for axis in range(n_axes):
-                pushes[point_at[place], axis] = push[axis]
+                repulsive[point_at[position], axis] = force[axis]
 
-    return sum_pushes
+    return sum_repulsion

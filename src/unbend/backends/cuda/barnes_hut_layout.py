@@ -1,4 +1,4 @@
-"""t-SNE's step: every edge pulls, all points push through a tree, and momentum moves."""
+"""A layout step as in t-SNE: attraction along edges, Barnes-Hut repulsion, and momentum."""
 
 import math
 from functools import cache
@@ -7,30 +7,30 @@ import cupy as cp
 import numpy as np
 from numba import cuda
 
-from unbend.backends.cpu.tree_layout import OverTree
+from unbend.backends.cpu.barnes_hut_layout import BarnesHutStep
+from unbend.backends.cuda.barnes_hut import BarnesHutTree
+from unbend.backends.cuda.graph_layout import GraphLayout
 from unbend.backends.cuda.graphs import Graph
 from unbend.backends.cuda.launch import Kernel
-from unbend.backends.cuda.moving_map import MovingMap
-from unbend.backends.cuda.tree import RepulsionTree
-from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, measure, power
+from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, offset_to, power
 from unbend.core.compiler import Compiled
 from unbend.core.types import Array
 from unbend.formulas.forces import Forces, Parameters, adapt_gain, clip
 
 
-class TreeLayout(OverTree, MovingMap):
-    def __init__(self, graph: Graph, start: Array, forces: Forces, faint: float = 0.0) -> None:
-        super().__init__(graph, start, forces)
-        self.faint = float(faint)
-        kept = cp.where(graph.data >= np.float32(self.faint), graph.data, ZERO)
-        self.attraction = self.n_rows / float(kept.sum(dtype=np.float64))
-        self.tree = RepulsionTree(self.n_rows, self.n_axes, forces)
-        self.velocities = cp.zeros(start.shape, np.float32)
-        self.gains = cp.ones(start.shape, np.float32)
+class TreeLayout(BarnesHutStep, GraphLayout):
+    def __init__(self, graph: Graph, init: Array, forces: Forces, min_weight: float = 0.0) -> None:
+        super().__init__(graph, init, forces)
+        self.min_weight = float(min_weight)
+        kept = cp.where(graph.data >= np.float32(self.min_weight), graph.data, ZERO)
+        self.edge_scale = self.n_rows / float(kept.sum(dtype=np.float64))
+        self.tree = BarnesHutTree(self.n_rows, self.n_axes, forces)
+        self.velocities = cp.zeros(init.shape, np.float32)
+        self.gains = cp.ones(init.shape, np.float32)
 
     def step(self, rate: float, exaggeration: float, momentum: float) -> None:
-        scales = exaggeration * self.attraction, self.repel(), rate, momentum, self.max_step
-        state = self.tree.pushes, self.velocities, self.gains, self.faint
+        scales = exaggeration * self.edge_scale, self.repel(), rate, momentum, self.max_step
+        state = self.tree.repulsive, self.velocities, self.gains, self.min_weight
         self.move(_stepper(self.forces.attraction, self.n_axes), *state, *map(float, scales))
 
 
@@ -45,10 +45,10 @@ def _stepper(attraction: Compiled, n_axes: int) -> Kernel:
         points: Array,
         parameters: Parameters,
         moved: Array,
-        pushes: Array,
+        repulsive: Array,
         velocities: Array,
         gains: Array,
-        faint: float,
+        min_weight: float,
         attraction_scale: float,
         repulsion_scale: float,
         rate: float,
@@ -57,18 +57,18 @@ def _stepper(attraction: Compiled, n_axes: int) -> Kernel:
     ) -> None:
         own = cuda.local.array(n_axes, np.float32)
         offset = cuda.local.array(n_axes, np.float32)
-        pull = cuda.local.array(n_axes, np.float32)
+        attractive = cuda.local.array(n_axes, np.float32)
         for row in range(cuda.grid(1), n_rows, cuda.gridsize(1)):
             fetch(own, points, row)
-            clear(pull)
+            clear(attractive)
             for edge in range(indptr[row], indptr[row + 1]):
-                if weights[edge] >= faint:
-                    sq_distance = measure(offset, own, points, indices[edge])
+                if weights[edge] >= min_weight:
+                    sq_distance = offset_to(offset, own, points, indices[edge])
                     strength = attraction(sq_distance, parameters, power)
-                    add_scaled(pull, weights[edge] * strength, offset)
+                    add_scaled(attractive, weights[edge] * strength, offset)
 
             for axis in range(n_axes):
-                force = attraction_scale * pull[axis] + repulsion_scale * pushes[row, axis]
+                force = attraction_scale * attractive[axis] + repulsion_scale * repulsive[row, axis]
                 gain = adapt_gain(gains[row, axis], force, velocities[row, axis])
                 velocity = clip(momentum * velocities[row, axis] + rate * gain * force, max_step)
                 gains[row, axis], velocities[row, axis] = gain, velocity

@@ -1,4 +1,4 @@
-"""Where a new row belongs on a finished map, given weights on its fitted neighbours."""
+"""Out-of-sample embedding by mean shift among a new row's fitted neighbours."""
 
 import math
 from functools import cache
@@ -16,7 +16,7 @@ _ROUNDS = 12
 
 
 def densest_point(points: Array, neighbors: Array, weights: Array, forces: Forces) -> Array:
-    """For each row, the spot that is closest to most of its neighbours' weight.
+    """For each row, the mode of its neighbours' weighted kernel density.
 
     Their mean would fall between groups whenever the neighbours lie in two.
     """
@@ -27,15 +27,15 @@ def densest_point(points: Array, neighbors: Array, weights: Array, forces: Force
         table.take(slots, axis=0, mode="clip").transpose(0, 2, 1).copy()
         for table in (neighbors, weights)
     ]
-    placed = np.empty((slots.size, points.shape[1]), np.float32)
+    embedded = np.empty((slots.size, points.shape[1]), np.float32)
     points = np.require(points, np.float32, ["C", "W"])
     axes = depth(points.shape[1])
-    _climber(forces.similarity)(axes, points, *in_lanes, forces.parameters, slots, placed)
-    return placed[:n_rows]
+    _shifter(forces.similarity)(axes, points, *in_lanes, forces.parameters, slots, embedded)
+    return embedded[:n_rows]
 
 
 @cache
-def _climber(similarity: Compiled) -> Compiled:
+def _shifter(similarity: Compiled) -> Compiled:
     @kernel
     def climb(
         axes: tuple[int, ...],
@@ -44,30 +44,30 @@ def _climber(similarity: Compiled) -> Compiled:
         weights: Array,
         parameters: Parameters,
         slots: Array,
-        placed: Array,
+        embedded: Array,
     ) -> None:
         """Mean shift, from the neighbour of the highest density."""
         k = neighbors.shape[1]
         for rows in range(len(slots)):
-            spot, best = zeros(axes), zeros(SINGLE)
+            mode, best = zeros(axes), zeros(SINGLE)
             for candidate in range(k):
-                own, support = gather(points, neighbors, (rows, candidate), axes), zeros(SINGLE)
+                own, density = gather(points, neighbors, (rows, candidate), axes), zeros(SINGLE)
                 for other in range(k):
                     offset = gather(points, neighbors, (rows, other), axes) - own
                     q = similarity(sum_depth(offset * offset), parameters, exact_power)
-                    support += load(weights, (rows, other), SINGLE) * q
-                spot = blend(own, spot, 0.5 + math.copysign(0.5, support - best))
-                best = max(best, support)
+                    density += load(weights, (rows, other), SINGLE) * q
+                mode = blend(own, mode, 0.5 + math.copysign(0.5, density - best))
+                best = max(best, density)
 
             for _ in range(_ROUNDS):
                 shift, total = zeros(axes), zeros(SINGLE)
                 for other in range(k):
-                    offset = gather(points, neighbors, (rows, other), axes) - spot
+                    offset = gather(points, neighbors, (rows, other), axes) - mode
                     q = similarity(sum_depth(offset * offset), parameters, exact_power)
-                    pull = load(weights, (rows, other), SINGLE) * q
-                    shift += pull * offset
-                    total += pull
-                spot += shift / total
-            scatter(placed, slots, rows, spot)
+                    weight = load(weights, (rows, other), SINGLE) * q
+                    shift += weight * offset
+                    total += weight
+                mode += shift / total
+            scatter(embedded, slots, rows, mode)
 
     return climb

@@ -1,4 +1,4 @@
-"""What the layout loops share: a graph, and a map that is read while the next is written."""
+"""What the layouts share: a graph, forces, and a double-buffered embedding."""
 
 import cupy as cp
 import numpy as np
@@ -9,13 +9,11 @@ from unbend.core.types import Array
 from unbend.formulas.forces import Forces
 
 
-class MovingMap:
-    """Each row moves only itself and sees only the last step, so threads cannot race."""
-
-    def __init__(self, graph: Graph, start: Array, forces: Forces) -> None:
-        self.graph, self.forces, (self.n_rows, self.n_axes) = graph, forces, start.shape
-        self.points = cp.array(start, np.float32, order="C")
-        self._moved = cp.empty(start.shape, np.float32)
+class GraphLayout:
+    def __init__(self, graph: Graph, init: Array, forces: Forces) -> None:
+        self.graph, self.forces, (self.n_rows, self.n_axes) = graph, forces, init.shape
+        self.points = cp.array(init, np.float32, order="C")
+        self._moved = cp.empty(init.shape, np.float32)
 
     def move(self, step: Kernel, *args: object) -> None:
         shared = *self.graph.arrays, self.points, self.forces.parameters, self._moved
