@@ -1,4 +1,4 @@
-"""Ways to run a CUDA kernel without a card. Each takes the place of `Kernel.launch`."""
+"""Ways to run a CUDA kernel without a GPU. Each takes the place of `Kernel.launch`."""
 
 from functools import cache
 from types import FunctionType, ModuleType
@@ -15,13 +15,15 @@ def on_host(args):
         assert not isinstance(arg, np.ndarray), "Numba would copy a host array at every launch"
         if isinstance(arg, stand_in.ndarray):
             assert arg.values.flags.c_contiguous and arg.size and arg.ndim
+        elif isinstance(arg, tuple):
+            assert all(type(item) is np.float32 for item in arg), arg
         else:
             assert type(arg) in (int, np.float32), type(arg)
     return [getattr(arg, "values", arg) for arg in args]
 
 
 def simulate(kernel, *args):
-    """In Numba's simulator. It starts a Python thread for each of the card's, so use few."""
+    """In Numba's simulator. It starts a Python thread for each of the GPU's, so use few."""
     kernel.compiled[2, 2](*on_host(args))
 
 

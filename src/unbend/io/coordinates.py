@@ -20,7 +20,6 @@ def place_rows(
     fitted: FittedMap, data: Input, observed: Observed, with_novelty: bool
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """New rows' out-of-sample embedding, and the `extras` of `coordinate_frame`."""
-    is_named = hasattr(fitted, "feature_names_in_")
     rows = observed.values.to_numpy() if fitted.feature_names is None else observed.values
     is_grid, extras = hasattr(fitted, "grid_"), {}
     with data.naming_rows(observed.rows):

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+from unbend.formulas.forces import Forces, umap_forces
 from unbend.core.types import Array, Neighbors, Table
 from unbend.core.validation import all_rows_equal
 from unbend.layout.out_of_sample import PLACEMENT_NEIGHBORS, place_among
@@ -45,12 +46,12 @@ class LayoutModel(NeighborModel):
     """Of a method that lays out a graph of affinities by forces."""
 
     def place(self, X: Table) -> Array:
-        return place_among(self.nearest(X, PLACEMENT_NEIGHBORS)[1], self.embedding, *self.curve)
+        return place_among(self.nearest(X, PLACEMENT_NEIGHBORS)[1], self.embedding, self.forces)
 
     @property
-    def curve(self) -> tuple[float, float]:
-        """The a and b of similarity on the map, 1 / (1 + a d^2b)."""
-        return 1.0, 1.0
+    def forces(self) -> Forces:
+        """Those by which a new row finds its place. This curve is t-SNE's too."""
+        return umap_forces(1.0, 1.0)
 
 
 def merge_duplicates(

@@ -1,4 +1,4 @@
-"""A Numba type that is sixteen float32 values at once, with the arithmetic of one.
+"""A Numba type for SIMD vectors of sixteen float32 lanes, with the arithmetic of a scalar.
 
 LLVM vectorises plain loops only when they are simple, and ours gather, select and take powers.
 So kernels work on sixteen rows side by side, one in each lane, through the same scalar formulas.
@@ -21,8 +21,11 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
+ALL_LANES = 2**WIDTH - 1
 FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
+
+stack, unstack = cgutils.pack_array, cgutils.unpack_tuple
 
 Emitter = Callable[..., ir.Value]  # (builder, *vectors) -> vector
 
@@ -39,22 +42,14 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.ArrayType(FLOATS, lanes.depth))
 
 
-def stack(builder: ir.IRBuilder, vectors: Sequence[ir.Value]) -> ir.Value:
-    return cgutils.pack_array(builder, vectors)
-
-
-def unstack(builder: ir.IRBuilder, value: ir.Value) -> list[ir.Value]:
-    return cgutils.unpack_tuple(builder, value)
-
-
 def shuffle(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, picks: Sequence[int]) -> ir.Value:
     return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(picks))(list(picks)))
 
 
-def splat(builder: ir.IRBuilder, scalar: ir.Value, width: int = WIDTH) -> ir.Value:
-    empty = ir.VectorType(scalar.type, width)(ir.Undefined)
+def splat(builder: ir.IRBuilder, scalar: ir.Value) -> ir.Value:
+    empty = ir.VectorType(scalar.type, WIDTH)(ir.Undefined)
     first = builder.insert_element(empty, scalar, ir.IntType(32)(0))
-    return shuffle(builder, first, empty, [0] * width)
+    return shuffle(builder, first, empty, [0] * WIDTH)
 
 
 def _llvm(name: str) -> Emitter:
@@ -115,9 +110,8 @@ def _rough_power(builder: ir.IRBuilder, x: ir.Value, exponent: ir.Value) -> ir.V
     """A float's bits, read as a whole number, are nearly its logarithm (Schraudolph, 1999)."""
     one = FLOATS(_ONE_BITS - 0.043 * 2**_MANTISSA_BITS)  # the offset centres the error
     log = builder.fsub(builder.sitofp(builder.bitcast(x, INTEGERS), FLOATS), one)
-    bits = _choose(">")(
-        builder, builder.fadd(builder.fmul(log, exponent), one), FLOATS(_LEAST_BITS)
-    )
+    bits = builder.fadd(builder.fmul(log, exponent), one)
+    bits = _choose(">")(builder, bits, FLOATS(_LEAST_BITS))
     return builder.bitcast(builder.fptosi(bits, INTEGERS), FLOATS)
 
 

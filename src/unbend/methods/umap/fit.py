@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
+from unbend.formulas.forces import Forces, umap_forces
 from unbend.core.constraints import Count, NotNegative, Positive, Range, Share
 from unbend.core.errors import InputError
 from unbend.core.types import Array, Neighbors
@@ -83,8 +84,8 @@ class UmapModel(LayoutModel):
     rad_emb: Array | None
 
     @property
-    def curve(self) -> tuple[float, float]:
-        return self.a, self.b
+    def forces(self) -> Forces:
+        return umap_forces(self.a, self.b)
 
 
 def fit_umap(
@@ -181,7 +182,7 @@ def _anneal(
     if radii is not None and settings.densmap and settings.dens_lambda:
         density = Density(radii, settings.dens_lambda, settings.dens_frac)
     return unit * optimize_umap(
-        *(graph, layout / unit, a, b, n_epochs, rng, begun),
+        *(graph, layout / unit, umap_forces(a, b), n_epochs, rng, begun),
         heat=float(settings.learning_rate),
         push=float(settings.repulsion_strength * settings.negative_sample_rate / _USUAL_SAMPLES),
         density=density,

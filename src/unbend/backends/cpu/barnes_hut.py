@@ -1,0 +1,194 @@
+"""Repulsion summed over all pairs by the Barnes-Hut approximation, in any dimension.
+
+A balanced k-d tree has sixteen points to a leaf. Each leaf keeps an interaction list: far nodes
+as one mass each, near leaves point by point. Lists outlast several steps, so most steps only
+refresh the masses and run down the lists, with no branch and no gather.
+"""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from unbend.backends.cpu.lane_memory import gather, repeat_point, scatter, store
+from unbend.backends.cpu.lanes import SINGLE, WIDTH, depth, sum_depth, zeros
+from unbend.backends.cpu.memory import aligned
+from unbend.backends.cpu.moving_map import MIN_SLICES
+from unbend.backends.cpu.partition import Shape, balanced_shape, parallel_batches, partition
+from unbend.core.compiler import Compiled, formula, kernel
+from unbend.core.threads import for_shares
+from unbend.core.types import Array
+from unbend.formulas.forces import Forces, Parameters, exact_power
+
+# Bounds the work per leaf. Maps of many axes, where a tree prunes little, meet it.
+_LIST_LENGTH = 512
+_MAX_GROWTH = 1.3
+_FLAT = 0.5  # the curve is all but flat this near, so even a node at hand can be small enough
+_Tree = tuple[tuple[int, ...], Shape, Array, Array]  # axes, shape, sorted points, centres
+
+
+class InteractionLists(NamedTuple):
+    """Each leaf's row of `nodes` has its far nodes at the front and near leaves at the back."""
+
+    nodes: Array  # (n_leaves, _LIST_LENGTH)
+    far_stop: Array  # (n_leaves,)
+    near_start: Array  # (n_leaves,)
+
+
+class BarnesHutTree:
+    """A point's position is its index in the order of the leaves."""
+
+    def __init__(self, n_rows: int, n_axes: int, forces: Forces) -> None:
+        self.n_rows, self.forces = n_rows, forces
+        self.shape = balanced_shape(n_rows)
+        self.batches = parallel_batches(self.shape)
+        self.n_leaves = len(self.shape.leaves)
+        self.positions = np.arange(self.n_leaves * WIDTH, dtype=np.int32).reshape(-1, WIDTH)
+        self.point_at, self.position_of = self.positions.flatten(), self.positions.copy()
+        nodes = np.empty((self.n_leaves, _LIST_LENGTH), np.int32)
+        self.lists = InteractionLists(nodes, *np.empty((2, self.n_leaves), np.int32))
+        self.sorted_points = aligned((self.positions.size, n_axes))
+        centres = aligned((len(self.shape.first), n_axes))
+        self._tree = depth(n_axes), self.shape, self.sorted_points, centres
+        self.repulsive = aligned(self.sorted_points.shape)
+        self.similarities = aligned(self.positions.shape)
+
+    def is_outgrown(self) -> bool:
+        """Lists made for a small map, on which the curve is flat, are wrong for a large one."""
+        return self._extent() > _MAX_GROWTH * max(self._built_extent, _FLAT / 4)
+
+    def rebuild(self, points: Array, angle: float) -> None:
+        """A node acts as one mass once its radius is under `angle` (theta) times its distance."""
+        partition(self.shape, self.batches, points, self.point_at)
+        self.position_of.reshape(-1)[self.point_at] = self.positions.reshape(-1)
+        self._refresh(points)
+        self._built_extent = self._extent()
+        radii = np.empty(len(self.shape.first), np.float32)
+        _measure_radii(self._tree, radii)
+        for_shares(_list_sources, self.n_leaves, MIN_SLICES, self._tree, radii, angle, self.lists)
+
+    def repel(self, points: Array) -> float:
+        """Fill `repulsive` with forces weighted by similarity q; return the sum of q."""
+        self._refresh(points)
+        similarity, _, repulsion, parameters = self.forces
+        args = self._tree, self.lists, parameters, self.positions, self.repulsive, self.similarities
+        for_shares(_summer(similarity, repulsion), self.n_leaves, MIN_SLICES, *args)
+        return float(self.similarities.reshape(-1)[: self.n_rows].sum(dtype=np.float64))
+
+    def _extent(self) -> float:
+        """The distance between the first point and the last, which lie on opposite sides."""
+        return math.dist(self.sorted_points[0], self.sorted_points[self.n_rows - 1])
+
+    def _refresh(self, points: Array) -> None:
+        arrays = self._tree, self.point_at, points
+        *levels, subtrees = self.batches
+        for_shares(_find_centres, len(subtrees), 1, subtrees, *arrays)
+        for runs in reversed(levels):
+            _find_centres(0, len(runs), runs, *arrays)
+
+
+@kernel
+def _find_centres(
+    start: int, stop: int, runs: Array, tree: _Tree, point_at: Array, points: Array
+) -> None:
+    axes, shape, sorted_points, centres = tree
+    for task in range(start, stop):
+        for node in range(runs[task, 1] - 1, runs[task, 0] - 1, -1):
+            first, size = shape.first[node], shape.size[node]
+            for axis in range(len(axes)):
+                total = np.float32(0)
+                if size <= WIDTH:
+                    for position in range(first, first + size):
+                        value = points[np.uint32(point_at[position]), axis]
+                        sorted_points[position, axis] = value
+                        total += value
+                else:
+                    for child in (node + 1, np.int64(shape.after[node + 1])):
+                        total += centres[child, axis] * np.float32(shape.size[child])
+                centres[node, axis] = total / np.float32(size)
+
+
+@formula
+def _sq_distance(n_axes: int, a: Array, i: int, b: Array, j: int) -> np.float32:
+    total = np.float32(0)
+    for axis in range(n_axes):
+        total += (a[i, axis] - b[j, axis]) ** 2
+    return total
+
+
+@kernel
+def _measure_radii(tree: _Tree, radii: Array) -> None:
+    """The distance from each node's centre to its farthest point."""
+    axes, shape, sorted_points, centres = tree
+    for node in range(len(radii)):
+        farthest = np.float32(0)
+        for i in range(shape.first[node], shape.first[node] + shape.size[node]):
+            farthest = max(farthest, _sq_distance(len(axes), sorted_points, i, centres, node))
+        radii[node] = np.sqrt(farthest)
+
+
+@kernel
+def _list_sources(
+    start: int, stop: int, tree: _Tree, radii: Array, angle: float, lists: InteractionLists
+) -> None:
+    axes, shape, _, centres = tree
+    for leaf in range(start, stop):
+        own, tolerance = shape.leaves[leaf], angle
+        node, far, near = 0, 0, _LIST_LENGTH
+        while node < len(radii):
+            if far == near:  # out of room: start again, more coarsely
+                node, far, near = 0, 0, _LIST_LENGTH
+                tolerance = 1.3 * tolerance + 0.01
+            distance = np.sqrt(_sq_distance(len(axes), centres, own, centres, node)) - radii[own]
+            if radii[node] ** 2 < tolerance**2 * (max(distance, 0) ** 2 + _FLAT**2):
+                lists.nodes[leaf, far] = node
+                far += 1
+                node = shape.after[node]
+                continue
+            if shape.size[node] <= WIDTH:
+                near -= 1
+                lists.nodes[leaf, near] = node
+            node += 1
+        lists.far_stop[leaf], lists.near_start[leaf] = far, near
+
+
+@cache
+def _summer(similarity: Compiled, repulsion: Compiled) -> Compiled:
+    @kernel
+    def sum_repulsion(
+        start: int,
+        stop: int,
+        tree: _Tree,
+        lists: InteractionLists,
+        parameters: Parameters,
+        positions: Array,
+        repulsive: Array,
+        similarities: Array,
+    ) -> None:
+        axes, shape, sorted_points, centres = tree
+        for leaf in range(start, stop):
+            own = gather(sorted_points, positions, leaf, axes)
+            force, total = zeros(axes), zeros(SINGLE)
+
+            for entry in range(lists.far_stop[leaf]):
+                node = np.uint32(lists.nodes[leaf, entry])
+                offset = own - repeat_point(centres, node, axes)
+                sq_distance = sum_depth(offset * offset)
+                weighted = similarity(sq_distance, parameters, exact_power) * shape.size[node]
+                total += weighted
+                force += weighted * repulsion(sq_distance, parameters, exact_power) * offset
+
+            for entry in range(lists.near_start[leaf], _LIST_LENGTH):
+                node = np.uint32(lists.nodes[leaf, entry])
+                for position in range(shape.first[node], shape.first[node] + shape.size[node]):
+                    offset = own - repeat_point(sorted_points, position, axes)
+                    sq_distance = sum_depth(offset * offset)
+                    q = similarity(sq_distance, parameters, exact_power)
+                    total += q
+                    force += q * repulsion(sq_distance, parameters, exact_power) * offset
+
+            scatter(repulsive, positions, leaf, force)
+            store(similarities, leaf, total)
+
+    return sum_repulsion
