@@ -25,13 +25,13 @@ test: .venv/ready .venv-anndata/ready
 test-oldest: .venv-oldest/ready
 	SCIPY_ARRAY_API=1 .venv-oldest/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-# Without a card: compiles every kernel for one, and checks calls against CuPy's signatures.
+# Without a GPU: compiles every kernel for one, and checks calls against CuPy's signatures.
 test-ptx: .venv-ptx/ready
 	CUDA_VISIBLE_DEVICES= .venv-ptx/bin/python -m pytest tests/cuda -k 'test_kernels or on_a_cpu'
 
-# On a card. For CUDA 13: make test-gpu CUDA=13
+# On a GPU. For CUDA 13: make test-gpu CUDA=13
 test-gpu: .venv-gpu/ready
-	$(GPU)/python -c 'from unbend.core.devices import require_card; require_card()'
+	$(GPU)/python -c 'from unbend.core.devices import require_gpu; require_gpu()'
 	$(GPU)/pytest tests/cuda
 
 lint: .venv/ready

@@ -10,10 +10,10 @@ import numpy as np
 
 import unbend
 from benchmarks import data
-from unbend.backends.cpu import barnes_hut_layout, sampled_layout
-from unbend.backends.cpu.lane_memory import load, store
-from unbend.backends.cpu.lanes import N_SUMS, TILE, WIDTH, depth, zeros
+from unbend.backends.cpu import barnes_hut_layout, negative_sampling
 from unbend.backends.cpu.memory import aligned
+from unbend.backends.cpu.simd import N_SUMS, TILE, WIDTH, depth, zeros
+from unbend.backends.cpu.simd_memory import load, store
 from unbend.core.compiler import kernel
 from unbend.core.threads import for_blocks, using_threads
 from unbend.formulas.forces import TSNE_FORCES, umap_forces
@@ -85,15 +85,17 @@ def search(X):
 def umap_step(X):
     model, rng = unbend.UMAP().fit(X), np.random.default_rng(0)
     init = unbend.UMAP(n_epochs=0).fit_transform(X)
-    layout = sampled_layout.SampledLayout(model.graph_, init, umap_forces(*model._curve()))
-    n_pairs = layout.graph.weights.size + len(X) * sampled_layout._N_NEGATIVES
+    layout = negative_sampling.NegativeSamplingLayout(
+        model.graph_, init, umap_forces(*model._curve())
+    )
+    n_pairs = layout.graph.weights.size + len(X) * negative_sampling._N_NEGATIVES
     return per_second(n_pairs, at_the_end(layout, model.embedding_).step, 0.0, 1.0, rng)
 
 
 def tsne_step(X):
     """Repelled pairs a second, attracted edges a second, and the bytes of the graph."""
     graph = affinities.perplexity_affinities(unbend.nearest_neighbors(X, 90), 30)
-    layout = barnes_hut_layout.TreeLayout(
+    layout = barnes_hut_layout.BarnesHutLayout(
         graph, X[:, :2].copy(), TSNE_FORCES, optimize._MIN_WEIGHT / 90
     )
     at_the_end(layout, unbend.TSNE().fit_transform(X)).step(0.0, 1.0, 0.0)

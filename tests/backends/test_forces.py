@@ -6,7 +6,7 @@ import scipy.sparse
 from numpy.testing import assert_allclose
 
 from tests.backends.custom_forces import HEAVY_TAIL, PACMAP
-from unbend.backends.primitives import SampledLayout, TreeLayout, densest_point
+from unbend.backends.primitives import BarnesHutLayout, NegativeSamplingLayout, mean_shift
 from unbend.formulas.forces import TSNE_FORCES, umap_forces
 from unbend.layout.optimize import kl_divergence
 
@@ -24,7 +24,7 @@ def offsets_and_squares(a, b):
 
 def test_negative_sampling_with_pacmap_s_forces():
     def after_three_steps(forces):
-        layout = SampledLayout(GRAPH, Y, forces)
+        layout = NegativeSamplingLayout(GRAPH, Y, forces)
         for seed in range(3):
             layout.step(0.1, 2.0, np.random.default_rng(seed))
         return layout.coordinates(), layout.order
@@ -51,7 +51,7 @@ def test_barnes_hut_descends_the_divergence_of_a_heavier_tail():
         return (p[edges] * np.log(p[edges] * (q.sum() - N) / q[edges])).sum()
 
     def first_force(forces):
-        layout = TreeLayout(GRAPH, Y, forces)
+        layout = BarnesHutLayout(GRAPH, Y, forces)
         loss = kl_divergence(GRAPH, Y, forces, layout.normalization())
         layout.step(rate=0.01, exaggeration=1, momentum=0)
         gains = layout.gains[0].T[np.argsort(layout.order)]
@@ -79,6 +79,6 @@ def test_out_of_sample_embedding_with_a_heavier_tail():
             spot = np.average(near, axis=0, weights=densities(spot[None])[0])
         return spot
 
-    found = densest_point(Y, neighbors, weights, HEAVY_TAIL)
+    found = mean_shift(Y, neighbors, weights, HEAVY_TAIL)
     assert_allclose(found, list(map(slowly, Y[neighbors], weights)), atol=1e-3)
-    assert abs(found - densest_point(Y, neighbors, weights, TSNE_FORCES)).max() > 0.01
+    assert abs(found - mean_shift(Y, neighbors, weights, TSNE_FORCES)).max() > 0.01

@@ -13,13 +13,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse.csgraph import shortest_path
 
 from unbend.backends.cpu.barnes_hut import BarnesHutTree
-from unbend.backends.cpu.barnes_hut_layout import TreeLayout
-from unbend.backends.cpu.hops import N_SEARCHES, count_hops
-from unbend.backends.cpu.lane_memory import load, store
-from unbend.backends.cpu.lanes import SINGLE, WIDTH, rough_power
+from unbend.backends.cpu.barnes_hut_layout import BarnesHutLayout
+from unbend.backends.cpu.bfs import N_SEARCHES, count_hops
+from unbend.backends.cpu.negative_sampling import NegativeSamplingLayout
 from unbend.backends.cpu.rerank import nearest_candidates
-from unbend.backends.cpu.sampled_layout import SampledLayout
-from unbend.backends.cpu.sliced_graph import slice_graph, slice_starts
+from unbend.backends.cpu.simd import SINGLE, WIDTH, rough_power
+from unbend.backends.cpu.simd_memory import load, store
+from unbend.backends.cpu.sliced_ellpack import slice_graph, slice_starts
 from unbend.formulas.forces import TSNE_FORCES, umap_forces
 from unbend.layout.optimize import kl_divergence
 
@@ -163,7 +163,7 @@ def test_a_tsne_step_descends_the_divergence():
 
     nudges = 1e-6 * np.eye(28).reshape(28, 14, 2)
     gradient = np.reshape([(divergence(Y + e) - divergence(Y - e)) / 2e-6 for e in nudges], (14, 2))
-    layout = TreeLayout(graph, Y, TSNE_FORCES)
+    layout = BarnesHutLayout(graph, Y, TSNE_FORCES)
     assert kl_divergence(graph, Y, TSNE_FORCES, layout.normalization()) == pytest.approx(
         divergence(Y), abs=1e-3
     )
@@ -181,7 +181,7 @@ def test_a_umap_step_feels_each_edge_and_on_average_each_point():
     repulsive = np.clip(repulsion(sq_distances)[:, :, None] * offsets, -4, 4)
     expected = attractive + 2 * weights.sum(axis=1, keepdims=True) * repulsive.mean(axis=1)
 
-    layout, total = SampledLayout(graph, Y, UMAP_FORCES), 0
+    layout, total = NegativeSamplingLayout(graph, Y, UMAP_FORCES), 0
     for seed in range(4000):
         layout.step(rate=0, repulsion=2, rng=np.random.default_rng(seed))
         total += layout.moments[:, 0].transpose(0, 2, 1).reshape(-1, 3)[:50].astype(np.float64)

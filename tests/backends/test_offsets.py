@@ -13,8 +13,15 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tests.measures import brute_neighbors
-from unbend.backends.cpu import barnes_hut_layout, graphs, hops, paths, sampled_layout, sliced_graph
-from unbend.backends.cpu.lanes import WIDTH
+from unbend.backends.cpu import (
+    barnes_hut_layout,
+    bfs,
+    dijkstra,
+    graphs,
+    negative_sampling,
+    sliced_ellpack,
+)
+from unbend.backends.cpu.simd import WIDTH
 from unbend.formulas.forces import TSNE_FORCES, umap_forces
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs sparse files")
@@ -74,7 +81,7 @@ def graph():
 
 
 def sliced():
-    found, _ = sliced_graph.slice_graph(graph(), POINTS, 0.03)
+    found, _ = sliced_ellpack.slice_graph(graph(), POINTS, 0.03)
     return [found.targets, found.weights]
 
 
@@ -84,12 +91,12 @@ def stepped(layout, *args):
 
 
 def umap_step():
-    layout = sampled_layout.SampledLayout(graph(), POINTS, umap_forces(1.5, 0.9))
+    layout = negative_sampling.NegativeSamplingLayout(graph(), POINTS, umap_forces(1.5, 0.9))
     return stepped(layout, 1.0, 1.0, np.random.default_rng(0))
 
 
 def tsne_step():
-    return stepped(barnes_hut_layout.TreeLayout(graph(), POINTS, TSNE_FORCES), 1, 1, 0.5)
+    return stepped(barnes_hut_layout.BarnesHutLayout(graph(), POINTS, TSNE_FORCES), 1, 1, 0.5)
 
 
 CASES = [
@@ -99,13 +106,13 @@ CASES = [
         {"in_starts": ["in_sources", "in_weights"], "indptr": ["columns", "data"]},
         lambda: graph().toarray(),
     ),
-    (graphs, "_union_find", CSR, lambda: graphs.label_pieces(graph())),
-    (hops, "_search", CSR, lambda: hops.count_hops(graph(), np.arange(64)[None])),
-    (paths, "_dijkstra", CSR, lambda: paths.PathFinder(graph()).from_one(0)[0]),
-    (paths, "_sweep", CSR, lambda: paths.PathFinder(graph()).from_near_ones(np.array([0]))),
-    (sliced_graph, "_count", CSR, sliced),
-    (sliced_graph, "_fill", CSR, sliced),
-    (sampled_layout, "_stepper", {}, umap_step),
+    (graphs, "_union_find", CSR, lambda: graphs.label_components(graph())),
+    (bfs, "_search", CSR, lambda: bfs.count_hops(graph(), np.arange(64)[None])),
+    (dijkstra, "_dijkstra", CSR, lambda: dijkstra.PathFinder(graph()).from_one(0)[0]),
+    (dijkstra, "_sweep", CSR, lambda: dijkstra.PathFinder(graph()).from_near_ones(np.array([0]))),
+    (sliced_ellpack, "_count", CSR, sliced),
+    (sliced_ellpack, "_fill", CSR, sliced),
+    (negative_sampling, "_stepper", {}, umap_step),
     (barnes_hut_layout, "_stepper", {}, tsne_step),
 ]
 

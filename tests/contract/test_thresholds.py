@@ -46,10 +46,10 @@ def features(model):
 MANHATTAN = {"metric": "manhattan"}
 ROWS = [
     ("umap", "estimators.umap._MANY_ROWS", N, {}),
-    ("umap", "backends.cpu.sliced_graph._ROWS_IN_CACHE", N, {}),
-    ("umap", "backends.cpu.sampled_layout._MAX_SAMPLES", N // 16, {}),
+    ("umap", "backends.cpu.sliced_ellpack._ROWS_IN_CACHE", N, {}),
+    ("umap", "backends.cpu.negative_sampling._MAX_SAMPLES", N // 16, {}),
     ("umap", "metrics.encodings.MAX_FLAT_ROWS", N, {}),
-    ("tsne", "backends.cpu.sliced_graph._ROWS_IN_CACHE", N, {}),
+    ("tsne", "backends.cpu.sliced_ellpack._ROWS_IN_CACHE", N, {}),
     ("tsne", "metrics.encodings.MAX_FLAT_ROWS", N, {"perplexity": 6}),
     ("tsne", "estimators.tsne._WIDE", 120, {}),
     ("sne", "metrics.encodings.MAX_FLAT_ROWS", N, {"perplexity": 6, "max_iter": 50}),

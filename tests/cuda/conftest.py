@@ -12,13 +12,13 @@ from types import ModuleType
 import numba
 import pytest
 
-from unbend.core.devices import require_card
+from unbend.core.devices import require_gpu
 from unbend.core.errors import InputError
 
 IS_SIMULATED = bool(numba.config.ENABLE_CUDASIM)
 HAS_COMPILER = bool(find_spec("numba_cuda")) and not IS_SIMULATED
 try:
-    HAS_GPU = not IS_SIMULATED and bool(require_card())
+    HAS_GPU = not IS_SIMULATED and bool(require_gpu())
 except InputError:
     HAS_GPU = False
 
@@ -72,7 +72,7 @@ def launched(request, monkeypatch):
 
 
 @pytest.fixture
-def fake_card(monkeypatch):
+def fake_gpu(monkeypatch):
     """The stand-in's memory and its record of transfers."""
     if HAS_GPU:
         pytest.skip("needs the stand-in for CuPy")

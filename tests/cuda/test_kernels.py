@@ -9,15 +9,15 @@ from scipy.spatial.distance import cdist
 from tests.backends.custom_forces import HEAVY_TAIL, PACMAP
 from unbend.backends import primitives
 from unbend.backends.cpu.all_pairs import as_panels, in_lanes, stress_sums
-from unbend.backends.cpu.shortlist import NO_ROW, unpack
-from unbend.backends.cuda import barnes_hut_layout, kohonen, launch, products, scan
+from unbend.backends.cpu.candidates import NO_ROW, unpack
+from unbend.backends.cuda import barnes_hut_layout, launch, products, scan, som
 from unbend.backends.cuda.all_pairs import StressSums
 from unbend.backends.cuda.barnes_hut import BarnesHutTree
 from unbend.backends.cuda.graphs import Graph
-from unbend.core.devices import to_card
+from unbend.core.devices import to_gpu
 from unbend.formulas.forces import TSNE_FORCES, umap_forces
 from unbend.formulas.metrics import absolute, squared
-from unbend.formulas.misfits import of_distance, of_square
+from unbend.formulas.stress import sstress_terms, stress_terms
 
 pytestmark = pytest.mark.usefixtures("simulator")
 
@@ -46,7 +46,7 @@ def neighbor_lists(rng, n_rows, k):
 
 def device_graph(graph):
     arrays = graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data
-    return Graph(*map(to_card, arrays))
+    return Graph(*map(to_gpu, arrays))
 
 
 def chains(rng, *lengths):
@@ -64,13 +64,13 @@ def test_ivf_lists_are_packed_and_scanned_as_on_the_cpu(rng, term, max_panels):
     points, queries, k = whole_numbers(rng, 40, 3), whole_numbers(rng, 9, 3), 7
     packing = points, rng.permutation(40), np.array([19, 0, 16, 2, 3])
     panels = primitives.pack_panels(*packing)
-    on_device = primitives.pack_panels(*map(to_card, packing))
+    on_device = primitives.pack_panels(*map(to_gpu, packing))
     for ours, theirs in zip(on_device, panels, strict=True):
         assert_array_equal(ours.get(), theirs)
 
     probes = np.array([[3, 4]] + [rng.permutation(5)[:2] for _ in range(8)], np.int32)
     expected = primitives.scan(term, panels, queries, probes, k, max_panels)[:, :k]
-    found = primitives.scan(term, on_device, to_card(queries), to_card(probes), k, max_panels).get()
+    found = primitives.scan(term, on_device, to_gpu(queries), to_gpu(probes), k, max_panels).get()
     assert_array_equal(found, expected)
     assert unpack(found, k)[0][0, -1] == NO_ROW
 
@@ -78,8 +78,8 @@ def test_ivf_lists_are_packed_and_scanned_as_on_the_cpu(rng, term, max_panels):
 @pytest.mark.parametrize("k", [2, 11])  # in slabs, and whole
 def test_the_exact_search_breaks_ties_by_row(rng, k):
     points, queries = whole_numbers(rng, 70, 2), whole_numbers(rng, 5, 2)
-    panels = scan.pack_panels(*map(to_card, (points, rng.permutation(70), np.array([70]))))
-    rows, raw = scan.scan_everything(squared, panels, to_card(queries), k)
+    panels = scan.pack_panels(*map(to_gpu, (points, rng.permutation(70), np.array([70]))))
+    rows, raw = scan.scan_everything(squared, panels, to_gpu(queries), k)
     distances = cdist(queries, points, "sqeuclidean")
     assert_array_equal(rows.get(), distances.argsort(axis=1, kind="stable")[:, :k])
     assert_array_equal(raw.get(), np.sort(distances, axis=1)[:, :k])
@@ -90,7 +90,7 @@ def test_bandwidths(rng, target, by_entropy):
     distances = np.sort(rng.random((8, 6)), axis=1)
     distances[:, 0], distances[0], distances[1] = 0, 0, [0, 1e-9, 2e-9, 3e-9, 4e-9, 1]
     expected = primitives.decaying_weights(distances, target, by_entropy)
-    found = primitives.decaying_weights(to_card(distances), target, by_entropy).get()
+    found = primitives.decaying_weights(to_gpu(distances), target, by_entropy).get()
     assert_allclose(found, expected, rtol=2e-3)
     assert found.min() > 0
 
@@ -99,7 +99,7 @@ def test_bandwidths(rng, target, by_entropy):
 def test_the_symmetric_graph(rng, k, overlap):
     lists = neighbor_lists(rng, 20, k)
     expected = primitives.symmetrize(*lists, overlap)
-    found = primitives.symmetrize(*map(to_card, lists), overlap).get()
+    found = primitives.symmetrize(*map(to_gpu, lists), overlap).get()
     assert_array_equal(found.indptr, expected.indptr)
     assert_array_equal(found.indices, expected.indices)
     assert_allclose(found.data, expected.data, rtol=1e-6)
@@ -109,15 +109,15 @@ def test_the_symmetric_graph(rng, k, overlap):
 def test_a_graph_acts_as_scipy_s(rng):
     graph = primitives.symmetrize(*neighbor_lists(rng, 20, 3), 1.0)
     on_device, columns, rows = device_graph(graph), rng.random((20, 3)), np.array([0, 7, 19])
-    assert_allclose((on_device @ to_card(columns)).get(), graph @ columns, rtol=1e-5)
+    assert_allclose((on_device @ to_gpu(columns)).get(), graph @ columns, rtol=1e-5)
     assert_allclose(on_device.sum(axis=1).get(), graph.sum(axis=1), rtol=1e-5)
     assert_array_equal(on_device[rows].toarray(), graph[rows].toarray())
 
 
 def test_components_and_hops(rng):
     graph, components = chains(rng, 25, 2, 9)
-    roots = primitives.label_pieces(device_graph(graph)).get()
-    assert_array_equal(roots, primitives.label_pieces(graph))
+    roots = primitives.label_components(device_graph(graph)).get()
+    assert_array_equal(roots, primitives.label_components(graph))
     sources = np.array([rng.choice(rows, 64) for rows in components])
     hops = primitives.count_hops(device_graph(graph), sources).get()
     assert_array_equal(hops, primitives.count_hops(graph, sources))
@@ -127,9 +127,11 @@ def test_components_and_hops(rng):
 def test_negative_sampling_steps(rng, n_axes, forces):
     graph = primitives.symmetrize(*neighbor_lists(rng, 35, 3), 1.0)
     init = 3 * rng.standard_normal((35, n_axes)).astype(np.float32)
-    cpu = primitives.SampledLayout(graph, init, forces)
+    cpu = primitives.NegativeSamplingLayout(graph, init, forces)
     order = cpu.order  # negatives are drawn by slot, so number the rows as the CPU does
-    gpu = primitives.SampledLayout(device_graph(graph[order][:, order]), init[order], forces)
+    gpu = primitives.NegativeSamplingLayout(
+        device_graph(graph[order][:, order]), init[order], forces
+    )
     for seed in range(3):
         for layout in (cpu, gpu):
             layout.step(0.3, 2.0, np.random.default_rng(seed))
@@ -145,8 +147,8 @@ def test_the_tree_against_all_pairs(rng, n_rows, n_axes):
     repulsive = (q[..., None] ** 2 * offsets).sum(axis=1)
     for angle, tolerance in (0.0, 1e-5), (0.4, 0.06):
         tree = BarnesHutTree(n_rows, n_axes, TSNE_FORCES)
-        tree.rebuild(to_card(points), angle)
-        assert tree.repel(to_card(points)) - n_rows == pytest.approx(q.sum() - n_rows, tolerance)
+        tree.rebuild(to_gpu(points), angle)
+        assert tree.repel(to_gpu(points)) - n_rows == pytest.approx(q.sum() - n_rows, tolerance)
         assert np.linalg.norm(tree.repulsive.get() - repulsive) < tolerance * np.linalg.norm(
             repulsive
         )
@@ -156,7 +158,7 @@ def test_the_tree_s_nodes_are_compact(rng):
     """Any order gives the right forces, so only this notices one that makes the walk quadratic."""
     grid = rng.permutation(np.indices((8, 8), np.float32).reshape(2, -1).T - 3.5) * [1, 1.1]
     tree = BarnesHutTree(64, 2, TSNE_FORCES)
-    tree.rebuild(to_card(grid.astype(np.float32)), 0.4)
+    tree.rebuild(to_gpu(grid.astype(np.float32)), 0.4)
     assert_allclose(tree.nodes.get()[64:80, 2], np.hypot(0.5, 0.55), rtol=1e-5)
 
 
@@ -165,7 +167,9 @@ def test_barnes_hut_steps(rng, forces, monkeypatch):
     monkeypatch.setattr("unbend.backends.cpu.barnes_hut_layout._ANGLE", 0.0)
     graph = primitives.symmetrize(*neighbor_lists(rng, 30, 4), 0.0) / 4
     init = rng.standard_normal((30, 2)).astype(np.float32)
-    cpu, gpu = (primitives.TreeLayout(g, init, forces, 0.05) for g in (graph, device_graph(graph)))
+    cpu, gpu = (
+        primitives.BarnesHutLayout(g, init, forces, 0.05) for g in (graph, device_graph(graph))
+    )
     for layout in (cpu, gpu):
         for _ in range(3):
             layout.step(0.1, 2.0, 0.8)
@@ -183,44 +187,42 @@ def test_barnes_hut_steps(rng, forces, monkeypatch):
 def test_out_of_sample_embedding(rng, forces):
     points = 3 * rng.standard_normal((12, 2)).astype(np.float32)
     arrays = points, *neighbor_lists(rng, 12, 5)
-    found = primitives.densest_point(*map(to_card, arrays), forces).get()
-    assert_allclose(found, primitives.densest_point(*arrays, forces), atol=2e-3)
+    found = primitives.mean_shift(*map(to_gpu, arrays), forces).get()
+    assert_allclose(found, primitives.mean_shift(*arrays, forces), atol=2e-3)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_products(rng, dtype):
     rows, directions = rng.random((7, 5)), rng.random((3, 5)).astype(dtype)
-    found, expected = (primitives.dot_rows(a, directions) for a in (to_card(rows), rows))
+    found, expected = (primitives.dot_rows(a, directions) for a in (to_gpu(rows), rows))
     assert found.dtype == dtype
     assert_allclose(found.get(), expected, rtol=8 * np.finfo(dtype).eps)
-    assert_allclose(primitives.row_sums(to_card(rows)).get(), primitives.row_sums(rows))
+    assert_allclose(primitives.row_sums(to_gpu(rows)).get(), primitives.row_sums(rows))
 
 
 def test_hashes(rng):
     words = rng.integers(2**32, size=(6, 3), dtype=np.uint32)
     multipliers = rng.integers(2**30, size=3, dtype=np.uint64)
-    assert_array_equal(products.hash_words(to_card(words), multipliers).get(), words @ multipliers)
+    assert_array_equal(products.hash_words(to_gpu(words), multipliers).get(), words @ multipliers)
 
 
 def test_som_bmus_and_sums(rng):
     codebook, rows = whole_numbers(rng, 18, 3), whole_numbers(rng, 25, 3)
-    found, expected = (
-        primitives.nearest_codes(squared, codebook, a) for a in (to_card(rows), rows)
-    )
+    found, expected = (primitives.find_bmus(squared, codebook, a) for a in (to_gpu(rows), rows))
     for ours, theirs in zip(found, expected, strict=True):
         assert_array_equal(ours.get(), theirs)
 
     bmus = expected[0]
     means = [rows[bmus == unit].mean(axis=0) for unit in np.unique(bmus)]
-    assert_allclose(kohonen.cell_means(to_card(rows), to_card(bmus)).get(), means, rtol=1e-6)
+    assert_allclose(som.cluster_means(to_gpu(rows), to_gpu(bmus)).get(), means, rtol=1e-6)
     bmus[::4] = -1
     ours, theirs = np.ones((2, 2, 18, 3))
-    primitives.add_to_cells(to_card(rows), bmus, *ours)
-    primitives.add_to_cells(rows, bmus, *theirs)
+    primitives.add_to_units(to_gpu(rows), bmus, *ours)
+    primitives.add_to_units(rows, bmus, *theirs)
     assert_array_equal(ours, theirs)
 
 
-@pytest.mark.parametrize(("misfit", "is_weighted"), [(of_distance, False), (of_square, True)])
+@pytest.mark.parametrize(("misfit", "is_weighted"), [(stress_terms, False), (sstress_terms, True)])
 def test_stress(rng, misfit, is_weighted):
     points, others = rng.standard_normal((5, 2)), rng.standard_normal((21, 2))
     targets, weights = rng.random((2, 5, 21))

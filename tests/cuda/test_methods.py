@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import make_blobs, make_swiss_roll
 
 import unbend
-from unbend.core.devices import to_card
+from unbend.core.devices import to_gpu
 from unbend.methods.catalogue import METHODS
 from unbend.neighbors import cells, spaces, wide
 
@@ -18,13 +18,13 @@ pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarnin
 
 # Each method's settings, a kernel that its fit must launch, and one that its transform must.
 CASES = {
-    "umap": ({"n_epochs": 100}, "step_umap", "climb"),
-    "tsne": ({"max_iter": 200}, "step_tsne", "climb"),
+    "umap": ({"n_epochs": 100}, "step_negative_sampling", "shift_to_mode"),
+    "tsne": ({"max_iter": 200}, "step_barnes_hut", "shift_to_mode"),
     "pca": ({}, "_dot_rows", "_dot_rows"),
     "mds": ({"n_init": 1}, "sum_stress", "sum_stress"),
-    "som": ({"shape": (3, 2), "n_epochs": 10}, "_add_runs", "scan_cells"),
-    "isomap": ({}, "scan_cells", "scan_cells"),
-    "lle": ({"n_neighbors": 12}, "scan_cells", "scan_cells"),
+    "som": ({"shape": (3, 2), "n_epochs": 10}, "_add_runs", "scan_lists"),
+    "isomap": ({}, "scan_lists", "scan_lists"),
+    "lle": ({"n_neighbors": 12}, "scan_lists", "scan_lists"),
 }
 
 
@@ -66,7 +66,7 @@ def test_a_model_runs_on_the_card_and_then_places_rows_on_a_cpu(name, rows, laun
     assert_array_equal(model.transform(new[7:8]), placed[7:8])
 
     launched.clear()
-    assert type(to_card(new)).__module__.encode() not in pickle.dumps(model)
+    assert type(to_gpu(new)).__module__.encode() not in pickle.dumps(model)
     unbend.save(model, tmp_path / "model")
     loaded = unbend.load(tmp_path / "model").set_params(device="cpu")
     assert_allclose(loaded.transform(new), placed, atol=5e-3 * size)
@@ -92,12 +92,12 @@ class Tensor:
 
 @pytest.mark.parametrize("name", CASES)
 def test_the_same_bytes_from_the_host_and_from_the_card(name, rows):
-    model, on_card = make(name).fit(rows), to_card(np.asfortranarray(rows))
-    again = make(name, n_jobs=1).fit(Tensor(on_card))
+    model, on_gpu = make(name).fit(rows), to_gpu(np.asfortranarray(rows))
+    again = make(name, n_jobs=1).fit(Tensor(on_gpu))
     assert_array_equal(again.embedding_, model.embedding_)
-    assert_array_equal(again.transform(on_card[:20] + 1), model.transform(rows[:20] + 1))
-    assert_array_equal(again.novelty(on_card[:20] + 1), model.novelty(rows[:20] + 1))
-    assert_array_equal(on_card.get(), rows)
+    assert_array_equal(again.transform(on_gpu[:20] + 1), model.transform(rows[:20] + 1))
+    assert_array_equal(again.novelty(on_gpu[:20] + 1), model.novelty(rows[:20] + 1))
+    assert_array_equal(on_gpu.get(), rows)
     assert again.n_features_in_ == 6
 
 
@@ -116,14 +116,14 @@ def test_the_same_bytes_in_small_blocks(name, rows, launched, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["umap", "tsne", "pca", "som"])
-def test_a_table_on_the_card_stays_there(name, fake_card, monkeypatch):
+def test_a_table_on_the_card_stays_there(name, fake_gpu, monkeypatch):
     """Only the index that the model keeps, in panels, and samples of the rows come to the host."""
     monkeypatch.setattr("unbend.methods.som.on_gpu.START_ROWS", 1000)
-    X = to_card(make_blobs(5100, 7, random_state=0)[0])
-    fake_card.uploads.clear()
+    X = to_gpu(make_blobs(5100, 7, random_state=0)[0])
+    fake_gpu.uploads.clear()
     quick = {"umap": {"n_epochs": 2}, "tsne": {"max_iter": 2, "perplexity": 5}}
     make(name, **quick.get(name, {})).fit(X)
-    moved = fake_card.uploads + fake_card.downloads
+    moved = fake_gpu.uploads + fake_gpu.downloads
     assert moved and not [shape for shape in moved if shape[:1] == (5100,) and shape[1:] > (2,)]
 
 
@@ -206,15 +206,15 @@ def test_other_settings_part_separate_groups(name, params):
 def test_given_neighbours_and_a_given_start_are_used(rows, launched):
     X = rows[:400]
     found, start = unbend.nearest_neighbors(X, 14), X[:, :2]
-    model = make("umap", init=to_card(start), n_epochs=0).fit(X, neighbors=found)
+    model = make("umap", init=to_gpu(start), n_epochs=0).fit(X, neighbors=found)
     assert_array_equal(model.embedding_, start)
-    assert "_merge" in launched and "scan_cells" not in launched
+    assert "_merge" in launched and "scan_lists" not in launched
 
 
 @pytest.mark.parametrize("name", ["umap", "som"])
 def test_a_refit_follows_its_reference(name, rows):
     reference = make(name).fit(rows[:300])
-    refit = make(name, random_state=1).fit_like(reference, to_card(rows))
+    refit = make(name, random_state=1).fit_like(reference, to_gpu(rows))
     assert (
         np.median(abs(refit.embedding_[:300] - reference.embedding_)) < 0.3 * refit.embedding_.std()
     )
@@ -227,13 +227,13 @@ def test_umap_s_inverse(rows):
 
 @pytest.mark.parametrize("shape", [(300, 8), (8, 300)])
 def test_pca_is_exact(shape, monkeypatch):
-    monkeypatch.setattr("unbend.linalg.principal_axes._CARD_BLOCK", 1)
+    monkeypatch.setattr("unbend.linalg.principal_axes._GPU_BLOCK", 1)
     monkeypatch.setattr("unbend.linalg.principal_axes.rows_per_block", lambda X: 7)
     X = 1e6 + np.random.default_rng(0).standard_normal(shape) * np.arange(shape[1])
     card, cpu = (unbend.PCA(3, whiten=True, device=device).fit(X) for device in ("cuda", "cpu"))
     for name in ("embedding_", "components_", "explained_variance_ratio_"):
         assert_allclose(getattr(card, name), getattr(cpu, name), atol=1e-8)
-    assert_allclose(card.score_samples(to_card(X)), cpu.score_samples(X))
+    assert_allclose(card.score_samples(to_gpu(X)), cpu.score_samples(X))
 
 
 def test_mds_reaches_the_cpu_s_stress_with_weights_and_gaps(rows):
@@ -252,10 +252,10 @@ def test_mds_reaches_the_cpu_s_stress_with_weights_and_gaps(rows):
 @pytest.mark.parametrize("params", [{}, {"shape": (6, 5), "topology": "torus"}])
 def test_a_kohonen_map_is_the_cpu_s(rows, params):
     card, cpu = (make("som", device, **params).fit(rows) for device in ("cuda", "cpu"))
-    assert_array_equal(card.predict(to_card(rows)), cpu.labels_)
+    assert_array_equal(card.predict(to_gpu(rows)), cpu.labels_)
     assert_allclose(card.codebook_, cpu.codebook_, atol=1e-4)
     assert_allclose(card.history_, cpu.history_, rtol=1e-5)
-    profiles = (model.cluster(3, n_seeds=1).profiles for model in (card.fit(to_card(rows)), cpu))
+    profiles = (model.cluster(3, n_seeds=1).profiles for model in (card.fit(to_gpu(rows)), cpu))
     assert_allclose(*profiles)
 
 
@@ -270,5 +270,5 @@ def test_a_roll_is_unrolled_as_on_the_cpu(name):
 @pytest.mark.parametrize("name", ["umap", "tsne", "pca", "mds", "som"])
 @pytest.mark.parametrize("n_rows", [2, 5])
 def test_a_tiny_table_of_whole_numbers(name, n_rows):
-    Y = make(name).fit_transform(to_card(np.arange(3 * n_rows).reshape(-1, 3) ** 2))
+    Y = make(name).fit_transform(to_gpu(np.arange(3 * n_rows).reshape(-1, 3) ** 2))
     assert Y.dtype == np.float64 and np.isfinite(Y).all() and Y.std() > 0

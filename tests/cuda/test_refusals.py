@@ -1,4 +1,4 @@
-"""What a card cannot do is refused with the cause and the remedy. Nothing falls back to the CPU."""
+"""What a GPU cannot do is refused with the cause and the remedy. Nothing falls back to the CPU."""
 
 import subprocess
 import sys
@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse
 
 import unbend
-from unbend.core.devices import require_card, to_card
+from unbend.core.devices import require_gpu, to_gpu
 from unbend.methods.catalogue import METHODS
 
 X = np.random.default_rng(0).standard_normal((200, 5))
@@ -60,11 +60,11 @@ def test_a_model_of_sparse_rows_is_refused_even_for_dense_ones():
         (lambda: unbend.score(X, X[:, :2], device="cuda"), "take only device='cpu'"),
         (lambda: unbend.PCA(device="cuda").fit(scipy.sparse.csr_array(X)), "Sparse input"),
         (lambda: unbend.SOM(device="cuda").fit(np.where(X > 2, np.nan, X)), "with gaps"),
-        (lambda: unbend.PCA().fit(to_card(X)), "lies on a GPU. Set device='cuda'"),
-        (lambda: unbend.PCA(device="cuda").fit(to_card(X[0])), "2-D table"),
-        (lambda: unbend.PCA(device="cuda").fit(X).transform(to_card(X[:, :3])), "3 features"),
+        (lambda: unbend.PCA().fit(to_gpu(X)), "lies on a GPU. Set device='cuda'"),
+        (lambda: unbend.PCA(device="cuda").fit(to_gpu(X[0])), "2-D table"),
+        (lambda: unbend.PCA(device="cuda").fit(X).transform(to_gpu(X[:, :3])), "3 features"),
         (
-            lambda: unbend.UMAP(device="cuda").fit(to_card(np.where(X[3, 1] == X, np.inf, X))),
+            lambda: unbend.UMAP(device="cuda").fit(to_gpu(np.where(X[3, 1] == X, np.inf, X))),
             r"infinity at row 3, column 1 \(1 such",
         ),
     ],
@@ -83,14 +83,14 @@ def test_a_table_in_blocks():
 
 
 @pytest.mark.parametrize("name", ["umap", "mds", "som"])
-def test_too_little_memory_is_said_before_the_work(name, fake_card):
-    fake_card.free_bytes = 20_000
+def test_too_little_memory_is_said_before_the_work(name, fake_gpu):
+    fake_gpu.free_bytes = 20_000
     with pytest.raises(ValueError, match=r"needs about .* of the GPU's memory.*device='cpu'"):
         METHODS[name].make(device="cuda").fit(X)
 
 
-def test_memory_that_runs_out_midway(fake_card):
-    fake_card.largest_allocation = 20_000
+def test_memory_that_runs_out_midway(fake_gpu):
+    fake_gpu.largest_allocation = 20_000
     with pytest.raises(ValueError, match=r"The GPU ran out of memory.*fit on a sample"):
         unbend.TSNE(device="cuda").fit(X)
 
@@ -106,7 +106,7 @@ def test_without_a_card(monkeypatch):
         raise RuntimeError("cudaErrorInsufficientDriver")
 
     model = unbend.PCA(device="cuda").fit(X)
-    monkeypatch.setattr(require_card().cuda.runtime, "getDeviceCount", no_driver)
+    monkeypatch.setattr(require_gpu().cuda.runtime, "getDeviceCount", no_driver)
     with pytest.raises(ValueError, match=r"no usable NVIDIA GPU \(cudaErrorIns.*device='cpu'"):
         model.transform(X)
 
@@ -118,7 +118,7 @@ def test_a_map_from_the_command_line_is_projected_with_no_cuda_package(tmp_path,
     pd.DataFrame(X, columns=list("abcde")).to_csv(table, index=False)
     words = ["map", table, "-m", "umap", "--device", "cuda", "--model", model, "-o", placed]
     app(words, standalone_mode=False)
-    assert "step_umap" in launched
+    assert "step_negative_sampling" in launched
     fitted = pd.read_csv(placed)[["axis_1", "axis_2"]]
 
     script = (

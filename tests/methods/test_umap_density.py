@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 
 from tests.measures import brute_neighbors, label_agreement
 from unbend import UMAP, nearest_neighbors
-from unbend.backends.cpu.density_force import VARIANCE_SHIFT, DensityForce
-from unbend.backends.cpu.sampled_layout import SampledLayout
+from unbend.backends.cpu.densmap import VARIANCE_SHIFT, DensityForce
+from unbend.backends.cpu.negative_sampling import NegativeSamplingLayout
 from unbend.formulas.forces import umap_forces
 from unbend.graph.affinities import fuzzy_affinities
 
@@ -42,7 +42,7 @@ def test_the_force_is_the_gradient_of_the_correlation(seed, n_rows, a, b):
 
     nudges = 1e-5 * np.eye(Y.size).reshape(-1, *Y.shape)
     slopes = np.reshape([(reward(Y + h) - reward(Y - h)) / 2e-5 for h in nudges], Y.shape)
-    layout = SampledLayout(graph, Y, umap_forces(a, b))
+    layout = NegativeSamplingLayout(graph, Y, umap_forces(a, b))
     forces = DensityForce(layout, wanted, 3).forces().transpose(0, 2, 1).reshape(-1, 2)
     assert_allclose(forces[:n_rows], slopes[layout.order], atol=5e-3 * np.abs(slopes).max())
 
@@ -84,13 +84,13 @@ def test_a_plain_refit_forgets_the_radii():
 def test_radii_that_differ_by_rounding_exert_no_force():
     rng = np.random.default_rng(0)
     graph = fuzzy_affinities(nearest_neighbors(X, 4))
-    layout = SampledLayout(graph, rng.normal(size=(300, 2)), umap_forces(1, 1))
+    layout = NegativeSamplingLayout(graph, rng.normal(size=(300, 2)), umap_forces(1, 1))
     noise = rng.normal(size=300)
     faint, real = (DensityForce(layout, 5 + size * noise, 2).forces() for size in (1e-6, 1))
     assert np.abs(faint).max() < 1e-3 * np.abs(real).max()
 
 
 def test_threads_do_not_change_the_bytes(monkeypatch):
-    monkeypatch.setattr("unbend.backends.cpu.moving_map.MIN_SLICES", 2)
+    monkeypatch.setattr("unbend.backends.cpu.graph_layout.MIN_SLICES", 2)
     one, two = (UMAP(densmap=True, n_epochs=30, n_jobs=n).fit_transform(X) for n in (1, 2))
     assert_array_equal(one, two)

@@ -52,7 +52,7 @@ def test_k_means_gives_each_distinct_row_one_centre_at_most():
 def test_a_centre_without_rows_moves_to_the_farthest_row():
     model, centres = KMeans(np.array([[-1.0], [0], [9]])), np.array([[0], [-50]], np.float32)
     buffers = np.zeros((2, 64), np.float32), np.zeros((2, 1)), np.zeros(2), np.full(3, -1)
-    k_means._settle(model.points, model.tiles, 0.0, centres, *buffers)
+    k_means._lloyd(model.points, model.tiles, 0.0, centres, *buffers)
     assert centres.tolist() == [[-0.5], [9]]
 
 

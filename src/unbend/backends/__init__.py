@@ -5,7 +5,7 @@ from functools import wraps
 from importlib import import_module
 from typing import Any, ParamSpec, TypeVar
 
-from unbend.core.devices import is_on_card
+from unbend.core.devices import is_on_gpu
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -22,7 +22,7 @@ def twinned(module: str) -> Callable[[Callable[Arguments, Result]], Callable[Arg
     def decorate(on_host: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         @wraps(on_host, updated=())
         def either(*args: Arguments.args, **keywords: Arguments.kwargs) -> Result:
-            if any(map(is_on_card, args)):
+            if any(map(is_on_gpu, args)):
                 return getattr(cuda_module(module), on_host.__name__)(*args, **keywords)
             return on_host(*args, **keywords)
 

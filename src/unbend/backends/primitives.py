@@ -9,16 +9,16 @@ from unbend.backends import twinned
 from unbend.backends.cpu import (
     bandwidths,
     barnes_hut_layout,
+    bfs,
+    bmu,
     graphs,
-    hops,
-    kohonen,
+    negative_sampling,
     out_of_sample,
     products,
-    sampled_layout,
-    winners,
+    som,
 )
 from unbend.backends.cpu import scan as scanning
-from unbend.backends.cpu.shortlist import unpack
+from unbend.backends.cpu.candidates import unpack
 from unbend.core.compiler import Compiled
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array
@@ -28,14 +28,14 @@ pack_panels = twinned("scan")(scanning.pack_panels)
 scan = twinned("scan")(scanning.scan)
 decaying_weights = twinned("bandwidths")(bandwidths.decaying_weights)
 symmetrize = twinned("graphs")(graphs.symmetrize)
-label_pieces = twinned("graphs")(graphs.label_pieces)
-count_hops = twinned("hops")(hops.count_hops)
-SampledLayout = twinned("sampled_layout")(sampled_layout.SampledLayout)
-TreeLayout = twinned("barnes_hut_layout")(barnes_hut_layout.TreeLayout)
-densest_point = twinned("out_of_sample")(out_of_sample.densest_point)
+label_components = twinned("graphs")(graphs.label_components)
+count_hops = twinned("bfs")(bfs.count_hops)
+NegativeSamplingLayout = twinned("negative_sampling")(negative_sampling.NegativeSamplingLayout)
+BarnesHutLayout = twinned("barnes_hut_layout")(barnes_hut_layout.BarnesHutLayout)
+mean_shift = twinned("out_of_sample")(out_of_sample.mean_shift)
 dot_rows = twinned("products")(products.dot_rows)
-nearest_codes = twinned("kohonen")(winners.nearest_codes)
-add_to_cells = twinned("kohonen")(kohonen.add_to_cells)
+find_bmus = twinned("som")(bmu.find_bmus)
+add_to_units = twinned("som")(som.add_to_units)
 
 
 @twinned("products")
@@ -65,8 +65,8 @@ def scan_everything(
     return unpack(scanning.scan(term, panels, queries, probes, k, len(panels.rows)), k)
 
 
-@twinned("kohonen")
-def cell_means(rows: Array, labels: Array) -> Array:
+@twinned("som")
+def cluster_means(rows: Array, labels: Array) -> Array:
     """The k-means update, for the clusters that have any row."""
     _, clusters, counts = np.unique(labels, return_inverse=True, return_counts=True)
     shares = (1 / counts[clusters]).astype(np.float32)

@@ -28,15 +28,15 @@ _device: ContextVar[str] = ContextVar("device", default="cpu")
 
 @contextmanager
 def using_device(device: str) -> Iterator[None]:
-    with _holding_card() if device == "cuda" else nullcontext(), setting(_device, device):
+    with _holding_gpu() if device == "cuda" else nullcontext(), setting(_device, device):
         yield
 
 
-def uses_card() -> bool:
+def uses_gpu() -> bool:
     return _device.get() == "cuda"
 
 
-def require_card() -> Any:
+def require_gpu() -> Any:
     """CuPy, once it is sure that both libraries and a GPU are there."""
     try:
         cupy = import_module("cupy")
@@ -60,8 +60,8 @@ def require_card() -> Any:
 
 
 @contextmanager
-def _holding_card() -> Iterator[None]:
-    cupy = require_card()
+def _holding_gpu() -> Iterator[None]:
+    cupy = require_gpu()
     cupy.cuda.runtime.deviceSynchronize()  # the caller's streams may still be writing the input
     try:
         with cupy.cuda.Stream.null:  # on which Numba launches kernels
@@ -71,52 +71,52 @@ def _holding_card() -> Iterator[None]:
         raise InputError(f"The GPU ran out of memory ({error}). ", remedy) from None
 
 
-def is_on_card(value: Any) -> bool:
+def is_on_gpu(value: Any) -> bool:
     """Whether it is a CuPy array, or a graph of them."""
     array_type = getattr(sys.modules.get("cupy"), "ndarray", ())
     return isinstance(getattr(value, "indptr", value), array_type)
 
 
-def is_card_input(X: Any) -> bool:
+def is_gpu_input(X: Any) -> bool:
     """Whether it is any library's array on a GPU."""
     # A tensor that tracks gradients raises when asked for the interface.
     return getattr(X, "is_cuda", None) is True or hasattr(X, "__cuda_array_interface__")
 
 
-def view_on_card(X: Any) -> Any:
+def view_on_gpu(X: Any) -> Any:
     """Another library's array as CuPy's, without a copy."""
-    if not uses_card():
+    if not uses_gpu():
         raise InputError(
             spell("The input lies on a GPU. Set {} where the call takes it, or copy the ", CUDA),
             "input to the host with .get() (CuPy) or .cpu() (PyTorch).",
         )
-    return to_card(X.detach() if hasattr(X, "detach") else X)
+    return to_gpu(X.detach() if hasattr(X, "detach") else X)
 
 
 def arrays_like(value: Any) -> Any:
     """NumPy or CuPy, whichever makes arrays where this one lies."""
-    return sys.modules["cupy"] if is_on_card(value) else np
+    return sys.modules["cupy"] if is_on_gpu(value) else np
 
 
-def to_card(array: Any) -> Any:
+def to_gpu(array: Any) -> Any:
     return import_module("cupy").asarray(array)
 
 
 def to_host(value: Any) -> Any:
-    return value.get() if is_on_card(value) else value
+    return value.get() if is_on_gpu(value) else value
 
 
 def to_device(array: Any) -> Any:
     """To the GPU, if that is the current device."""
-    return to_card(array) if uses_card() else array
+    return to_gpu(array) if uses_gpu() else array
 
 
 def beside(other: Any, array: Any) -> Any:
     """`array`, where `other` lies."""
-    return to_card(array) if is_on_card(other) else to_host(array)
+    return to_gpu(array) if is_on_gpu(other) else to_host(array)
 
 
-def free_card_memory() -> int:
+def free_gpu_memory() -> int:
     """Blocks that CuPy keeps for reuse count as free."""
     cupy = import_module("cupy")
     return int(cupy.cuda.runtime.memGetInfo()[0] + cupy.get_default_memory_pool().free_bytes())
@@ -124,17 +124,17 @@ def free_card_memory() -> int:
 
 def rows_that_fit(bytes_per_row: int) -> int:
     """In half of the GPU's free memory, which may lie in fragments."""
-    return max(1, min(free_card_memory() // 2, _LARGEST_BLOCK) // bytes_per_row)
+    return max(1, min(free_gpu_memory() // 2, _LARGEST_BLOCK) // bytes_per_row)
 
 
 def for_row_blocks(
-    on_card: bool, work: Callable[[int, int], Any], n_rows: int, block_size: int, bytes_per_row: int
+    on_gpu: bool, work: Callable[[int, int], Any], n_rows: int, block_size: int, bytes_per_row: int
 ) -> None:
     """`for_blocks` on the host. A GPU takes blocks as large as fit, one after another.
 
     So the blocks change with the free memory, and `work` must treat each row on its own.
     """
-    if not on_card:
+    if not on_gpu:
         return for_blocks(work, n_rows, block_size)
     block_size = rows_that_fit(bytes_per_row)
     for start in range(0, n_rows, block_size):

@@ -7,12 +7,12 @@ import numpy as np
 import scipy.sparse
 from numpy.typing import DTypeLike
 
-from unbend.core.devices import arrays_like, for_row_blocks, to_card, to_host, uses_card
+from unbend.core.devices import arrays_like, for_row_blocks, to_gpu, to_host, uses_gpu
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
-from unbend.core.validation import require_card_memory, require_memory
+from unbend.core.validation import require_gpu_memory, require_memory
 
-_BYTES_PER_VALUE = 48  # on a card: a block in float64, and a few temporaries of its size
+_BYTES_PER_VALUE = 48  # on a GPU: a block in float64, and a few temporaries of its size
 
 
 def dense_rows(table: Table, rows: slice | Array) -> Array:
@@ -25,9 +25,9 @@ def dense_rows(table: Table, rows: slice | Array) -> Array:
     return np.array(block, np.float64, order="C")
 
 
-def card_rows(table: Table, rows: slice) -> Array:
-    """`dense_rows` on the card. They travel in their own type, and are widened there."""
-    block = to_card(table[rows])
+def gpu_rows(table: Table, rows: slice) -> Array:
+    """`dense_rows` on the GPU. They travel in their own type, and are widened there."""
+    block = to_gpu(table[rows])
     return arrays_like(block).array(block, np.float64, order="C")
 
 
@@ -52,19 +52,19 @@ def map_rows_on_device(
     function: Callable[[Array], Array], table: Table, dtype: DTypeLike, *, fetch: bool = False
 ) -> Array:
     """`map_rows` on the current device, where the result stays unless it is to be fetched."""
-    if not uses_card():
+    if not uses_gpu():
         return map_rows(function, table, dtype)
-    first = function(card_rows(table, slice(1)))
+    first = function(gpu_rows(table, slice(1)))
     shape = (table.shape[0], *first.shape[1:])
     if fetch:
         _require_room(shape, dtype)
     else:
         n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
-        require_card_memory(n_bytes, f"A table of shape {shape}", "Use fewer rows or columns.")
+        require_gpu_memory(n_bytes, f"A table of shape {shape}", "Use fewer rows or columns.")
     result = (np if fetch else arrays_like(first)).empty(shape, dtype)
 
     def work(start: int, stop: int) -> None:
-        block = function(card_rows(table, slice(start, stop)))
+        block = function(gpu_rows(table, slice(start, stop)))
         result[start:stop] = to_host(block) if fetch else block
 
     for_row_blocks(True, work, table.shape[0], 0, _BYTES_PER_VALUE * table.shape[1])

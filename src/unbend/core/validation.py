@@ -11,11 +11,11 @@ import scipy.sparse
 from unbend.core.devices import (
     CPU,
     CUDA,
-    free_card_memory,
-    is_card_input,
+    free_gpu_memory,
+    is_gpu_input,
     to_host,
-    uses_card,
-    view_on_card,
+    uses_gpu,
+    view_on_gpu,
 )
 from unbend.core.errors import InputError, notify
 from unbend.core.memory import free_memory
@@ -28,9 +28,9 @@ _TILE = 512  # a square of this side and its mirror image fit in cache
 
 def as_table(X: Any, *, missing: bool = False) -> Table:
     """Convert and check `X`. With `missing`, it may hold NaN."""
-    if is_card_input(X):
-        return _as_card_table(view_on_card(X), missing)
-    if uses_card() and scipy.sparse.issparse(X):
+    if is_gpu_input(X):
+        return _as_gpu_table(view_on_gpu(X), missing)
+    if uses_gpu() and scipy.sparse.issparse(X):
         raise InputError(
             "Sparse input does not run on ",
             CUDA,
@@ -62,7 +62,7 @@ def _as_floats(X: Any) -> Table:
     return check_array(X, accept_sparse="csr", dtype=list(_FLOATS), ensure_all_finite=False)
 
 
-def _as_card_table(table: Table, missing: bool) -> Table:
+def _as_gpu_table(table: Table, missing: bool) -> Table:
     """scikit-learn's own checks would need it on the host."""
     if table.ndim != 2 or not table.size or table.dtype.kind not in "biuf":
         raise InputError(
@@ -124,8 +124,8 @@ def require_memory(n_bytes: float, purpose: str, remedy: str) -> None:
         )
 
 
-def require_card_memory(n_bytes: float, purpose: str, remedy: str) -> None:
-    if n_bytes > (free := free_card_memory()):
+def require_gpu_memory(n_bytes: float, purpose: str, remedy: str) -> None:
+    if n_bytes > (free := free_gpu_memory()):
         raise InputError(
             f"{purpose} needs about {_in_words(n_bytes)} of the GPU's memory, and "
             f"{_in_words(free)} is free. {remedy} Or set ",

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from unbend.core.types import Array
 from unbend.graph.bridges import bridge_components
-from unbend.graph.components import connected_components_of
+from unbend.graph.components import split_components
 from unbend.graph.geodesics import length_graph
 from unbend.graph.partitions import largest_first
 from unbend.metrics.catalogue import MetricChoice, make_metric
@@ -28,9 +28,7 @@ def find_islands(X: Any, metric: MetricChoice, rng: np.random.Generator) -> Arra
     if len(rows) < 2 * _LEAST_ROWS:
         return None
     graph = length_graph(rows.neighbors(min(_NEIGHBORS, len(rows) - 1), rng, least=1))
-    tree = minimum_spanning_tree(
-        bridge_components(graph, connected_components_of(graph), rows.between())
-    )
+    tree = minimum_spanning_tree(bridge_components(graph, split_components(graph), rows.between()))
     tree.data **= 1 / rows.source.metric.power
     lengths = np.sort(tree.data)
     steps, gaps = lengths[:-1], lengths[1:]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import squareform
 from scipy.stats import rankdata
 
-from unbend.backends.cpu.tally import N_BINS, Tally, sum_of_products
+from unbend.backends.cpu.histogram import N_BINS, Histogram, sum_of_products
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array
 from unbend.diagnostics.intervals import jackknife
@@ -55,7 +55,7 @@ class _Sorted(Ranking):
 class _Tallied(Ranking):
     """Every pair, in no more memory than a histogram: one pass fills it, and one reads ranks."""
 
-    tallies: tuple[Tally, Tally] = field(default_factory=lambda: (Tally(), Tally()))
+    tallies: tuple[Histogram, Histogram] = field(default_factory=lambda: (Histogram(), Histogram()))
 
     def see(self, rows: Array, d: Array, e: Array) -> None:
         for tally, distances in zip(self.tallies, (d, e), strict=True):

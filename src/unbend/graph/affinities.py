@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from unbend.backends.primitives import decaying_weights, row_sums, symmetrize
-from unbend.core.devices import arrays_like, for_row_blocks, is_on_card
+from unbend.core.devices import arrays_like, for_row_blocks, is_on_gpu
 from unbend.core.errors import notify
 from unbend.core.types import Array, Neighbors
 from unbend.neighbors.distinct import DistinctRows, Search
@@ -74,7 +74,7 @@ def _calibrate(
         gaps = _relative(distances[start:stop]) ** power
         weights[start:stop] = decaying_weights(_relative(_past(gaps, n_sure)), target, by_entropy)
 
-    for_row_blocks(is_on_card(distances), work, len(weights), 1 + 2**17 // k, 40 * k)
+    for_row_blocks(is_on_gpu(distances), work, len(weights), 1 + 2**17 // k, 40 * k)
     return weights
 
 

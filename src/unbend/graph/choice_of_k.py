@@ -10,7 +10,7 @@ from unbend.core.progress import showing_nothing
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Neighbors
 from unbend.graph.bridges import MAX_COMPONENTS, bridge_components
-from unbend.graph.components import connected_components_of
+from unbend.graph.components import split_components
 from unbend.graph.geodesics import length_graph, paths_from, residual_variances, scale_geodesics
 from unbend.neighbors.distinct import DistinctRows
 
@@ -40,7 +40,7 @@ def trials_of(rows: DistinctRows, n_axes: int, rng: np.random.Generator) -> Iter
     landmarks = rng.choice(n_rows, min(n_rows, max(_LANDMARKS, 3 * n_axes)), replace=False)
     for k in sorted({min(k, most) for k in CANDIDATES}, reverse=True):
         graph = length_graph(neighbors.first(k))
-        components = connected_components_of(graph)
+        components = split_components(graph)
         if len(components) > MAX_COMPONENTS and k < most:
             return
         with showing_nothing():

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
-from unbend.backends.primitives import label_pieces
+from unbend.backends.primitives import label_components
 from unbend.core.devices import to_host
 from unbend.core.errors import notify
 from unbend.core.types import Array
@@ -14,16 +14,16 @@ from unbend.linalg.principal_axes import principal_layout
 _MAX_PACKED = 2000  # the work is quadratic; the smallest of more stay where they are
 
 
-def connected_components_of(graph: Any) -> list[Array]:
+def split_components(graph: Any) -> list[Array]:
     """The rows of each connected piece."""
-    roots = to_host(label_pieces(graph))
+    roots = to_host(label_components(graph))
     order = np.argsort(roots, kind="stable")
     return np.split(order, 1 + np.flatnonzero(np.diff(roots[order])))
 
 
 def find_components(graph: Any) -> list[Array]:
     """`split_pieces`, for a method that maps each on its own. More than one is reported."""
-    components = connected_components_of(graph)
+    components = split_components(graph)
     if len(components) > 1:
         notify(
             f"The neighbour graph falls into {len(components):,} separate pieces. Each is mapped, but "

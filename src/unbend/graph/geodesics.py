@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from unbend.backends.cpu.graphs import label_pieces
-from unbend.backends.cpu.lanes import WIDTH
-from unbend.backends.cpu.partition import spatial_order
-from unbend.backends.cpu.paths import PathFinder
+from unbend.backends.cpu.dijkstra import PathFinder
+from unbend.backends.cpu.graphs import label_components
+from unbend.backends.cpu.kd_tree import spatial_order
+from unbend.backends.cpu.simd import WIDTH
 from unbend.core.errors import InputError
 from unbend.core.progress import task
 from unbend.core.tables import map_rows, spread_sample
@@ -92,11 +92,11 @@ def fill_unknown(distances: Array, k: int = 64) -> Array:
     purpose, remedy = "Filling in unknown distances", "Use a sample of the rows."
     require_memory(18 * distances.size, purpose, remedy)
     graph = length_graph(Neighbors(*smallest_per_row(distances, min(k, len(distances)))))
-    if label_pieces(graph).any():
+    if label_components(graph).any():
         n_known = distances.size - np.isnan(distances).sum()
         require_memory(18 * distances.size + 64 * n_known, purpose, remedy)
         graph = length_graph(Neighbors(*smallest_per_row(distances, len(distances))))
-    if (roots := label_pieces(graph)).any():
+    if (roots := label_components(graph)).any():
         raise InputError(
             f"No chain of known distances leads from row 0 to row {roots.argmax()}, so they have "
             "no place on one map. Supply a distance between the groups, or map them apart."

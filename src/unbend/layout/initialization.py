@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse
 from scipy.sparse.linalg import lobpcg
 
-from unbend.backends.cpu.hops import N_SEARCHES
+from unbend.backends.cpu.bfs import N_SEARCHES
 from unbend.backends.primitives import count_hops
 from unbend.core.devices import arrays_like, beside, to_host
 from unbend.core.tables import spread_sample

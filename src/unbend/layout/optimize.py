@@ -8,8 +8,8 @@ import numpy as np
 from scipy.optimize import curve_fit
 
 from unbend.backends.cpu.all_pairs import gaussian_sums
-from unbend.backends.cpu.density_force import DensityForce
-from unbend.backends.primitives import SampledLayout, TreeLayout, sum_log_ratios
+from unbend.backends.cpu.densmap import DensityForce
+from unbend.backends.primitives import BarnesHutLayout, NegativeSamplingLayout, sum_log_ratios
 from unbend.core.progress import steps, task
 from unbend.core.types import Array
 from unbend.formulas.forces import TSNE_FORCES, Forces
@@ -53,8 +53,8 @@ def optimize_umap(
     rng: np.random.Generator,
     begun: float = 0,
     *,
-    heat: float = 1,  # a factor on the schedule's rates
-    push: float = 1,  # a factor on its repulsion
+    learning_rate: float = 1,  # a factor on the schedule's rates
+    repulsion_strength: float = 1,  # a factor on its repulsion
     density: Density | None = None,
 ) -> Array:
     """Anneal: long steps and weak repulsion untangle the groups, then short steps settle them.
@@ -63,7 +63,7 @@ def optimize_umap(
     faster ramp leaves them crossed and torn. `begun` skips that share of the schedule.
     """
     first_rate, first_repulsion, last_repulsion, ramp = 2.8, 0.5, 4.5, 0.6
-    layout = SampledLayout(graph, init, forces)
+    layout = NegativeSamplingLayout(graph, init, forces)
     dense = density and DensityForce(layout, density.log_radii, density.weight)
     first_dense = (1 - density.share) * n_epochs if density else n_epochs
 
@@ -71,8 +71,8 @@ def optimize_umap(
         done = begun + (1 - begun) * epoch / n_epochs
         repulsion = first_repulsion * (last_repulsion / first_repulsion) ** min(1, done / ramp)
         extra = dense.forces() if dense and epoch >= first_dense else None
-        rate = heat * first_rate * (1 - done) ** 1.6
-        return rate, push * repulsion, rng, extra, done < _ROUGH
+        rate = learning_rate * first_rate * (1 - done) ** 1.6
+        return rate, repulsion_strength * repulsion, rng, extra, done < _ROUGH
 
     return run_schedule(layout, schedule, n_epochs)
 
@@ -91,7 +91,7 @@ def optimize_tsne(
     each step takes the largest that is stable: n / (4 exaggeration), in scikit-learn's units.
     """
     hold, release = 0.25, 0.06
-    layout = TreeLayout(graph, init, forces, _MIN_WEIGHT / np.diff(graph.indptr).min())
+    layout = BarnesHutLayout(graph, init, forces, _MIN_WEIGHT / np.diff(graph.indptr).min())
 
     def schedule(step: int) -> tuple[float, float, float]:
         strength = float(np.clip(1 - (step / n_steps - hold) / release, 0, 1))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from unbend.backends.primitives import densest_point
-from unbend.core.devices import beside, for_row_blocks, to_device, to_host, uses_card
+from unbend.backends.primitives import mean_shift
+from unbend.core.devices import beside, for_row_blocks, to_device, to_host, uses_gpu
 from unbend.core.types import Array, Neighbors
 from unbend.formulas.forces import Forces
 from unbend.graph.affinities import perplexity_weights
@@ -25,9 +25,9 @@ def place_among(neighbors: Neighbors, fitted: Array, forces: Forces) -> Array:
         farthest = np.where(known, distances, 0).max(axis=1, keepdims=True)
         weights = perplexity_weights(np.minimum(distances, farthest), min(_PERPLEXITY, k / 2))
         indices = np.where(known, indices, indices[:, :1])
-        placed[start:stop] = to_host(densest_point(points, indices, weights * known, forces))
+        placed[start:stop] = to_host(mean_shift(points, indices, weights * known, forces))
 
-    for_row_blocks(uses_card(), work, n_rows, 2048, 96 * k)
+    for_row_blocks(uses_gpu(), work, n_rows, 2048, 96 * k)
     return keep_matches(placed, neighbors, fitted)
 
 

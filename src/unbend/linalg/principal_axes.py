@@ -12,16 +12,16 @@ from scipy.sparse.linalg import aslinearoperator, svds
 from unbend.backends.primitives import dot_rows
 from unbend.core.devices import (
     beside,
-    free_card_memory,
-    is_on_card,
-    to_card,
+    free_gpu_memory,
+    is_on_gpu,
     to_device,
+    to_gpu,
     to_host,
-    uses_card,
+    uses_gpu,
 )
 from unbend.core.tables import (
-    card_rows,
     dense_rows,
+    gpu_rows,
     map_rows,
     map_rows_on_device,
     rows_per_block,
@@ -29,12 +29,12 @@ from unbend.core.tables import (
 )
 from unbend.core.threads import for_blocks, serial_blas
 from unbend.core.types import Array, Table
-from unbend.core.validation import require_card_memory, require_memory
+from unbend.core.validation import require_gpu_memory, require_memory
 
 _MAX_COVARIANCE_SIDE = 1024
 _PARTIAL_SUMS = 16
 _OVERSAMPLES, _POWER_ITERATIONS = 10, 4
-_CARD_BLOCK = 2**22  # values. Blocks that followed the free memory would change the sums.
+_GPU_BLOCK = 2**22  # values. Blocks that followed the free memory would change the sums.
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,13 +83,13 @@ class Moments:
 def principal_axes(X: Table, n_axes: int, rng: np.random.Generator) -> tuple[Axes, Array, float]:
     """The axes, the sum of squares along each, and the total sum of squares. Exact, in float64."""
     n_rows, n_features = X.shape
-    if uses_card() and 4 * X.nbytes < free_card_memory():
-        X = to_card(X)  # once, for three passes
+    if uses_gpu() and 4 * X.nbytes < free_gpu_memory():
+        X = to_gpu(X)  # once, for three passes
     mean, total = _mean_and_squares(X)
     if total == 0:
         return Axes(mean, np.eye(n_axes, n_features)), np.zeros(n_axes), total
 
-    few = 10 * n_axes < min(X.shape) and min(X.shape) > 200 and not uses_card()
+    few = 10 * n_axes < min(X.shape) and min(X.shape) > 200 and not uses_gpu()
     with serial_blas:
         if n_features <= n_rows and not (few and n_features > _MAX_COVARIANCE_SIDE):
             squares, directions = _largest_of(_scatter(X, mean), n_axes)
@@ -171,11 +171,11 @@ def _mean_and_squares(X: Table) -> tuple[Array, float]:
 
 def _sum_blocks(function: Callable[[Array], Array], X: Table, block_size: int) -> Array:
     """The sum of `function(block)`, added up in one order whatever the number of threads."""
-    if uses_card():
-        size = max(block_size, _CARD_BLOCK // X.shape[1])
+    if uses_gpu():
+        size = max(block_size, _GPU_BLOCK // X.shape[1])
         total: Any = 0
         for start in range(0, X.shape[0], size):
-            total = total + function(card_rows(X, slice(start, start + size)))
+            total = total + function(gpu_rows(X, slice(start, start + size)))
         return total
     starts = range(0, X.shape[0], block_size)
     partial_sums: list[Any] = [0] * _PARTIAL_SUMS
@@ -190,8 +190,8 @@ def _sum_blocks(function: Callable[[Array], Array], X: Table, block_size: int) -
 
 def _scatter(X: Table, mean: Array) -> Array:
     side = X.shape[1]
-    if uses_card():
-        require_card_memory(48 * side**2, "PCA", "Use fewer columns.")
+    if uses_gpu():
+        require_gpu_memory(48 * side**2, "PCA", "Use fewer columns.")
     else:
         require_memory(8 * side**2 * (_PARTIAL_SUMS + 4), "PCA", "Ask for fewer components.")
     mean = to_device(mean)
@@ -205,7 +205,7 @@ def _scatter(X: Table, mean: Array) -> Array:
 
 def _largest_of(matrix: Array, n_axes: int) -> tuple[Array, Array]:
     side = len(matrix)
-    if is_on_card(matrix):
+    if is_on_gpu(matrix):
         squares, vectors = (to_host(found[..., -n_axes:]) for found in np.linalg.eigh(matrix))
     else:
         squares, vectors = scipy.linalg.eigh(matrix, subset_by_index=(side - n_axes, side - 1))
@@ -213,9 +213,9 @@ def _largest_of(matrix: Array, n_axes: int) -> tuple[Array, Array]:
 
 
 def _by_svd(X: Table, mean: Array, n_axes: int) -> tuple[Array, Array]:
-    if uses_card():
-        require_card_memory(40 * X.shape[0] * X.shape[1], "PCA", "Use fewer rows or columns.")
-        centred = card_rows(X, slice(None)) - to_card(mean)
+    if uses_gpu():
+        require_gpu_memory(40 * X.shape[0] * X.shape[1], "PCA", "Use fewer rows or columns.")
+        centred = gpu_rows(X, slice(None)) - to_gpu(mean)
     else:
         require_memory(40 * X.shape[0] * X.shape[1], "PCA", "Ask for fewer components.")
         centred = dense_rows(X, slice(None)) - mean

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from unbend.core.devices import is_card_input, to_host, using_device, view_on_card
+from unbend.core.devices import is_gpu_input, to_host, using_device, view_on_gpu
 from unbend.core.errors import InputError
 from unbend.core.running import make_rng, running
 from unbend.core.types import DISTANCES_MARK, Array, Table
@@ -116,10 +116,6 @@ def running_with(settings: Settings) -> AbstractContextManager[None]:
 
 def _within_reach(X: Any, settings: Settings) -> Any:
     """An array on a GPU stays there, unless stages on the host read the rows."""
-    if (
-        settings.device == "cuda"
-        and is_card_input(X)
-        and require_gpu_support(settings).rows_on_host
-    ):
-        return to_host(view_on_card(X))
+    if settings.device == "cuda" and is_gpu_input(X) and require_gpu_support(settings).rows_on_host:
+        return to_host(view_on_gpu(X))
     return X

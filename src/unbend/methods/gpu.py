@@ -4,7 +4,7 @@ from unbend.core.devices import CPU, CUDA
 from unbend.core.errors import InputError
 from unbend.methods.catalogue import METHODS, Gpu, method_of
 from unbend.methods.settings import Settings
-from unbend.neighbors.search import require_card_metric
+from unbend.neighbors.search import require_gpu_metric
 
 
 def require_gpu_support(settings: Settings) -> Gpu:
@@ -20,5 +20,5 @@ def require_gpu_support(settings: Settings) -> Gpu:
             fault = f"{method.estimator} with {name}={value!r} does not run on "
             raise InputError(fault, CUDA, f". Change {name}, or set ", CPU, ".")
     if gpu.searches and "metric" in values:
-        require_card_metric(values["metric"], values["metric_params"])
+        require_gpu_metric(values["metric"], values["metric_params"])
     return gpu

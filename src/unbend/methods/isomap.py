@@ -13,7 +13,7 @@ from unbend.core.types import Array, Neighbors, Table
 from unbend.core.validation import require_memory
 from unbend.graph.bridges import bridge_components
 from unbend.graph.choice_of_k import flattest_trial
-from unbend.graph.components import connected_components_of
+from unbend.graph.components import split_components
 from unbend.graph.geodesics import (
     SHORTEST_EDGE,
     all_paths,
@@ -129,7 +129,7 @@ def _search(distinct: DistinctRows, settings: IsomapSettings, rng: np.random.Gen
 
 
 def _connected(graph: Any, distinct: DistinctRows) -> Any:
-    components = connected_components_of(graph)
+    components = split_components(graph)
     graph = bridge_components(graph, components, distinct.between())
     if len(components) > 1:
         notify(

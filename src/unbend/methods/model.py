@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from unbend.formulas.forces import Forces, umap_forces
 from unbend.core.types import Array, Neighbors, Table
 from unbend.core.validation import all_rows_equal
+from unbend.formulas.forces import Forces, umap_forces
 from unbend.layout.out_of_sample import PLACEMENT_NEIGHBORS, place_among
 from unbend.metrics.encodings import Encoding
 from unbend.metrics.rows import Rows

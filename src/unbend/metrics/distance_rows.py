@@ -7,8 +7,8 @@ import numpy as np
 
 from unbend.backends.cpu.distance_rows import distance_rows
 from unbend.backends.cpu.double_rows import double_rows
-from unbend.backends.cpu.lanes import WIDTH
 from unbend.backends.cpu.scan import panel_values
+from unbend.backends.cpu.simd import WIDTH
 from unbend.core.progress import task
 from unbend.core.tables import dense_rows, spread_sample
 from unbend.core.threads import for_blocks

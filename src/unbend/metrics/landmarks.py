@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse
 
-from unbend.core.devices import rows_that_fit, uses_card
+from unbend.core.devices import rows_that_fit, uses_gpu
 from unbend.core.errors import InputError
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
@@ -43,7 +43,7 @@ class Landmarks:
         def work(start: int, stop: int) -> None:
             result[start:stop] = function(self.distances(rows[start:stop]))
 
-        if uses_card():  # it takes larger blocks, from this thread alone
+        if uses_gpu():  # it takes larger blocks, from this thread alone
             size = min(rows_that_fit(24 * len(self)), 1 + 2**24 // len(self))
             for start in range(0, len(result), size):
                 work(start, min(start + size, len(result)))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import scipy.sparse
 
-from unbend.backends.cpu.overlaps import Compressed, exact_gaps, own_overlaps
+from unbend.backends.cpu.overlaps import Compressed, exact_distances, own_overlaps
 from unbend.core.compiler import Compiled
 from unbend.core.types import Array, Table
 from unbend.metrics.base import Metric
@@ -31,7 +31,7 @@ class SparseRows:
         self.rows, self.sizes = Compressed.of(points), own_overlaps(term, points)
 
     def raw_distances(self, queries: Table, chosen: Array) -> Array:
-        return exact_gaps(self.term, self.is_share, self.rows, self.sizes, queries, chosen)
+        return exact_distances(self.term, self.is_share, self.rows, self.sizes, queries, chosen)
 
 
 def stays_sparse(X: Table, metric: Metric) -> bool:

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse
 
-from unbend.core.devices import to_device, to_host, uses_card
+from unbend.core.devices import to_device, to_host, uses_gpu
 from unbend.core.errors import InputError, notify
 from unbend.core.tables import spread_sample
 from unbend.core.types import Array, Neighbors, Table
-from unbend.core.validation import require_card_memory, require_memory
+from unbend.core.validation import require_gpu_memory, require_memory
 from unbend.metrics.encodings import Encoding
 from unbend.metrics.rows import Between, Rows
 from unbend.neighbors.duplicates import Duplicates, find_duplicates, linked_at_zero
@@ -18,7 +18,7 @@ from unbend.neighbors.novelty import Spacing
 from unbend.neighbors.search import Searcher
 
 _BYTES_PER_NEIGHBOR = 36  # at the peak, while a graph is made symmetric
-_CARD_BYTES_PER_NEIGHBOR = 56  # a card sorts the edges for that
+_GPU_BYTES_PER_NEIGHBOR = 56  # a GPU sorts the edges for that
 
 
 class Search(NamedTuple):
@@ -105,8 +105,8 @@ class DistinctRows:
     def search(self, k: int, rng: np.random.Generator, least: int | None = None) -> Search:
         """`k` for each row. A caller that could do with fewer gives the `least` it needs."""
         refusal = "The neighbour graph", "Fit on a sample, and transform the rest."
-        if uses_card():
-            require_card_memory(_CARD_BYTES_PER_NEIGHBOR * len(self) * k, *refusal)
+        if uses_gpu():
+            require_gpu_memory(_GPU_BYTES_PER_NEIGHBOR * len(self) * k, *refusal)
         else:
             require_memory(_BYTES_PER_NEIGHBOR * len(self) * k, *refusal)
         searcher = Searcher.build(self.encoding, self.points, k, rng, self.duplicates.distinct)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unbend.core.devices import is_on_card
+from unbend.core.devices import is_on_gpu
 from unbend.core.tables import spread_sample
 from unbend.core.types import Array, Table
 from unbend.metrics.encodings import Encoding, NormEncoding, SparseEncoding
@@ -35,7 +35,7 @@ def build_index(
     if len(rows) <= max(MAX_FLAT_ROWS, 16 * k):
         return FlatIndex(rows, encoding.term)
     is_narrow = rows.shape[1] <= MAX_TREE_FEATURES
-    if is_on_card(rows):  # which has neither a k-d tree nor a shortlist
+    if is_on_gpu(rows):  # which has neither a k-d tree nor a shortlist
         fewest = _SURROUNDING_LISTS if is_narrow else FEWEST_PROBES
         return ivf_index(rows, encoding.term, k, rng, fewest)
     if is_narrow and not _mostly_duplicates(rows):

@@ -11,11 +11,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.spatial import KDTree
 
+from unbend.backends.cpu.candidates import NO_ROW
 from unbend.backends.cpu.scan import Panels
-from unbend.backends.cpu.shortlist import NO_ROW
 from unbend.backends.primitives import pack_panels, scan_everything
 from unbend.core.compiler import Compiled
-from unbend.core.devices import CPU, CUDA, arrays_like, for_row_blocks, is_on_card, to_card
+from unbend.core.devices import CPU, CUDA, arrays_like, for_row_blocks, is_on_gpu, to_gpu
 from unbend.core.errors import InputError
 from unbend.core.types import Array, Move, Table
 from unbend.formulas.metrics import squared
@@ -46,7 +46,7 @@ class Index(ABC):
         """Only an index of panels lies anywhere but on the host."""
         return self
 
-    def on_card(self) -> "Index":
+    def on_gpu(self) -> "Index":
         """One that searches the same rows there."""
         raise InputError(
             "A model that was fitted on sparse rows does not run on ", CUDA, ". Set ", CPU, "."
@@ -71,7 +71,7 @@ class Index(ABC):
         affordable = _WORK_PER_BLOCK // self.work_per_query()
         block_size = max(32, min(affordable, n_queries // 8, 4096))
         bytes_per_query = 16 * width + 32 * (k + self.n_probes) + 512
-        for_row_blocks(is_on_card(queries), work, n_queries, block_size, bytes_per_query)
+        for_row_blocks(is_on_gpu(queries), work, n_queries, block_size, bytes_per_query)
         return indices, raw
 
 
@@ -92,8 +92,8 @@ class PanelIndex(Index):
         moved.panels = Panels(*map(move, self.panels))
         return moved
 
-    def on_card(self) -> Self:
-        return self.moved(to_card)
+    def on_gpu(self) -> Self:
+        return self.moved(to_gpu)
 
 
 class FlatIndex(PanelIndex):
@@ -134,5 +134,5 @@ class TreeIndex(Index):
     def fast_order(self) -> Array:
         return self.tree.indices
 
-    def on_card(self) -> FlatIndex:
-        return FlatIndex(to_card(self.points), self.term)
+    def on_gpu(self) -> FlatIndex:
+        return FlatIndex(to_gpu(self.points), self.term)

@@ -5,8 +5,8 @@ from typing import Self
 import numpy as np
 
 from unbend.backends.cpu.bounds import require_same, require_within
-from unbend.backends.cpu.shortlist import NO_ROW, unpack
-from unbend.backends.primitives import cell_means, pack_panels, scan, scan_everything
+from unbend.backends.cpu.candidates import NO_ROW, unpack
+from unbend.backends.primitives import cluster_means, pack_panels, scan, scan_everything
 from unbend.core.compiler import Compiled
 from unbend.core.devices import arrays_like, to_host
 from unbend.core.errors import notify
@@ -161,5 +161,5 @@ def _kmeans(points: Array, n_cells: int, term: Compiled, rng: np.random.Generato
     centres = sample[:n_cells]
     for _ in range(_KMEANS_ROUNDS):
         winners = _index_centres(centres, term, rng).search(sample, 1)[0].ravel()
-        centres = cell_means(sample, winners)
+        centres = cluster_means(sample, winners)
     return centres

@@ -11,15 +11,15 @@ from unbend.core.devices import (
     CUDA,
     arrays_like,
     for_row_blocks,
-    is_on_card,
+    is_on_gpu,
     to_host,
-    uses_card,
+    uses_gpu,
 )
 from unbend.core.errors import InputError
 from unbend.core.progress import task
 from unbend.core.running import Seed, make_rng, running
 from unbend.core.types import Array, Neighbors, Table
-from unbend.core.validation import require_card_memory, require_count, require_memory, require_rows
+from unbend.core.validation import require_count, require_gpu_memory, require_memory, require_rows
 from unbend.metrics.catalogue import MetricChoice, make_metric
 from unbend.metrics.encodings import Encoding
 from unbend.metrics.norms import (
@@ -34,7 +34,7 @@ from unbend.metrics.rows import Rows
 from unbend.neighbors.index_choice import build_index
 from unbend.neighbors.indexes import Index
 
-_CARD_NORMS = Euclidean, SquaredEuclidean, Manhattan, Minkowski, Cosine, Correlation
+_GPU_NORMS = Euclidean, SquaredEuclidean, Manhattan, Minkowski, Cosine, Correlation
 
 
 def nearest_neighbors(
@@ -83,7 +83,7 @@ def nearest_neighbors(
     require_count("k", k)
     comparing = make_metric(metric, metric_params)
     if device == "cuda":
-        require_card_metric(metric, metric_params)
+        require_gpu_metric(metric, metric_params)
     with running(n_jobs, device, verbose, takes_cuda=True):
         rows = Rows.read(X, comparing)
         require_rows(len(rows), k + 1, f"k={k}")
@@ -100,9 +100,9 @@ def nearest_neighbors(
     return found
 
 
-def require_card_metric(metric: MetricChoice, params: Mapping[str, Any] | None) -> None:
+def require_gpu_metric(metric: MetricChoice, params: Mapping[str, Any] | None) -> None:
     norm: Any = make_metric(metric, params)
-    if type(norm) not in _CARD_NORMS or norm.p not in (1, 2):
+    if type(norm) not in _GPU_NORMS or norm.p not in (1, 2):
         others = "'euclidean', 'manhattan', 'cosine', 'correlation' or 'minkowski' with p of 1 or 2"
         fault = f"metric={metric!r} does not run on "
         raise InputError(fault, CUDA, f". Use {others}, or set ", CPU, ".")
@@ -126,9 +126,9 @@ class Searcher:
     ) -> "Searcher":
         """Of encoded rows. If they are only some of the table's, `numbers` says which."""
         numbers = np.arange(rows.shape[0]) if numbers is None else numbers
-        if is_on_card(rows):
+        if is_on_gpu(rows):
             need = rows.nbytes + len(rows) * (16 * k + 64)  # the panels, and the lists twice
-            require_card_memory(need, "The search", "Use fewer rows, columns or neighbours.")
+            require_gpu_memory(need, "The search", "Use fewer rows, columns or neighbours.")
         with task("Indexing rows"):
             return cls(encoding, build_index(encoding, rows, numbers, k, rng))
 
@@ -147,19 +147,19 @@ class Searcher:
     def for_new(self, X: Table, k: int) -> Neighbors:
         """On the host. Where a row has fewer than `k` known distances, the rest are infinite."""
         require_memory(32 * X.shape[0] * k, "Placing these rows", "Transform them in batches.")
-        if uses_card():
-            indices, raw = self._search_on_card(X, k)
+        if uses_gpu():
+            indices, raw = self._search_on_gpu(X, k)
         else:
             indices, raw = self.index.search(self.encoding.encode(X), k)
         _require_known(raw)
         return Neighbors(indices, self.encoding.distances(raw, np.float64), self.index.recall)
 
     def on_host(self) -> "Searcher":
-        """As a fitted model keeps it, so that the model holds none of the card's memory."""
+        """As a fitted model keeps it, so that the model holds none of the GPU's memory."""
         return Searcher(self.encoding, self.index.moved(to_host))
 
-    def _search_on_card(self, X: Table, k: int) -> tuple[Array, Array]:
-        index, shape = self.index.on_card(), (X.shape[0], k)
+    def _search_on_gpu(self, X: Table, k: int) -> tuple[Array, Array]:
+        index, shape = self.index.on_gpu(), (X.shape[0], k)
         indices, raw = np.empty(shape, np.int32), np.empty(shape, index.dtype)
 
         def work(start: int, stop: int) -> None:
@@ -182,7 +182,7 @@ def _without_self(indices: Array, raw: Array) -> tuple[Array, Array]:
         for source, result in zip((indices, raw), results, strict=True):
             result[start:stop] = np.where(past_self, source[start:stop, 1:], source[start:stop, :k])
 
-    for_row_blocks(is_on_card(indices), work, n_rows, 1 + 2**17 // k, 8 * k + 16)
+    for_row_blocks(is_on_gpu(indices), work, n_rows, 1 + 2**17 // k, 8 * k + 16)
     return results
 
 

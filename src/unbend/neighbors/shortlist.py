@@ -5,7 +5,7 @@ import numpy as np
 from unbend.backends.cpu.products import dot_rows
 from unbend.backends.cpu.rerank import nearest_candidates
 from unbend.core.compiler import Compiled
-from unbend.core.devices import to_card
+from unbend.core.devices import to_gpu
 from unbend.core.tables import spread_sample
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array
@@ -36,8 +36,8 @@ class ShortlistIndex(Index):
     def fast_order(self) -> Array:
         return self.lists.fast_order()
 
-    def on_card(self) -> FlatIndex:
-        return FlatIndex(to_card(self.points), squared)
+    def on_gpu(self) -> FlatIndex:
+        return FlatIndex(to_gpu(self.points), squared)
 
 
 def approximate_index(points: Array, term: Compiled, k: int, rng: np.random.Generator) -> Index:

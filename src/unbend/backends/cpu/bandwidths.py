@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from unbend.backends.cpu.lane_memory import load, store
-from unbend.backends.cpu.lanes import SINGLE, WIDTH, zeros
+from unbend.backends.cpu.simd import SINGLE, WIDTH, zeros
+from unbend.backends.cpu.simd_memory import load, store
 from unbend.core.compiler import kernel
 from unbend.core.types import Array
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbend.backends.cpu.lane_memory import gather, repeat_point, scatter, store
-from unbend.backends.cpu.lanes import SINGLE, WIDTH, depth, sum_depth, zeros
+from unbend.backends.cpu.graph_layout import MIN_SLICES
+from unbend.backends.cpu.kd_tree import Shape, balanced_shape, parallel_batches, partition
 from unbend.backends.cpu.memory import aligned
-from unbend.backends.cpu.moving_map import MIN_SLICES
-from unbend.backends.cpu.partition import Shape, balanced_shape, parallel_batches, partition
+from unbend.backends.cpu.simd import SINGLE, WIDTH, depth, sum_depth, zeros
+from unbend.backends.cpu.simd_memory import gather, repeat_point, scatter, store
 from unbend.core.compiler import Compiled, formula, kernel
 from unbend.core.threads import for_shares
 from unbend.core.types import Array

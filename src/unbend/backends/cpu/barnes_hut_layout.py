@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from unbend.backends.cpu.barnes_hut import BarnesHutTree
-from unbend.backends.cpu.lane_memory import gather, load, scatter, store
-from unbend.backends.cpu.lanes import SINGLE, WIDTH, sum_depth, zeros
+from unbend.backends.cpu.graph_layout import GraphLayout, State
 from unbend.backends.cpu.memory import aligned
-from unbend.backends.cpu.moving_map import GraphLayout, State
+from unbend.backends.cpu.simd import SINGLE, WIDTH, sum_depth, zeros
+from unbend.backends.cpu.simd_memory import gather, load, scatter, store
 from unbend.core.compiler import Compiled, kernel
 from unbend.core.types import Array
 from unbend.formulas.forces import Forces, adapt_gain, clip, exact_power
@@ -50,7 +50,7 @@ class BarnesHutStep:
         return max(self.tree.repel(self.points) - diagonal, 1e-6 * diagonal)
 
 
-class TreeLayout(BarnesHutStep, GraphLayout):
+class BarnesHutLayout(BarnesHutStep, GraphLayout):
     """`graph` holds the joint probabilities times the number of rows.
 
     Edges lighter than `min_weight` are left out, and the rest make up their weight.

@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from unbend.backends.cpu.lane_memory import load, repeat_column, store
-from unbend.backends.cpu.lanes import N_SUMS, SINGLE, TILE, WIDTH, zeros
 from unbend.backends.cpu.memory import aligned
+from unbend.backends.cpu.simd import N_SUMS, SINGLE, TILE, WIDTH, zeros
+from unbend.backends.cpu.simd_memory import load, repeat_column, store
 from unbend.core.compiler import Compiled, kernel
 from unbend.core.types import Array
 

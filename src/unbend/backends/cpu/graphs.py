@@ -74,7 +74,7 @@ def _merge(
             indptr[row + 1] = place
 
 
-def label_pieces(graph: Any) -> Array:
+def label_components(graph: Any) -> Array:
     """For each row, the first row of its connected component."""
     roots = np.arange(graph.shape[0], dtype=np.int32)
     _union_find(*edges_of(graph), roots)

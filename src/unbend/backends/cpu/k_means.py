@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from unbend.backends.cpu.lane_memory import load, store
-from unbend.backends.cpu.lanes import WIDTH, depth, zeros
 from unbend.backends.cpu.memory import aligned
+from unbend.backends.cpu.simd import WIDTH, depth, zeros
+from unbend.backends.cpu.simd_memory import load, store
 from unbend.core.compiler import formula, kernel
 from unbend.core.types import Array
 
@@ -31,7 +31,7 @@ class KMeans:
         found, least = aligned((2, len(self.tiles) * _ROWS)), np.empty(len(self.points), np.float32)
         centres = centres[: _plus_plus(self.points, self.tiles, draws, centres, found, least)]
         totals = np.zeros(centres.shape), np.zeros(len(centres)), np.full(len(self.points), -1)
-        _settle(self.points, self.tiles, self.tolerance, centres, found, *totals)
+        _lloyd(self.points, self.tiles, self.tolerance, centres, found, *totals)
         return self.origin + centres, float(found[1, : len(self.points)].sum(dtype=np.float64))
 
 
@@ -90,7 +90,7 @@ def _row_at(weights: Array, running_sum: float) -> int:
 
 
 @kernel
-def _settle(
+def _lloyd(
     points: Array, tiles: Array, tolerance: float, centres: Array, found: Array, *totals: Array
 ) -> None:
     """Few rows change sides in a round, so only those are moved between the `sums`."""

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from unbend.backends.cpu.bounds import require_within
-from unbend.backends.cpu.lane_memory import gather, load, scatter
-from unbend.backends.cpu.lanes import SINGLE, WIDTH, depth, sum_depth, zeros
+from unbend.backends.cpu.simd import SINGLE, WIDTH, depth, sum_depth, zeros
+from unbend.backends.cpu.simd_memory import gather, load, scatter
 from unbend.core.compiler import Compiled, kernel
 from unbend.core.types import Array
 from unbend.formulas.forces import Forces, Parameters, blend, exact_power
@@ -15,7 +15,7 @@ from unbend.formulas.forces import Forces, Parameters, blend, exact_power
 _ROUNDS = 12
 
 
-def densest_point(points: Array, neighbors: Array, weights: Array, forces: Forces) -> Array:
+def mean_shift(points: Array, neighbors: Array, weights: Array, forces: Forces) -> Array:
     """For each row, the mode of its neighbours' weighted kernel density.
 
     Their mean would fall between groups whenever the neighbours lie in two.
@@ -37,7 +37,7 @@ def densest_point(points: Array, neighbors: Array, weights: Array, forces: Force
 @cache
 def _shifter(similarity: Compiled) -> Compiled:
     @kernel
-    def climb(
+    def shift_to_mode(
         axes: tuple[int, ...],
         points: Array,
         neighbors: Array,
@@ -70,4 +70,4 @@ def _shifter(similarity: Compiled) -> Compiled:
                 mode += shift / total
             scatter(embedded, slots, rows, mode)
 
-    return climb
+    return shift_to_mode

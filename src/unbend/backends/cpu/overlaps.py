@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbend.backends.cpu.lane_memory import load, store
-from unbend.backends.cpu.lanes import ALL_LANES, SINGLE, WIDTH, first_lane, lanes_at_most, zeros
+from unbend.backends.cpu.candidates import CandidateBuffers, best_keys, empty_buffers, offer, unpack
 from unbend.backends.cpu.memory import aligned
-from unbend.backends.cpu.shortlist import CandidateBuffers, best_keys, empty_buffers, offer, unpack
+from unbend.backends.cpu.simd import ALL_LANES, SINGLE, WIDTH, first_lane, lanes_at_most, zeros
+from unbend.backends.cpu.simd_memory import load, store
 from unbend.core.compiler import Compiled, formula, kernel
 from unbend.core.types import Array, Number, Table
 from unbend.formulas.metrics import absolute, squared
@@ -77,7 +77,7 @@ def nearest_by_overlap(
     return np.ascontiguousarray(unpack(best_keys(buffers)[:n_queries], k)[0])
 
 
-def exact_gaps(
+def exact_distances(
     term: Compiled, is_share: bool, rows: Compressed, sizes: Array, queries: Table, chosen: Array
 ) -> Array:
     """In float64, from each query to its row of `chosen`, or to the only row of it."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from unbend.backends.cpu.bounds import require_same, require_within
-from unbend.backends.cpu.shortlist import CandidateBuffers, best_keys, empty_buffers, offer, unpack
+from unbend.backends.cpu.candidates import CandidateBuffers, best_keys, empty_buffers, offer, unpack
 from unbend.core.compiler import kernel
 from unbend.core.types import Array
 from unbend.formulas.metrics import squared

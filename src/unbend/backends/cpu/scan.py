@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from unbend.backends.cpu.bounds import require_same, require_within
-from unbend.backends.cpu.lane_memory import load, repeat_column, store
-from unbend.backends.cpu.lanes import N_SUMS, SINGLE, TILE, WIDTH, first_lane, lanes_at_most, zeros
+from unbend.backends.cpu.candidates import NO_ROW, CandidateBuffers, best_keys, empty_buffers, offer
 from unbend.backends.cpu.memory import aligned
-from unbend.backends.cpu.shortlist import NO_ROW, CandidateBuffers, best_keys, empty_buffers, offer
+from unbend.backends.cpu.simd import N_SUMS, SINGLE, TILE, WIDTH, first_lane, lanes_at_most, zeros
+from unbend.backends.cpu.simd_memory import load, repeat_column, store
 from unbend.core.compiler import Compiled, kernel
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array
@@ -89,7 +89,7 @@ def _group_by_list(probes: Array, ends: Array, visitors: Array) -> None:
 @cache
 def _scanner(term: Compiled) -> Compiled:
     @kernel
-    def scan_cells(
+    def scan_lists(
         values: Array,
         rows: Array,
         starts: Array,
@@ -124,4 +124,4 @@ def _scanner(term: Compiled) -> Compiled:
                             offer(buffers, query, tile[member, lane], rows[panel, lane])
                             hits &= hits - 1
 
-    return scan_cells
+    return scan_lists

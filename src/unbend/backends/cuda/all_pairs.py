@@ -11,7 +11,7 @@ from unbend.backends.cuda.vectors import ZERO, add_scaled, clear, fetch, offset_
 from unbend.core.compiler import Compiled
 from unbend.core.devices import rows_that_fit
 from unbend.core.types import Array
-from unbend.core.validation import require_card_memory
+from unbend.core.validation import require_gpu_memory
 from unbend.formulas.forces import ONE
 
 _SHARES = 16  # threads to a row, since a few thousand rows would not fill a GPU
@@ -22,7 +22,7 @@ class StressSums:
 
     def __init__(self, misfit: Compiled, targets: Array, weights: Array | None) -> None:
         need = 4 * targets.size * (1 if weights is None else 2)
-        require_card_memory(need, "The matrix of distances", "Fit a sample and transform the rest.")
+        require_gpu_memory(need, "The matrix of distances", "Fit a sample and transform the rest.")
         self.misfit, self.targets = misfit, _by_column(targets)
         self.weights = None if weights is None else _by_column(weights)
 

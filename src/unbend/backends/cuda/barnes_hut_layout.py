@@ -18,7 +18,7 @@ from unbend.core.types import Array
 from unbend.formulas.forces import Forces, Parameters, adapt_gain, clip
 
 
-class TreeLayout(BarnesHutStep, GraphLayout):
+class BarnesHutLayout(BarnesHutStep, GraphLayout):
     def __init__(self, graph: Graph, init: Array, forces: Forces, min_weight: float = 0.0) -> None:
         super().__init__(graph, init, forces)
         self.min_weight = float(min_weight)
@@ -37,7 +37,7 @@ class TreeLayout(BarnesHutStep, GraphLayout):
 @cache
 def _stepper(attraction: Compiled, n_axes: int) -> Kernel:
     @Kernel
-    def step_tsne(
+    def step_barnes_hut(
         n_rows: int,
         indptr: Array,
         indices: Array,
@@ -74,7 +74,7 @@ def _stepper(attraction: Compiled, n_axes: int) -> Kernel:
                 gains[row, axis], velocities[row, axis] = gain, velocity
                 moved[row, axis] = own[axis] + velocity
 
-    return step_tsne
+    return step_barnes_hut
 
 
 def sum_log_ratios(graph: Graph, coordinates: Array, forces: Forces) -> float:

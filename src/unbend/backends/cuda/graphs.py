@@ -124,7 +124,7 @@ def _merge(
             columns[place], data[place] = edge // k, weights[edge // k, edge % k]
 
 
-def label_pieces(graph: Graph) -> Array:
+def label_components(graph: Graph) -> Array:
     """In each round, every tree hooks onto the lowest root that it touches, and is flattened."""
     roots = cp.arange(graph.shape[0], dtype=np.int32)
     while True:

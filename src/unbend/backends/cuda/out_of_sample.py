@@ -15,7 +15,7 @@ from unbend.core.types import Array
 from unbend.formulas.forces import ONE, Forces, Parameters
 
 
-def densest_point(points: Array, neighbors: Array, weights: Array, forces: Forces) -> Array:
+def mean_shift(points: Array, neighbors: Array, weights: Array, forces: Forces) -> Array:
     require_within(neighbors, len(points))
     embedded = cp.empty((len(neighbors), points.shape[1]), np.float32)
     arrays = map(cp.ascontiguousarray, (points, neighbors, weights), ("f4", "i4", "f4"))
@@ -27,7 +27,7 @@ def densest_point(points: Array, neighbors: Array, weights: Array, forces: Force
 @cache
 def _shifter(similarity: Compiled, n_axes: int) -> Kernel:
     @Kernel
-    def climb(
+    def shift_to_mode(
         n_rows: int,
         points: Array,
         neighbors: Array,
@@ -64,4 +64,4 @@ def _shifter(similarity: Compiled, n_axes: int) -> Kernel:
             for axis in range(n_axes):
                 embedded[row, axis] = mode[axis]
 
-    return climb
+    return shift_to_mode

@@ -11,9 +11,9 @@ import numpy as np
 from numba import cuda
 
 from unbend.backends.cpu.bounds import require_same, require_within
-from unbend.backends.cpu.lanes import WIDTH
+from unbend.backends.cpu.candidates import _EMPTY, NO_ROW, unpack
 from unbend.backends.cpu.scan import Panels
-from unbend.backends.cpu.shortlist import _EMPTY, NO_ROW, unpack
+from unbend.backends.cpu.simd import WIDTH
 from unbend.backends.cuda.launch import Kernel
 from unbend.backends.cuda.vectors import clear
 from unbend.core.compiler import Compiled, formula
@@ -83,7 +83,7 @@ def scan_everything(term: Compiled, panels: Panels, queries: Array, k: int) -> t
 @cache
 def _scanner(term: Compiled) -> Kernel:
     @Kernel
-    def scan_cells(
+    def scan_lists(
         n_visits: int,
         values: Array,
         rows: Array,
@@ -111,7 +111,7 @@ def _scanner(term: Compiled) -> Kernel:
                         _replace_top(heaps, owner, heaps.shape[1], key)
                         farthest = heaps[owner, 0]
 
-    return scan_cells
+    return scan_lists
 
 
 @formula

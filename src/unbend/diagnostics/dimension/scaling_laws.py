@@ -6,7 +6,7 @@ Scales are chosen by counts, which have no unit.
 import numpy as np
 import pandas as pd
 
-from unbend.backends.cpu.tally import Tally
+from unbend.backends.cpu.histogram import Histogram
 from unbend.core.progress import steps
 from unbend.core.types import Array
 from unbend.diagnostics.dimension.cloud import Cloud
@@ -22,7 +22,7 @@ _UNRELIABLE = 2.5
 def correlation(cloud: Cloud) -> Dimension:
     """How the mean number of rows within a radius grows (Grassberger and Procaccia, 1983)."""
     cloud.require_all_pairs("correlation")
-    centres, tally = cloud.centres(_CENTRES), Tally()
+    centres, tally = cloud.centres(_CENTRES), Histogram()
 
     def work(block: slice) -> None:
         distances = cloud.distances.from_rows(centres[block])

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse
 from scipy.sparse.linalg import splu
 
-from unbend.backends.cpu.hops import N_SEARCHES, count_hops
+from unbend.backends.cpu.bfs import N_SEARCHES, count_hops
 from unbend.core.errors import InputError
 from unbend.core.tables import spread_sample
 from unbend.core.threads import for_blocks, serial_blas

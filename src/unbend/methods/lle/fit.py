@@ -15,7 +15,7 @@ from unbend.core.threads import for_blocks, serial_blas
 from unbend.core.types import Array, Neighbors, Table
 from unbend.core.validation import require_memory, require_rows
 from unbend.graph.choice_of_k import flattest_trial, share_explained
-from unbend.graph.components import assemble, connected_components_of, find_components
+from unbend.graph.components import assemble, find_components, split_components
 from unbend.layout.out_of_sample import keep_matches
 from unbend.methods.compat import scikit_learn
 from unbend.methods.lle.alignment import (
@@ -101,7 +101,7 @@ def _align(
     indices: Array,
     settings: LleSettings,
     rng: np.random.Generator,
-    components_of: Callable[[Any], list[Array]] = connected_components_of,
+    components_of: Callable[[Any], list[Array]] = split_components,
 ) -> tuple[Array, float]:
     """Each connected component gets a map of its own; together they would shrink to points."""
     n_axes = settings.n_components

@@ -9,13 +9,13 @@ from scipy.spatial.distance import cdist
 from unbend.backends import cuda_module
 from unbend.backends.cpu.all_pairs import as_panels, in_lanes, stress_sums
 from unbend.backends.cpu.bounds import require_same
-from unbend.backends.cpu.lanes import depth
 from unbend.backends.cpu.pair_lists import add_pair_forces, pair_distances
+from unbend.backends.cpu.simd import depth
 from unbend.core.compiler import Compiled
-from unbend.core.devices import uses_card
+from unbend.core.devices import uses_gpu
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array
-from unbend.formulas.misfits import of_distance, of_square
+from unbend.formulas.stress import sstress_terms, stress_terms
 
 _PLACEMENT_STEPS = 60
 _KNOTS = 1000
@@ -37,10 +37,10 @@ class MetricLoss:
 
 
 METRIC_LOSSES = {
-    "stress": MetricLoss(of_distance),
-    "sstress": MetricLoss(of_square, power=2),
-    "sammon": MetricLoss(of_distance, is_relative=True),
-    "nonmetric": MetricLoss(of_distance),  # by which NMDS is initialised, and places new rows
+    "stress": MetricLoss(stress_terms),
+    "sstress": MetricLoss(sstress_terms, power=2),
+    "sammon": MetricLoss(stress_terms, is_relative=True),
+    "nonmetric": MetricLoss(stress_terms),  # by which NMDS is initialised, and places new rows
 }
 
 
@@ -62,7 +62,7 @@ class MetricStress:
     """One fused pass over the pairs gives the loss and its gradient."""
 
     def __init__(self, loss: MetricLoss, targets: Array, weights: Array | None) -> None:
-        on_device = cuda_module("all_pairs").StressSums if uses_card() else _StressSums
+        on_device = cuda_module("all_pairs").StressSums if uses_gpu() else _StressSums
         self.sums = on_device(loss.misfit, targets, loss.weigh(targets, weights))
 
     def __call__(self, points: Array) -> tuple[float, Array]:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from unbend.backends.primitives import add_to_cells
-from unbend.core.devices import beside, is_on_card, rows_that_fit
+from unbend.backends.primitives import add_to_units
+from unbend.core.devices import beside, is_on_gpu, rows_that_fit
 from unbend.core.errors import InputError
-from unbend.core.tables import card_rows, dense_rows, rows_per_block
+from unbend.core.tables import dense_rows, gpu_rows, rows_per_block
 from unbend.core.types import Array, Table
 from unbend.methods.som.learner import Matches
 
@@ -46,8 +46,8 @@ class BmuStatistics:
 
 
 def _add_columns(X: Table, columns: Array, bmus: Array, totals: Array) -> None:
-    read = card_rows if is_on_card(X) else dense_rows
-    size = rows_that_fit(24 * X.shape[1] + 40) if is_on_card(X) else rows_per_block(X)
+    read = gpu_rows if is_on_gpu(X) else dense_rows
+    size = rows_that_fit(24 * X.shape[1] + 40) if is_on_gpu(X) else rows_per_block(X)
     for start in range(0, len(bmus), size):
         block = slice(start, start + size)
-        add_to_cells(read(X, block).take(beside(X, columns), 1), bmus[block], *totals)
+        add_to_units(read(X, block).take(beside(X, columns), 1), bmus[block], *totals)

@@ -4,11 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from unbend.backends.primitives import nearest_codes
+from unbend.backends.primitives import find_bmus
 from unbend.core.devices import to_host
 from unbend.core.tables import map_rows_on_device, spread_sample
 from unbend.core.types import Array, Table
-from unbend.core.validation import require_card_memory
+from unbend.core.validation import require_gpu_memory
 from unbend.formulas.metrics import squared
 from unbend.methods.som.learner import INIT_ROWS
 from unbend.methods.som.vectors import VectorLearner, without_missing
@@ -23,7 +23,7 @@ class GpuLearner(VectorLearner):
 
     @classmethod
     def of(cls, X: Table, units: Units | None = None) -> Self:
-        require_card_memory(X.shape[0] * (12 * X.shape[1] + 80), "A Kohonen map", "Fit a sample.")
+        require_gpu_memory(X.shape[0] * (12 * X.shape[1] + 80), "A Kohonen map", "Fit a sample.")
         units = units or Units.of(Units.sample_of(X))
         return cls(
             units, map_rows_on_device(lambda r: units.apply(without_missing(r)), X, np.float32)
@@ -46,7 +46,7 @@ class GpuLearner(VectorLearner):
         return to_host(bmus), to_host(distances)
 
     def _compete(self) -> tuple[Array, Array]:
-        bmus, _, raw = nearest_codes(squared, self.values, self.rows)
+        bmus, _, raw = find_bmus(squared, self.values, self.rows)
         return bmus, np.sqrt(raw.astype(np.float64)) * self.units.size
 
     def _filled(self, rows: Array | slice) -> Array:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from unbend.core.devices import uses_card
+from unbend.core.devices import uses_gpu
 from unbend.core.errors import InputError, notify
 from unbend.core.tables import dense_rows, map_rows, spread_sample
 from unbend.core.types import Array
@@ -57,7 +57,7 @@ def resume(
 
 
 def _learner_for(rows: Rows) -> Learner:
-    if uses_card():
+    if uses_gpu():
         return GpuLearner.of(rows.values)
     if isinstance(rows.metric, PartialEuclidean):
         _require_a_value_in_each_column(rows)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unbend.backends.cpu.winners import nearest_codes
+from unbend.backends.cpu.bmu import find_bmus
 from unbend.core.errors import InputError
 from unbend.core.progress import showing_nothing, steps
 from unbend.core.types import Array
@@ -32,7 +32,7 @@ def initialize_from_layout(learner: Learner, grid: Grid, layout: Array) -> None:
     cells = grid.rolled_up()
     widths = cells.std(axis=0).round(6)
     order = np.argsort(-widths, kind="stable")[: min(np.count_nonzero(widths), layout.shape[1])]
-    bmus, *_ = nearest_codes(
+    bmus, *_ = find_bmus(
         squared, _standardized(cells[:, order]), _standardized(layout[:, : len(order)])
     )
     _initialize_from_cells(learner, grid, bmus)

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from unbend.backends.cpu.kohonen import follow_rows
-from unbend.backends.primitives import add_to_cells, nearest_codes
-from unbend.core.devices import for_row_blocks, to_host, uses_card
+from unbend.backends.cpu.som import online_steps
+from unbend.backends.primitives import add_to_units, find_bmus
+from unbend.core.devices import for_row_blocks, to_host, uses_gpu
 from unbend.core.errors import InputError, spell
-from unbend.core.tables import card_rows, dense_rows, map_rows, rows_per_block, spread_sample
+from unbend.core.tables import dense_rows, gpu_rows, map_rows, rows_per_block, spread_sample
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory
@@ -36,22 +36,22 @@ class VectorCodebook(Codebook):
             block = slice(start, stop)
             rows = self.units.apply(dense_rows(X, block)).astype(np.float32)
             known = _share_known(rows)
-            *cells, raw = nearest_codes(squared, self.values, rows)
+            *cells, raw = find_bmus(squared, self.values, rows)
             if (gaps := known < 1).any():
-                *others, raw[gaps] = nearest_codes(squared_if_known, self.values, rows[gaps])
+                *others, raw[gaps] = find_bmus(squared_if_known, self.values, rows[gaps])
                 cells[0][gaps], cells[1][gaps] = others
             found.bmus[block], found.second_bmus[block] = np.where(known > 0, cells, -1)
             found.distances[block] = np.sqrt(raw / np.where(known, known, np.nan)) * self.units.size
 
-        def work_on_card(start: int, stop: int) -> None:
+        def work_on_gpu(start: int, stop: int) -> None:
             block = slice(start, stop)
-            rows = self.units.apply(without_missing(card_rows(X, block))).astype(np.float32)
-            *cells, raw = map(to_host, nearest_codes(squared, self.values, rows))
+            rows = self.units.apply(without_missing(gpu_rows(X, block))).astype(np.float32)
+            *cells, raw = map(to_host, find_bmus(squared, self.values, rows))
             found.bmus[block], found.second_bmus[block] = cells
             found.distances[block] = np.sqrt(raw, dtype=float) * self.units.size
 
         blocks = X.shape[0], rows_per_block(X), 32 * X.shape[1] + 80
-        for_row_blocks(uses_card(), work_on_card if uses_card() else work, *blocks)
+        for_row_blocks(uses_gpu(), work_on_gpu if uses_gpu() else work, *blocks)
         return found
 
     def distances(self) -> Array:
@@ -106,7 +106,7 @@ class VectorLearner(Learner):
         self.values = self._filled(rows)
 
     def compete(self) -> tuple[Array, Array]:
-        cells, _, raw = nearest_codes(self.term, self.values, self.rows)
+        cells, _, raw = find_bmus(self.term, self.values, self.rows)
         return cells, self._as_distances(raw, slice(None))
 
     def average(self, bmus: Array, weights: Array) -> None:
@@ -115,7 +115,7 @@ class VectorLearner(Learner):
     def sums_by_cell(self, bmus: Array) -> Array:
         """Of the values, and under them the numbers of values."""
         totals = np.zeros((2, *self.values.shape))
-        add_to_cells(self.rows, bmus, *totals)
+        add_to_units(self.rows, bmus, *totals)
         return totals
 
     def _move_to(self, sums_by_cell: Array, weights: Array) -> None:
@@ -126,7 +126,7 @@ class VectorLearner(Learner):
 
     def follow(self, rows: Array, neighborhood: Neighborhood, radii: Array, rates: Array) -> Array:
         reach = neighborhood.distances, neighborhood.is_hard
-        raw = follow_rows(self.values, self.rows, rows, *reach, radii, rates)
+        raw = online_steps(self.values, self.rows, rows, *reach, radii, rates)
         return self._as_distances(raw, rows)
 
     def codebook(self) -> VectorCodebook:

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from unbend.formulas.forces import Forces, umap_forces
 from unbend.core.constraints import Count, NotNegative, Positive, Range, Share
 from unbend.core.errors import InputError
 from unbend.core.types import Array, Neighbors
 from unbend.core.validation import as_init, require_memory
+from unbend.formulas.forces import Forces, umap_forces
 from unbend.graph.affinities import fuzzy_affinities
 from unbend.layout.initialization import Init, initialize, is_thin, typical_edge
 from unbend.layout.optimize import Density, fit_umap_curve, optimize_umap
@@ -183,7 +183,9 @@ def _anneal(
         density = Density(radii, settings.dens_lambda, settings.dens_frac)
     return unit * optimize_umap(
         *(graph, layout / unit, umap_forces(a, b), n_epochs, rng, begun),
-        heat=float(settings.learning_rate),
-        push=float(settings.repulsion_strength * settings.negative_sample_rate / _USUAL_SAMPLES),
+        learning_rate=float(settings.learning_rate),
+        repulsion_strength=float(
+            settings.repulsion_strength * settings.negative_sample_rate / _USUAL_SAMPLES
+        ),
         density=density,
     )

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbend.backends.cpu.lanes import WIDTH
+from unbend.backends.cpu.simd import WIDTH
 from unbend.core.compiler import formula, kernel
 from unbend.core.threads import for_shares
 from unbend.core.types import Array

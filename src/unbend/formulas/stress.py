@@ -16,12 +16,12 @@ _TINY = np.float32(1e-20)
 
 
 @formula
-def of_distance(sq_distance: Number, target: Number) -> tuple[Number, Number, Number]:
+def stress_terms(sq_distance: Number, target: Number) -> tuple[Number, Number, Number]:
     distance = math.sqrt(sq_distance + _TINY)
     return distance - target, ONE - target / distance, ONE
 
 
 @formula
-def of_square(sq_distance: Number, target: Number) -> tuple[Number, Number, Number]:
+def sstress_terms(sq_distance: Number, target: Number) -> tuple[Number, Number, Number]:
     residual = sq_distance - target * target
     return residual, TWO * residual, TWO * (abs(residual) + TWO * sq_distance)

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 
 from unbend.backends.cpu.bounds import require_same
-from unbend.backends.cpu.lane_memory import load, store
-from unbend.backends.cpu.lanes import N_SUMS, WIDTH, depth, zeros
 from unbend.backends.cpu.memory import aligned
+from unbend.backends.cpu.simd import N_SUMS, WIDTH, depth, zeros
+from unbend.backends.cpu.simd_memory import load, store
 from unbend.core.compiler import Compiled, formula, kernel
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Number
@@ -17,7 +17,7 @@ _ROWS = len(_STACK) * WIDTH
 _WORK_PER_BLOCK = 2**26
 
 
-def nearest_codes(term: Compiled, codebook: Array, rows: Array) -> tuple[Array, Array, Array]:
+def find_bmus(term: Compiled, codebook: Array, rows: Array) -> tuple[Array, Array, Array]:
     """The BMUs, the second BMUs, and the BMUs' sums of `term`. Ties go to the first unit."""
     require_same(codebook.shape[1], rows.shape[1])
     found = np.empty((3, len(rows) + _ROWS), np.float32)

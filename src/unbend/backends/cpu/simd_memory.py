@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from unbend.backends.cpu.lanes import FLOATS, WIDTH, Lanes, shuffle, splat, stack, unstack
+from unbend.backends.cpu.simd import FLOATS, WIDTH, Lanes, shuffle, splat, stack, unstack
 
 
 class Memory:

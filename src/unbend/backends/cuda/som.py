@@ -11,21 +11,21 @@ from unbend.core.devices import to_host
 from unbend.core.types import Array
 
 
-def nearest_codes(term: Compiled, codebook: Array, rows: Array) -> tuple[Array, Array, Array]:
+def find_bmus(term: Compiled, codebook: Array, rows: Array) -> tuple[Array, Array, Array]:
     one_list = cp.full(1, len(codebook), np.int64)
     panels = pack_panels(cp.asarray(codebook), cp.arange(len(codebook)), one_list)
     units, sums = scan_everything(term, panels, rows, min(2, len(codebook)))
     return units[:, 0].copy(), units[:, -1].copy(), sums[:, 0].copy()
 
 
-def add_to_cells(rows: Array, bmus: Array, sums: Array, counts: Array) -> None:
+def add_to_units(rows: Array, bmus: Array, sums: Array, counts: Array) -> None:
     """The totals are on the host. A row whose BMU is -1 does not count."""
     totals = cp.array(sums, np.float64, order="C")
     counts += to_host(_add(rows, cp.asarray(bmus), totals))[:, None]
     sums[:] = totals.get()
 
 
-def cell_means(rows: Array, bmus: Array) -> Array:
+def cluster_means(rows: Array, bmus: Array) -> Array:
     totals = cp.zeros((int(bmus.max()) + 1, rows.shape[1]), np.float64)
     counts = _add(rows, bmus, totals)
     filled = cp.flatnonzero(counts)

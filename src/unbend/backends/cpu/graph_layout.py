@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from unbend.backends.cpu.lanes import depth
 from unbend.backends.cpu.memory import aligned
-from unbend.backends.cpu.sliced_graph import SlicedGraph, slice_graph
+from unbend.backends.cpu.simd import depth
+from unbend.backends.cpu.sliced_ellpack import SlicedGraph, slice_graph
 from unbend.core.compiler import Compiled
 from unbend.core.threads import for_shares
 from unbend.core.types import Array

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from unbend.backends.cpu.graphs import edges_of
-from unbend.backends.cpu.lanes import first_lane
+from unbend.backends.cpu.simd import first_lane
 from unbend.core.compiler import kernel
 from unbend.core.types import Array
 

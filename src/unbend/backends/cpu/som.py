@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from unbend.backends.cpu.lane_memory import load, store
-from unbend.backends.cpu.lanes import WIDTH, depth, lanes_at_most, sum_depth, zeros
 from unbend.backends.cpu.memory import aligned
+from unbend.backends.cpu.simd import WIDTH, depth, lanes_at_most, sum_depth, zeros
+from unbend.backends.cpu.simd_memory import load, store
 from unbend.core.compiler import formula, kernel
 from unbend.core.threads import for_shares
 from unbend.core.types import Array, Number
@@ -17,14 +17,14 @@ _NEGLIGIBLE = np.float32(1e-8)  # float32 would round it away
 _FAR = 1e9
 
 
-def add_to_cells(rows: Array, bmus: Array, sums: Array, counts: Array) -> None:
+def add_to_units(rows: Array, bmus: Array, sums: Array, counts: Array) -> None:
     """Add each row's values, and ones for them, to its unit. Each unit's go in the rows' order."""
     least = len(sums) if rows.size < 2**16 else 1
-    for_shares(_add_to_cells, len(sums), least, rows, bmus.astype(np.int32), sums, counts)
+    for_shares(_add_to_units, len(sums), least, rows, bmus.astype(np.int32), sums, counts)
 
 
 @kernel
-def _add_to_cells(
+def _add_to_units(
     start: int, stop: int, rows: Array, bmus: Array, sums: Array, counts: Array
 ) -> None:
     for row in range(len(rows)):
@@ -36,7 +36,7 @@ def _add_to_cells(
                 counts[unit, feature] += 0.0 if is_missing else 1.0
 
 
-def follow_rows(
+def online_steps(
     codebook: Array,
     rows: Array,
     picks: Array,

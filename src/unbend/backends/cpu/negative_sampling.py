@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from unbend.backends.cpu.lane_memory import gather, load, repeat_point, scatter, store
-from unbend.backends.cpu.lanes import SINGLE, WIDTH, depth, rough_power, sum_depth, zeros
+from unbend.backends.cpu.graph_layout import GraphLayout, State
 from unbend.backends.cpu.memory import aligned
-from unbend.backends.cpu.moving_map import GraphLayout, State
+from unbend.backends.cpu.simd import SINGLE, WIDTH, depth, rough_power, sum_depth, zeros
+from unbend.backends.cpu.simd_memory import gather, load, repeat_point, scatter, store
 from unbend.core.compiler import Compiled, formula, kernel
 from unbend.core.devices import beside
 from unbend.core.types import Array, Number
@@ -60,7 +60,7 @@ class Sampling:
         self._move(*scales, self.points.take(drawn, axis=0), extra, is_rough)
 
 
-class SampledLayout(Sampling, GraphLayout):
+class NegativeSamplingLayout(Sampling, GraphLayout):
     def __init__(self, graph: Any, init: Array, forces: Forces) -> None:
         super().__init__(graph, init, forces)
         self.moments = aligned((self.n_slices, 2, len(self.axes), WIDTH))

@@ -4,7 +4,7 @@ import cupy as cp
 import numpy as np
 from numba import cuda
 
-from unbend.backends.cpu.hops import _ALL, N_SEARCHES
+from unbend.backends.cpu.bfs import _ALL, N_SEARCHES
 from unbend.backends.cuda.graphs import Graph
 from unbend.backends.cuda.launch import Kernel
 from unbend.core.types import Array

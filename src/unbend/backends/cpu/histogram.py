@@ -16,7 +16,7 @@ _FIRST, _END = np.array([2.0**-22, 2.0**14], np.float32).view(np.int32) >> _SPAR
 N_BINS = int(_END - _FIRST)
 
 
-class Tally:
+class Histogram:
     """Of values that are typically about 1. Any thread may add to it."""
 
     def __init__(self) -> None:

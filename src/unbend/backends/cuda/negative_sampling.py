@@ -6,8 +6,8 @@ import cupy as cp
 import numpy as np
 from numba import cuda
 
-from unbend.backends.cpu import sampled_layout as twin
-from unbend.backends.cpu.lanes import WIDTH
+from unbend.backends.cpu import negative_sampling as twin
+from unbend.backends.cpu.simd import WIDTH
 from unbend.backends.cuda.graph_layout import GraphLayout
 from unbend.backends.cuda.graphs import Graph
 from unbend.backends.cuda.launch import Kernel
@@ -29,7 +29,7 @@ _MAX_REPULSION = np.float32(twin._MAX_REPULSION)
 _MEAN_MEMORY, _SQUARE_MEMORY = np.float32(twin._MEAN_MEMORY), np.float32(twin._SQUARE_MEMORY)
 
 
-class SampledLayout(twin.Sampling, GraphLayout):
+class NegativeSamplingLayout(twin.Sampling, GraphLayout):
     def __init__(self, graph: Graph, init: Array, forces: Forces) -> None:
         super().__init__(graph, init, forces)
         self.moments = cp.zeros((2, *init.shape), np.float32)
@@ -42,7 +42,7 @@ class SampledLayout(twin.Sampling, GraphLayout):
 @cache
 def _stepper(attraction: Compiled, repulsion: Compiled, n_axes: int) -> Kernel:
     @Kernel
-    def step_umap(
+    def step_negative_sampling(
         n_rows: int,
         indptr: Array,
         indices: Array,
@@ -85,7 +85,7 @@ def _stepper(attraction: Compiled, repulsion: Compiled, n_axes: int) -> Kernel:
                 moments[0, row, axis], moments[1, row, axis] = mean, mean_square
                 moved[row, axis] = own[axis] + rate * adam_direction(mean, mean_square)
 
-    return step_umap
+    return step_negative_sampling
 
 
 @formula
