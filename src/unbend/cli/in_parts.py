@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import dask
 import numpy as np
 
 from unbend.cli import writing
@@ -26,7 +25,7 @@ from unbend.distributed.files.folder import Begun, MapFolder
 from unbend.distributed.files.projection import place_all
 from unbend.distributed.files.survey import Counts, learn, survey
 from unbend.distributed.fitting import fit_blocks
-from unbend.distributed.sampling import SIZE_SETTING, sample_size
+from unbend.distributed.sampling import sampling
 from unbend.io.inputs import Input
 from unbend.io.table import Table, split_headings
 from unbend.io.wording import counted
@@ -61,17 +60,16 @@ def map_in_parts(
         excluded = split_headings(of_columns.exclude or [], table.cells)
         return data, FittedColumns.of(data, list(data.roles.features), excluded)
 
-    with dask.config.set({SIZE_SETTING: cluster.sample}):
-        sample_size(0)  # refuses a bad one now
-        with _opened(run, source, cluster, folder, read) as (dataset, first, digests):
-            if (begun := folder.begun(digests)) is None:
-                begun = _fit(run, dataset, first, preparing, request.settings_for(first, run)[1])
-                folder.begin(digests, begun)
-            preparation, fitted = begun.model.split()
-            run.say(f"Method: {name_of(fitted.settings)}. {begun.how}")
-            if model:
-                writing.draft_model(run, preparation, fitted, model)
-            _place(run, dataset, begun, folder, with_novelty=False)
+    with sampling(cluster.sample), _opened(run, source, cluster, folder, read) as opened:
+        dataset, first, digests = opened
+        if (begun := folder.begun(digests)) is None:
+            begun = _fit(run, dataset, first, preparing, request.settings_for(first, run)[1])
+            folder.begin(digests, begun)
+        preparation, fitted = begun.model.split()
+        run.say(f"Method: {name_of(fitted.settings)}. {begun.how}")
+        if model:
+            writing.draft_model(run, preparation, fitted, model)
+        _place(run, dataset, begun, folder, with_novelty=False)
     writing.publish_drafts(run)
     if verdict := own_score(fitted):
         run.say(f"Faithfulness, on the fitted rows: {verdict}.")

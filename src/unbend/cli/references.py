@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -60,7 +60,7 @@ class Reference:
         stale = [
             k for k in ("id", "color") if k not in given and getattr(settings, k) not in present
         ]
-        settings = replace(settings, **dict.fromkeys(stale))
+        settings = replace(settings, **cast(Any, dict.fromkeys(stale)))
         return settings, settings.interpret(table, labels)
 
     def places_of(self, data: Input, observed: Observed) -> np.ndarray:

@@ -4,13 +4,14 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from typing import NoReturn
 
 import typer
 
+from unbend.core.compiler import on_first_compilation
 from unbend.core.errors import Message, UnbendWarning
 from unbend.core.progress import showing_progress
 from unbend.io.outputs import Outputs
@@ -32,8 +33,14 @@ class Run:
     def shows_progress(self) -> bool:
         return not self.quiet and sys.stderr.isatty()
 
-    def progress(self) -> AbstractContextManager[None]:
-        return showing_progress(self.shows_progress)
+    @contextmanager
+    def progress(self) -> Iterator[None]:
+        with showing_progress(self.shows_progress), on_first_compilation(self._mention_compiling):
+            yield
+
+    def _mention_compiling(self) -> None:
+        if self.shows_progress:
+            self.say("Compiling for this machine. Later runs reuse the result, and are faster.")
 
     def say(self, *parts: object) -> None:
         if not self.quiet:

@@ -29,7 +29,7 @@ def lazily(model: FittedMap, method: str, X: Any) -> Any:
     X, is_frame = in_whole_rows(X), hasattr(X, "columns")
     if method == "transform":
         is_single = all(dtype == np.float32 for dtype in (X.dtypes if is_frame else [X.dtype]))
-        empty = np.empty((0, model.embedding_.shape[1]), np.float32 if is_single else float)
+        empty: Array = np.empty((0, model.embedding_.shape[1]), np.float32 if is_single else float)
     else:
         empty = np.empty(0, np.intp if method == "predict" else float)
     work = partial(_answer, for_a_worker(model), method, empty)

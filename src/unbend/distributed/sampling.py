@@ -1,5 +1,7 @@
 """A sample that covers a table in blocks, rare groups included."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -12,15 +14,23 @@ from unbend.distributed.blocks import Blocks, rows_of
 from unbend.distributed.cover import PILOT_ROWS, Cover, quotas
 from unbend.metrics.base import Metric
 
-SIZE_SETTING = "unbend.sample-size"
+_SIZE_SETTING = "unbend.sample-size"
 _LEAST_ROWS = 100
 
 
 def sample_size(usual: int) -> int:
-    size = dask.config.get(SIZE_SETTING, None)
+    size = dask.config.get(_SIZE_SETTING, None)
     if size is not None and not (isinstance(size, int) and size >= _LEAST_ROWS):
         raise InputError(f"The fitted sample needs {_LEAST_ROWS} rows or more; got {size!r}.")
     return size or usual
+
+
+@contextmanager
+def sampling(size: int | None) -> Iterator[None]:
+    """Fit this many rows, where a method fits a sample. A bad number is refused at once."""
+    with dask.config.set({_SIZE_SETTING: size}):
+        sample_size(0)
+        yield
 
 
 def covering_sample(blocks: Blocks, size: int, metric: Metric, rng: np.random.Generator) -> Any:

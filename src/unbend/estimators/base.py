@@ -18,7 +18,6 @@ from unbend.methods.catalogue import method_of
 from unbend.methods.compat.translation import translate
 from unbend.methods.fitting import FittedMap, axis_names, fit_map
 from unbend.methods.refitting import fit_like
-from unbend.methods.settings import Settings
 
 Parameters = ParamSpec("Parameters")
 
@@ -28,15 +27,19 @@ def constructor(
 ) -> Callable[Concatenate[Any, Parameters], None]:
     """An `__init__` that takes these settings, and other libraries' words for them."""
     kind: Any = settings
+    names = ["self", *field_names(kind)]
+    own = signature(kind.__init__).parameters
+    public = Signature([own[name].replace(annotation=Parameter.empty) for name in names])
 
     def __init__(self: Any, /, *args: Any, **keywords: Any) -> None:
-        vars(self).update(vars(kind(*args, **translate(getattr(kind, "compat", {}), keywords))))
+        keywords = translate(getattr(kind, "compat", {}), keywords)
+        try:
+            public.bind(self, *args, **keywords)
+        except TypeError as error:
+            raise TypeError(f"{type(self).__name__}() {error}") from None
+        vars(self).update(vars(kind(*args, **keywords)))
 
-    own = map(signature(kind).parameters.__getitem__, field_names(kind))
-    plain = [parameter.replace(annotation=Parameter.empty) for parameter in own]
-    vars(__init__)["__signature__"] = Signature(
-        [Parameter("self", Parameter.POSITIONAL_OR_KEYWORD), *plain]
-    )
+    vars(__init__)["__signature__"] = public
     return __init__
 
 
@@ -47,7 +50,7 @@ class costly(property):
 class Embedder(TransformerMixin, BaseEstimator):
     """A subclass names its settings, and annotates the model's fields that it shows."""
 
-    _settings_type: ClassVar[type[Settings]]
+    _settings_type: ClassVar[Any]  # a subclass of `Settings`
     embedding_: Array
     n_features_in_: int
 
@@ -146,7 +149,7 @@ class Embedder(TransformerMixin, BaseEstimator):
 
         usual = self._settings_type()
         attributes, fitted = from_state(state, method_of(usual).estimator)
-        vars(self).update(vars(usual) | attributes)
+        self.__dict__.update(vars(usual) | attributes)
         if fitted:
             self._show(fitted)
 

@@ -21,8 +21,8 @@ from unbend.preprocess.preparation import Names, Preparation, PrepareSettings
 def prepare(frame: Any, *, transform: Names = None, **options: Any) -> "Preparer":
     """The fitted transformer that the command line would use on this frame.
 
-    It picks the features, transforms them, imputes missing values and scales them. New rows are matched
-    by column name, and get the fitted rows' means and scales.
+    It picks, transforms, imputes and scales the features. New rows are matched by column name,
+    and get the fitted rows' means and scales.
 
     Parameters
     ----------
@@ -137,7 +137,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         from unbend.persistence.pickles import from_state
 
         attributes, fitted = from_state(state, "Preparer")
-        vars(self).update(vars(PrepareSettings()) | attributes)
+        self.__dict__.update(vars(PrepareSettings()) | attributes)
         if fitted:
             self._show(fitted)
 

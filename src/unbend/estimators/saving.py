@@ -49,7 +49,7 @@ def save(model: Embedder | Pipeline, path: str | os.PathLike[str]) -> None:
         {k: v for k, v in step._other_attributes().items() if k not in step.get_params()}
         for step in steps
     ]
-    preparation = before[0]._fitted if before else None
+    preparation: Any = before[0]._fitted if before else None
     with whole_file(Path(path)) as file:
         write_model(
             SavedModel(last._fitted, preparation, list(named) if named else None, added), file

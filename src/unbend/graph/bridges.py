@@ -23,8 +23,8 @@ def bridge_components(graph: Any, components: list[Array], between: Between) -> 
         return graph
     if len(components) > MAX_COMPONENTS:
         raise InputError(
-            f"The neighbour graph falls into {len(components):,} pieces, and at most {MAX_COMPONENTS:,} "
-            "can be joined. Raise n_neighbors or radius."
+            f"The neighbour graph has {len(components):,} connected components, and at most "
+            f"{MAX_COMPONENTS:,} can be joined. Raise n_neighbors or radius."
         )
     share = _DELEGATES / graph.shape[0]
     delegates = [rows[spread_sample(len(rows), 1 + int(share * len(rows)))] for rows in components]

@@ -26,8 +26,8 @@ def find_components(graph: Any) -> list[Array]:
     components = split_components(graph)
     if len(components) > 1:
         notify(
-            f"The neighbour graph falls into {len(components):,} separate pieces. Each is mapped, but "
-            "the gaps between them say little about their real distances."
+            f"The neighbour graph has {len(components):,} connected components. Each is mapped, "
+            "but the gaps between them say little about their real distances."
         )
     return components
 

@@ -118,7 +118,7 @@ def _path_lengths(graph: Any) -> Array:
     if (n_connected := connected_components(graph, directed=False)[0]) > 1:
         gap = _GAP_BETWEEN_COMPONENTS * paths.max(where=np.isfinite(paths), initial=0) or 1.0
         notify(
-            f"The network falls into {n_connected:,} separate pieces. They were set {gap:.3g} apart, "
+            f"The network has {n_connected:,} connected components. They were set {gap:.3g} apart, "
             "farther than any two connected nodes; those gaps mean nothing."
         )
         np.minimum(paths, gap, out=paths)

@@ -19,8 +19,8 @@ from unbend.linalg.principal_axes import principal_layout, widen
 from unbend.neighbors.distinct import DistinctRows
 
 Init = Literal["geodesic", "spectral", "pca", "random"] | Array
-# From the graph, a layout of unit deviation and whether the graph is connected, to the size at which
-# the optimiser is best handed it. A long, thin shape that begins cramped buckles as it grows.
+# The factor for a layout of unit deviation, given the graph and whether that is connected.
+# A long, thin shape that begins cramped buckles as it grows, so its edges need room.
 Sizing = Callable[[Any, Array, bool], float]
 
 

@@ -114,7 +114,7 @@ def rough_axes(X: Table, n_axes: int) -> Axes:
 
 
 def _randomized_directions(centred: Array, n_axes: int) -> Array:
-    """The leading right singular vectors, by Halko, Martinsson and Tropp's randomized SVD (2011)."""
+    """The leading right singular vectors, by randomized SVD (Halko et al., 2011)."""
     is_wide = centred.shape[0] < centred.shape[1]
     tall = centred.T if is_wide else centred
     basis = np.random.RandomState(0).normal(size=(tall.shape[1], n_axes + _OVERSAMPLES))

@@ -50,6 +50,7 @@ BORROWED: dict[str, Callable[..., Metric]] = {
     **{name: partial(OfPresence, name) for name in _OF_PRESENCE},
     "sokalmichener": partial(OfPresence, "rogerstanimoto"),  # SciPy's two were one formula
 }
+_MAKERS: dict[str, Callable[..., Metric]] = {**METRICS, **BORROWED, "precomputed": Precomputed}
 
 
 def make_metric(choice: MetricChoice, params: Mapping[str, Any] | None = None) -> Metric:
@@ -83,4 +84,4 @@ def parameters_of(metric: MetricChoice) -> list[str]:
 def _maker(metric: MetricChoice) -> Callable[..., Metric] | None:
     if not isinstance(metric, str):
         return None
-    return {**METRICS, **BORROWED, "precomputed": Precomputed}.get(ALIASES.get(metric, metric))
+    return _MAKERS.get(ALIASES.get(metric, metric))

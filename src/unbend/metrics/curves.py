@@ -21,11 +21,11 @@ _SAMPLE_SIZE = 256  # curves from which a setting is learnt
 class Smoother:
     """Puts the columns in the order of their sample points, smooths rows and fills their gaps."""
 
-    def __init__(self, points: Sequence[float] | None, smoothing: float | str) -> None:
+    def __init__(self, smoothing: float | str, given_points: Sequence[float] | None = None) -> None:
         is_penalty = isinstance(smoothing, Real) and 0 <= float(smoothing) < np.inf
         if not is_penalty and smoothing != "gcv":
             raise InputError(f"smoothing must be 'gcv' or a number, 0 or more; got {smoothing!r}.")
-        self.given_points, self.smoothing = points, smoothing
+        self.given_points, self.smoothing = given_points, smoothing
 
     def learn(self, X: Table, column_names: list[Any] | None) -> None:
         points = _sample_points(self.given_points, column_names, X.shape[1])
@@ -55,7 +55,7 @@ class Curve(Minkowski):
         super().__init__(p)
         if derivative not in (0, 1, 2):
             raise InputError(f"derivative must be 0, 1 or 2; got {derivative!r}.")
-        self.derivative, self.smoother = int(derivative), Smoother(points, smoothing)
+        self.derivative, self.smoother = int(derivative), Smoother(smoothing, points)
 
     def check(self, X: Table) -> None:
         super().check(X)
@@ -88,7 +88,7 @@ class Epigraph(Metric):
     ) -> None:
         if c is not None and not (isinstance(c, Real) and 0 <= c < np.inf):
             raise InputError(f"c must be a number, 0 or more; got {c!r}.")
-        self.c, self.smoother = c, Smoother(points, smoothing)
+        self.c, self.smoother = c, Smoother(smoothing, points)
 
     def check(self, X: Table) -> None:
         require_known_values(X, LEAST_KNOTS, "epigraph")

@@ -9,7 +9,7 @@ from unbend.metrics.base import Metric
 
 
 class Precomputed(Metric):
-    """A row holds its distances to the fitted rows. NaN is unknown, as is what a sparse row lacks."""
+    """A row holds its distances to the fitted rows. NaN, or no sparse entry, is unknown."""
 
     takes_missing, takes_scaling, has_coordinates = True, False, False
 

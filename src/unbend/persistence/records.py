@@ -118,7 +118,7 @@ class Nested(Value):
 
     def dump(self, value: Any, parts: Mapping[str, "Part"]) -> Any:
         tag = next(tag for tag, part in parts.items() if part.kind is type(value))
-        record = {"part": tag}
+        record: dict[str, Any] = {"part": tag}
         for key, stored in parts[tag].fields.items():
             if isinstance(stored, Value):
                 own = getattr(value, stored.attribute or key)

@@ -36,9 +36,8 @@ class Counts:
         if n_empty := sum(self.n_rows) - sum(self.n_observed):
             notify(f"Left off the map {counted(n_empty, 'row')} with no value.")
         if self.n_gaps:
-            notify(
-                f"The features have {counted(self.n_gaps, 'missing value')}; see the column n_observed."
-            )
+            missing = counted(self.n_gaps, "missing value")
+            notify(f"The features have {missing}; see the column n_observed.")
 
 
 def survey(dataset: Dataset) -> tuple[Counts, pd.DataFrame]:

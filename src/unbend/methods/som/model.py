@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,11 +18,10 @@ from unbend.methods.model import Model
 from unbend.methods.som.bmu_statistics import BmuStatistics
 from unbend.methods.som.grid import Grid
 from unbend.methods.som.learner import SAMPLE_SIZE, Codebook, Learner
-from unbend.methods.som.relational import RelationalCodebook
 from unbend.methods.som.vectors import VectorCodebook
 from unbend.methods.som.ward import CellClasses, classify_cells
 from unbend.metrics.rows import Rows
-from unbend.neighbors.novelty import RowSample, novelty_reference, some_rows
+from unbend.neighbors.novelty import RowSample, Spacing, novelty_reference, some_rows
 
 Training = Callable[[Learner, Grid, np.random.Generator], Array]  # of a codebook in any order
 
@@ -53,6 +53,7 @@ class SomModel(Model):
             notify(f"{len(rows) - len(placed):,} rows have no value, and so no cell.")
         columns = np.arange(0 if rows.are_distances else rows.n_features)
         columns = np.delete(columns, rows.metric.nominal_columns)
+        reference: RowSample | Spacing
         if isinstance(prototypes, VectorCodebook):
             codebook = prototypes.in_original_units().astype(X.dtype)
             reference = RowSample(_imputed(some_rows(X), prototypes, codebook)[0], rows.metric)
@@ -62,15 +63,16 @@ class SomModel(Model):
             reference, sample_bmus = novelty_reference(rows), learner.compete()[0]
         return cls(
             *(_positions(grid, labels), reference, grid, prototypes, codebook, labels),
-            columns if rows.feature_names is None else rows.feature_names[columns],
-            *(learner.sample(SAMPLE_SIZE), sample_bmus, int(rng.integers(2**31))),
-            *_summary(BmuStatistics.of(matches, grid.adjacent, X, columns), errors[1:]),
+            variables=columns if rows.feature_names is None else rows.feature_names[columns],
+            sample=learner.sample(SAMPLE_SIZE),
+            sample_bmus=sample_bmus,
+            seed=int(rng.integers(2**31)),
+            **_summary(BmuStatistics.of(matches, grid.adjacent, X, columns), errors[1:]),
         )
 
     def with_statistics(self, statistics: BmuStatistics) -> "SomModel":
         """Those of a larger table, of which the fitted rows were a sample."""
-        counts, totals, error, history = _summary(statistics, self.history[:-1])
-        return replace(self, counts=counts, totals=totals, topographic_error=error, history=history)
+        return replace(self, **_summary(statistics, self.history[:-1]))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -125,14 +127,15 @@ class SomModel(Model):
             yield classify_cells(learner.codebook().distances(), counts, n_classes)[0][bmus]
 
 
-def _summary(statistics: BmuStatistics, earlier_errors: Array) -> tuple[Array, Array, float, Array]:
-    quantization, topographic = statistics.errors()
-    return (
-        statistics.counts,
-        statistics.totals,
-        topographic,
-        np.append(earlier_errors, quantization),
-    )
+def _summary(statistics: BmuStatistics, earlier_errors: Array) -> dict[str, Any]:
+    (quantization, topographic), counts = statistics.errors(), statistics.counts
+    history = np.append(earlier_errors, quantization)
+    return {
+        "counts": counts,
+        "totals": statistics.totals,
+        "topographic_error": topographic,
+        "history": history,
+    }
 
 
 def _positions(grid: Grid, bmus: Array) -> Array:
@@ -147,7 +150,7 @@ def _imputed(X: Table, prototypes: Codebook, codebook: Array) -> tuple[Table, Ar
     return np.where(np.isnan(rows), codebook[bmus], rows)[bmus >= 0], bmus >= 0
 
 
-def _weighted_means(prototypes: RelationalCodebook, rows: Rows) -> Array:
+def _weighted_means(prototypes: Any, rows: Rows) -> Array:
     """Of the rows that a relational map was trained on, over the values that they have."""
     if rows.are_distances:
         return prototypes.weights

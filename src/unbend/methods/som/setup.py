@@ -52,7 +52,7 @@ def resume(
     if isinstance(learner, RelationalLearner):
         bmus = bmus[spread_sample(len(rows), SAMPLE_SIZE)]
     elif len(learner) < len(rows):  # it left out those with no value
-        bmus = bmus[map_rows(lambda block: ~np.isnan(block).all(axis=1), rows.values, bool)]
+        bmus = bmus[map_rows(lambda block: (~np.isnan(block)).sum(axis=1), rows.values, bool)]
     return SomModel.of(rows, learner, grid, retrain(learner, grid, bmus), rng)
 
 
