@@ -16,7 +16,7 @@ from unbend.backends.cpu.simd import N_SUMS, TILE, WIDTH, depth, zeros
 from unbend.backends.cpu.simd_memory import load, store
 from unbend.core.compiler import kernel
 from unbend.core.threads import for_blocks, using_threads
-from unbend.formulas.forces import TSNE_FORCES, umap_forces
+from unbend.formulas.forces import TSNE_FORCES
 from unbend.formulas.metrics import squared
 from unbend.graph import affinities
 from unbend.layout import optimize
@@ -86,7 +86,7 @@ def umap_step(X):
     model, rng = unbend.UMAP().fit(X), np.random.default_rng(0)
     init = unbend.UMAP(n_epochs=0).fit_transform(X)
     layout = negative_sampling.NegativeSamplingLayout(
-        model.graph_, init, umap_forces(*model._curve())
+        model.graph_, init, model._fitted.model.forces
     )
     n_pairs = layout.graph.weights.size + len(X) * negative_sampling._N_NEGATIVES
     return per_second(n_pairs, at_the_end(layout, model.embedding_).step, 0.0, 1.0, rng)

@@ -17,7 +17,7 @@ from numpy.testing import assert_allclose
 from typer.testing import CliRunner
 
 from unbend.cli import app
-from unbend.distributed.files import pieces
+from unbend.distributed.files import chunks
 
 AXES = ["axis_1", "axis_2"]
 
@@ -98,7 +98,7 @@ def test_a_model_from_parts_projects_parts_as_it_does_one_file(plants, on):
 def test_large_files_are_cut_and_rows_without_names_are_numbered_throughout(
     plants, on, monkeypatch
 ):
-    monkeypatch.setattr(pieces, "MOST_VALUES", 200)
+    monkeypatch.setattr(chunks, "MOST_VALUES", 200)
     Path("slices").mkdir()
     frame = plants[["height", "age"]].fillna(1).assign(kind=pd.Categorical([1, 2, 3] * 200))
     frame[:350].to_parquet("slices/a.parquet", row_group_size=150)

@@ -55,7 +55,7 @@ def test_a_roll_with_every_row_twice_has_the_map_of_the_roll(make, recwarn):
     once, twice = make().fit(X), make().fit(X.repeat(2, axis=0))
     assert_array_equal(twice.embedding_[::2], twice.embedding_[1::2])
     assert neighbor_recall(X, twice.embedding_[::2]) > neighbor_recall(X, once.embedding_) - 0.03
-    assert not [notice for notice in recwarn if "pieces" in str(notice.message)]
+    assert not [notice for notice in recwarn if "connected components" in str(notice.message)]
 
 
 @pytest.mark.takes("neighbors", "metric")
@@ -131,8 +131,8 @@ def two_arcs():
     return np.column_stack([np.cos(turns), np.sin(turns), labels]) + 30 * labels[:, None], labels
 
 
-def assert_pieces_apart(model, X, labels):
-    with pytest.warns(UnbendWarning, match=f" {labels.max() + 1} separate pieces"):
+def assert_components_apart(model, X, labels):
+    with pytest.warns(UnbendWarning, match=f" {labels.max() + 1} connected components"):
         Y = model.fit_transform(X)
     assert label_agreement(Y, labels) > 0.99
     for label in np.unique(labels):
@@ -142,18 +142,18 @@ def assert_pieces_apart(model, X, labels):
 
 @pytest.mark.takes("neighbors")
 def test_far_groups_are_reported_and_do_not_overlap(make):
-    assert_pieces_apart(make(), *far_groups())
+    assert_components_apart(make(), *far_groups())
 
 
 @pytest.mark.takes("neighbors", "metric")
 def test_so_are_far_groups_that_come_as_distances(make):
     X, labels = far_groups()
-    assert_pieces_apart(make(metric="precomputed"), cdist(X, X), labels)
+    assert_components_apart(make(metric="precomputed"), cdist(X, X), labels)
 
 
 @pytest.mark.takes("neighbors")
 def test_so_are_two_distant_arcs(make):
-    assert_pieces_apart(make(), *two_arcs())
+    assert_components_apart(make(), *two_arcs())
 
 
 @methods_without("neighbors_wanted")

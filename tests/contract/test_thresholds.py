@@ -45,34 +45,34 @@ def features(model):
 
 MANHATTAN = {"metric": "manhattan"}
 ROWS = [
-    ("umap", "estimators.umap._MANY_ROWS", N, {}),
+    ("umap", "methods.umap.fit._MANY_ROWS", N, {}),
     ("umap", "backends.cpu.sliced_ellpack._ROWS_IN_CACHE", N, {}),
     ("umap", "backends.cpu.negative_sampling._MAX_SAMPLES", N // 16, {}),
-    ("umap", "metrics.encodings.MAX_FLAT_ROWS", N, {}),
+    ("umap", "neighbors.index_choice.MAX_FLAT_ROWS", N, {}),
     ("tsne", "backends.cpu.sliced_ellpack._ROWS_IN_CACHE", N, {}),
-    ("tsne", "metrics.encodings.MAX_FLAT_ROWS", N, {"perplexity": 6}),
-    ("tsne", "estimators.tsne._WIDE", 120, {}),
-    ("sne", "metrics.encodings.MAX_FLAT_ROWS", N, {"perplexity": 6, "max_iter": 50}),
-    ("cmds", "estimators.classical_mds._MAX_EXACT_ROWS", N, MANHATTAN),
+    ("tsne", "neighbors.index_choice.MAX_FLAT_ROWS", N, {"perplexity": 6}),
+    ("tsne", "methods.tsne._WIDE", 120, {}),
+    ("sne", "neighbors.index_choice.MAX_FLAT_ROWS", N, {"perplexity": 6, "max_iter": 50}),
+    ("cmds", "methods.classical_mds.MAX_EXACT_ROWS", N, MANHATTAN),
     ("cmds", "linalg.classical_scaling.MAX_FULL_SPECTRUM", N, MANHATTAN),
-    ("cmds", "estimators.classical_mds.MAX_FULL_SPECTRUM", 120, {}),
+    ("cmds", "methods.classical_mds.MAX_FULL_SPECTRUM", 120, {}),
     ("mds", "linalg.classical_scaling._MAX_DENSE", N, {"n_init": 1}),
     ("isomap", "linalg.classical_scaling._MAX_DENSE", N, {"n_neighbors": 10}),
-    ("isomap", "estimators.isomap._MAX_EXACT_ROWS", N, {"n_neighbors": 10}),
-    ("isomap", "estimators.neighbor_base.MAX_TRIAL_ROWS", N, {}),
+    ("isomap", "methods.isomap._MAX_EXACT_ROWS", N, {"n_neighbors": 10}),
+    ("isomap", "graph.choice_of_k.MAX_TRIAL_ROWS", N, {}),
     ("isomap", "graph.geodesics._MAX_SWEPT_ROWS", N, {"n_neighbors": 10, "n_landmarks": 50}),
     ("isomap", "graph.geodesics._ROWS_IN_CACHE", N, {"n_neighbors": 10, "n_landmarks": 50}),
-    ("isomap", "metrics.encodings.MAX_FLAT_ROWS", N, {"n_neighbors": 10}),
+    ("isomap", "neighbors.index_choice.MAX_FLAT_ROWS", N, {"n_neighbors": 10}),
     ("isomap", "graph.bridges._DELEGATES", N, {"n_neighbors": 2}),
-    ("lle", "estimators.lle._MAX_TRIAL_ROWS", N, {}),
+    ("lle", "methods.lle.fit.MAX_TRIAL_ROWS", N, {}),
     ("lle", "methods.lle.alignment._MAX_DENSE", N, {"n_neighbors": 12}),
     ("lle", "methods.lle.alignment._SMALL_FRONT", N, {"n_neighbors": 12}),
-    ("lle", "metrics.encodings.MAX_FLAT_ROWS", N, {"n_neighbors": 12}),
+    ("lle", "neighbors.index_choice.MAX_FLAT_ROWS", N, {"n_neighbors": 12}),
     ("hlle", "methods.lle.alignment._MAX_DENSE", N, {"n_neighbors": 12}),
-    ("som", "estimators.som._MANY_ROWS", N, {}),
-    ("som", "estimators.som_base.SAMPLE_SIZE", N, MANHATTAN),
+    ("som", "methods.som.fit._MANY_ROWS", N, {}),
+    ("som", "methods.som.setup.SAMPLE_SIZE methods.som.model.SAMPLE_SIZE", N, MANHATTAN),
     ("som", "methods.som.training._FEW_PER_CELL", N // 40, {"shape": (8, 5)}),
-    ("gsom", "estimators.growing_som.SAMPLE_SIZE", N, {"max_cells": 7}),
+    ("gsom", "methods.som.growing.SAMPLE_SIZE", N, {"max_cells": 7}),
 ]
 
 
@@ -80,7 +80,7 @@ ROWS = [
     ("method", "constant", "size", "params"), ROWS, ids=[f"{m}-{c}" for m, c, *_ in ROWS]
 )
 def test_a_map_is_as_good_on_both_sides(method, constant, size, params, on_both_sides, monkeypatch):
-    monkeypatch.setattr("unbend.estimators.classical_mds._LANDMARKS", N // 4)
+    monkeypatch.setattr("unbend.methods.classical_mds.LANDMARKS", N // 4)
     X = bent_sheet(N + 100, 120)
     under, over = on_both_sides(constant, size, lambda: METHODS[method].make(**params).fit(X[:N]))
     assert features(over) == features(under)
@@ -92,7 +92,7 @@ def test_a_map_is_as_good_on_both_sides(method, constant, size, params, on_both_
 
 @pytest.mark.parametrize("n_features", [383, 384])
 def test_the_search_is_as_good_with_a_shortlist_as_without(n_features, monkeypatch):
-    monkeypatch.setattr("unbend.metrics.encodings.MAX_FLAT_ROWS", 100)
+    monkeypatch.setattr("unbend.neighbors.index_choice.MAX_FLAT_ROWS", 100)
     X = bent_sheet(1000, n_features)
     assert overlap(nearest_neighbors(X, 10).indices, brute_neighbors(X, 10)[0]) > 0.96
 

@@ -118,7 +118,7 @@ def test_the_same_bytes_in_small_blocks(name, rows, launched, monkeypatch):
 @pytest.mark.parametrize("name", ["umap", "tsne", "pca", "som"])
 def test_a_table_on_the_card_stays_there(name, fake_gpu, monkeypatch):
     """Only the index that the model keeps, in panels, and samples of the rows come to the host."""
-    monkeypatch.setattr("unbend.methods.som.on_gpu.START_ROWS", 1000)
+    monkeypatch.setattr("unbend.methods.som.on_gpu.INIT_ROWS", 1000)
     X = to_gpu(make_blobs(5100, 7, random_state=0)[0])
     fake_gpu.uploads.clear()
     quick = {"umap": {"n_epochs": 2}, "tsne": {"max_iter": 2, "perplexity": 5}}
@@ -162,7 +162,7 @@ def test_a_shortlist_of_wide_rows_becomes_an_exact_search():
     rng = np.random.default_rng(0)
     X = rng.standard_normal((500, 5)) @ rng.standard_normal((5, 400))
     model = make("umap", "cpu", n_epochs=5).fit(X)
-    assert isinstance(model._familiar.searcher.index, wide.ShortlistIndex)
+    assert isinstance(model._fitted.model.reference.searcher.index, wide.ShortlistIndex)
     assert_array_equal(model.set_params(device="cuda").transform(X[:30]), model.embedding_[:30])
 
 

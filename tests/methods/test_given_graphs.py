@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from tests.measures import label_agreement, placed_agreement
 from unbend import TSNE, UMAP, nearest_neighbors
 
-pytestmark = pytest.mark.filterwarnings("ignore:The neighbour graph falls")
+pytestmark = pytest.mark.filterwarnings("ignore:The neighbour graph has")
 
 
 def lists_of(X, k):

@@ -71,7 +71,7 @@ def test_two_arcs_are_bridged_at_their_nearest_ends(n_rows):
     turn = np.linspace(0, 2, n_rows // 2)
     arc = np.column_stack([np.cos(turn), np.sin(turn)])
     X = np.vstack([arc, arc + np.array([9, -9])])
-    with pytest.warns(UnbendWarning, match="2 separate pieces. They were bridged"):
+    with pytest.warns(UnbendWarning, match="2 connected components. They were bridged"):
         model = Isomap(5).fit(X)
     across = model.graph_[: len(arc), len(arc) :]
     assert_allclose(across.data, [cdist(X[: len(arc)], X[len(arc) :]).min()], rtol=1e-6)

@@ -12,7 +12,7 @@ from tests.measures import brute_neighbors, label_agreement, neighbor_recall
 from unbend import TSNE, UMAP, UnbendWarning
 from unbend.layout.optimize import fit_umap_curve
 
-pytestmark = pytest.mark.filterwarnings("ignore:The neighbour graph falls")
+pytestmark = pytest.mark.filterwarnings("ignore:The neighbour graph has")
 both = pytest.mark.parametrize("method", [UMAP, TSNE])
 
 

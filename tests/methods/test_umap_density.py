@@ -14,7 +14,7 @@ from unbend.backends.cpu.negative_sampling import NegativeSamplingLayout
 from unbend.formulas.forces import umap_forces
 from unbend.graph.affinities import fuzzy_affinities
 
-pytestmark = pytest.mark.filterwarnings("ignore:The neighbour graph falls")
+pytestmark = pytest.mark.filterwarnings("ignore:The neighbour graph has")
 
 GROUPS = np.arange(300) % 3
 X = np.random.default_rng(0).normal(size=(300, 4)) * 3.0 ** GROUPS[:, None] + 40 * np.eye(4)[GROUPS]

@@ -17,7 +17,7 @@ from unbend.graph.affinities import fuzzy_affinities
 from unbend.methods.umap.supervision import supervise
 from unbend.methods.umap.targets import read_targets
 
-pytestmark = pytest.mark.filterwarnings("ignore:The neighbour graph falls")
+pytestmark = pytest.mark.filterwarnings("ignore:The neighbour graph has")
 
 # Groups that overlap, so that the labels tell something new.
 X, LABELS = make_blobs(300, 5, centers=3, center_box=(-1.5, 1.5), random_state=1)

@@ -17,8 +17,8 @@ from sklearn.pipeline import make_pipeline
 
 import unbend
 from unbend.methods.catalogue import METHODS
-from unbend.metrics.catalogue import METRICS
-from unbend.persistence.archive import VERSION
+from unbend.metrics.catalogue import BORROWED, METRICS
+from unbend.persistence import VERSION
 
 FOLDER = Path(__file__).parent
 
@@ -83,14 +83,21 @@ MIXED = (
 LIKES = pd.DataFrame(np.floor(2 / (1 + cdist(rows(9), rows(9)) ** 2) * 2), *[list("abcdefghi")] * 2)
 EDGES = pd.DataFrame({"source": list("abcdeax"), "target": list("bcdeacb"), "weight": range(1, 8)})
 COUNTS = np.floor(20 * (rows(13) % 0.2))
-FEW = {"spaces__MAX_FLAT_ROWS": 1}
+FEW = {"index_choice__MAX_FLAT_ROWS": 1}
 
 CASES = {
     **{name: plain(method.make) for name, method in METHODS.items()},
     **{f"metric-{m}": plain(lambda m=m: unbend.ClassicalMDS(metric=m), COUNTS) for m in METRICS},
+    **{
+        f"metric-{m}": plain(
+            lambda m=m: unbend.Isomap(4, metric=m), COUNTS[:, :2] if m == "haversine" else COUNTS
+        )
+        for m in BORROWED
+    },
+    "gsom-line": plain(lambda: unbend.GrowingSOM(max_dims=1)),
     "tree": plain(umap(), rows(60), **FEW),
     "cells": plain(umap(metric="manhattan"), rows(460, 5), **FEW),
-    "shortlist": plain(umap(), rows(60, 6), **FEW, wide___MIN_FEATURES=5, wide___AXES=4),
+    "shortlist": plain(umap(), rows(60, 6), **FEW, shortlist___MIN_FEATURES=5, shortlist___AXES=4),
     "sparse": plain(
         umap(metric="cosine"), scipy.sparse.csr_array(np.pad(rows(29), [(0, 0), (9, 300)]))
     ),

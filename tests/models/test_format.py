@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 
 import unbend
 from tests.models.cases import CASES, FOLDER
-from unbend.persistence.archive import VERSION
-from unbend.persistence.schema import TYPES
+from unbend.persistence import VERSION
+from unbend.persistence.schema import PARTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
 
@@ -25,12 +25,12 @@ def fitted(name):
 
 
 def layout(path):
-    """Each type in the file, with each attribute of its state."""
+    """Each tag in the file, with each of its keys."""
     found = set()
 
     def note(node):
-        if "type" in node and "state" in node:
-            found.update((node["type"], name) for name in ["", *node["state"]])
+        if "part" in node:
+            found.update((node["part"], key) for key in node)
         return node
 
     with ZipFile(path) as archive:
@@ -49,7 +49,7 @@ def test_a_saved_model_still_gives_its_answers(path):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_no_attribute_has_changed_without_a_new_format_version(name, tmp_path):
+def test_no_key_has_changed_without_a_new_format_version(name, tmp_path):
     model, new = fitted(name)
     unbend.save(model, tmp_path / "model")
     assert layout(tmp_path / "model") == layout(CURRENT / f"{name}.unbend")
@@ -58,5 +58,8 @@ def test_no_attribute_has_changed_without_a_new_format_version(name, tmp_path):
     )
 
 
-def test_the_saved_models_hold_every_type():
-    assert {kind for path in CURRENT.glob("*.unbend") for kind, _ in layout(path)} == set(TYPES)
+def test_the_saved_models_hold_every_part():
+    assert {kind for path in CURRENT.glob("*.unbend") for kind, _ in layout(path)} == {
+        "file",
+        *PARTS,
+    }

@@ -120,9 +120,12 @@ def test_a_metric_gets_its_arguments(theirs, scipys, blobs):
 def test_a_and_b_stand_in_for_min_dist_and_spread(blobs):
     X, _ = blobs
     fitted = UMAP(min_dist=1, spread=4).fit(X)
-    curve = {"a": fitted._a, "b": fitted._b}
+    curve = {"a": fitted._fitted.a_, "b": fitted._fitted.b_}
     assert spacing(X, **curve) == pytest.approx(spacing(X, min_dist=1, spread=4), rel=0.1)
-    assert_allclose(UMAP(**curve, n_epochs=0).fit(X)._curve(), fitted._curve())
+    assert_allclose(
+        UMAP(**curve, n_epochs=0).fit(X)._fitted.model.forces.parameters,
+        fitted._fitted.model.forces.parameters,
+    )
 
 
 def test_the_push_grows_with_either_of_its_keywords(blobs):

@@ -10,9 +10,9 @@ from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 
 from tests.measures import brute_neighbors, overlap
 from unbend import UMAP, UnbendWarning, nearest_neighbors
-from unbend.metrics.encodings import MAX_FLAT_ROWS
 from unbend.neighbors import cells
 from unbend.neighbors.duplicates import equal_rows
+from unbend.neighbors.index_choice import MAX_FLAT_ROWS
 
 SCIPY_NAMES = {"manhattan": "cityblock"}
 METRICS = ["euclidean", "manhattan", "cosine", "correlation"]
@@ -89,7 +89,7 @@ def test_two_levels_of_cells_reach_the_recall_too(monkeypatch):
 def test_wide_rows_are_shortlisted_where_a_few_axes_tell_them_apart(noise, kind):
     X = sheet(9000, 6, 400) + noise * np.random.default_rng(1).normal(size=(9000, 400))
     model = UMAP(n_epochs=0).fit(X)
-    assert type(model._familiar.searcher.index).__name__ == kind
+    assert type(model._fitted.model.reference.searcher.index).__name__ == kind
     assert_array_equal(model.transform(X[:7]), model.embedding_[:7])
     assert true_recall(X, nearest_neighbors(X, 10)) > 0.96
 

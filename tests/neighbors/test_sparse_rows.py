@@ -87,7 +87,7 @@ def test_copies_share_a_place_and_threads_change_no_byte():
     assert_array_equal(unbend.UMAP(metric="hellinger", n_jobs=3).fit_transform(X), Y)
 
 
-def test_isomap_bridges_pieces_as_it_does_when_dense():
+def test_isomap_bridges_components_as_it_does_when_dense():
     X = scipy.sparse.block_diag([np.c_[np.full(20, 50), 1.1 ** np.arange(20)]] * 2, "csr")
     X.resize(40, 300)
     sparse, dense = (unbend.Isomap(3).fit(rows).graph_.toarray() for rows in (X, X.toarray()))

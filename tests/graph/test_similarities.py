@@ -54,9 +54,9 @@ def test_an_edge_list_agrees_with_networkx(reference, expected):
     assert_allclose(row_sums, expected["lesmis"]["inverse_weight_paths"]["row_sums"])
 
 
-def test_pieces_are_set_apart_and_reported():
+def test_components_are_set_apart_and_reported():
     edges = pd.DataFrame({"source": list("abx"), "target": list("bcy")})
-    with pytest.warns(UnbendWarning, match="2 separate pieces"):
+    with pytest.warns(UnbendWarning, match="2 connected components"):
         paths = from_similarity(edges)
     assert (paths.a.c, paths.a.y) == (2, 3)
 
