@@ -1,13 +1,18 @@
 """What only a real process shows: imports, signals and pipes."""
 
+import os
+import pty
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 import unbend
+from unbend.datasets import regions
+from unbend.methods.catalogue import METHODS
 
 LIST_IMPORTS = """
 import atexit, sys
@@ -71,3 +76,34 @@ def test_a_closed_pipe_is_quiet(plants):
         process.stdout.close()
         assert process.stderr.read() == ""
     assert process.returncode == 0
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_map_and_its_model_need_no_scikit_learn(method, tmp_path):
+    script = (
+        "import sys; from unbend.cli import app\n"
+        "for command in sys.argv[1:]: app(command.split(), standalone_mode=False)\n"
+        "assert 'sklearn' not in sys.modules"
+    )
+    regions().to_csv(tmp_path / "in.csv")
+    commands = f"map in.csv -m {method} -o a.csv --model m --classes 2", "project m in.csv -o b.csv"
+    subprocess.run([sys.executable, "-c", script, *commands], cwd=tmp_path, check=True)
+    assert len((tmp_path / "b.csv").read_text().splitlines()) == 52
+
+
+def test_only_a_first_run_on_a_terminal_says_that_it_compiles(tmp_path):
+    def on_a_terminal():
+        ours, theirs = pty.openpty()
+        command = [sys.executable, "-m", "unbend", "map", "example:regions", "-m", "pca"]
+        cache = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=theirs, env=cache)
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError), os.fdopen(ours, "rb", 0) as terminal:  # it is raised at the end
+            while chunk := terminal.read(4096):
+                shown += chunk
+        assert process.wait() == 0
+        return shown
+
+    assert on_a_terminal().count(b"Compiling for this machine") == 1
+    assert b"Compiling" not in on_a_terminal()

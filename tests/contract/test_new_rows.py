@@ -92,7 +92,7 @@ def test_turning_changes_no_distance_and_is_undone(blobs):
     ("old", "new", "cause"),
     [
         (unbend.PCA(3), unbend.UMAP(), "has 3 axes"),
-        (unbend.PCA(), unbend.SOM(), "only another Kohonen map"),
+        (unbend.PCA(), unbend.SOM(), "follow only another one"),
         (unbend.SOM((4, 4)), unbend.SOM((5, 4)), "same topology and shape"),
     ],
 )

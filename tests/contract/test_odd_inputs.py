@@ -260,19 +260,19 @@ def test_one_outlier_leaves_the_other_rows_their_map(make, blobs, far):
 @pytest.mark.takes("neighbors", "metric")
 def test_features_distances_and_a_sparse_graph_give_one_graph(make, monkeypatch):
     X, _ = swiss_roll(200)
-    graphs, search = [], DistinctRows.neighbors_on_device
+    graphs, search = [], DistinctRows.search
 
     def recording(*args, **kwargs):
         graphs.append(search(*args, **kwargs))
         return graphs[-1]
 
-    monkeypatch.setattr(DistinctRows, "neighbors_on_device", recording)
+    monkeypatch.setattr(DistinctRows, "search", recording)
     quick(make()).fit(X)
     quick(make(metric="precomputed")).fit(cdist(X, X))
     quick(make(metric="precomputed")).fit(kneighbors_graph(X, 90, mode="distance"))
-    indices, distances = brute_neighbors(X, graphs[0].indices.shape[1])
+    indices, distances = brute_neighbors(X, graphs[0].neighbors.indices.shape[1])
     assert len(graphs) == 3
-    for graph in graphs:
+    for graph, _ in graphs:
         assert_array_equal(graph.indices, indices)
         assert_allclose(graph.distances, distances, rtol=1e-5)
 

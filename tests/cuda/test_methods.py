@@ -12,7 +12,7 @@ from sklearn.datasets import make_blobs, make_swiss_roll
 import unbend
 from unbend.core.devices import to_gpu
 from unbend.methods.catalogue import METHODS
-from unbend.neighbors import cells, spaces, wide
+from unbend.neighbors import ivf, shortlist, spaces
 
 pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
 
@@ -41,10 +41,10 @@ def rows():
 
 @pytest.fixture
 def with_cells(monkeypatch):
-    """Small tables get the search of large ones, with its two levels of cells."""
+    """Small tables get the search of large ones, with its two levels of ivf."""
     monkeypatch.setattr(spaces, "MAX_FLAT_ROWS", 100)
-    monkeypatch.setattr(cells, "_MAX_FLAT_CENTRES", 20)
-    monkeypatch.setattr(cells, "_CENTRES_PER_CELL", 2)
+    monkeypatch.setattr(ivf, "_MAX_FLAT_CENTRES", 20)
+    monkeypatch.setattr(ivf, "_CENTRES_PER_CELL", 2)
 
 
 def share_found(true, found):
@@ -162,7 +162,7 @@ def test_a_shortlist_of_wide_rows_becomes_an_exact_search():
     rng = np.random.default_rng(0)
     X = rng.standard_normal((500, 5)) @ rng.standard_normal((5, 400))
     model = make("umap", "cpu", n_epochs=5).fit(X)
-    assert isinstance(model._fitted.model.reference.searcher.index, wide.ShortlistIndex)
+    assert isinstance(model._fitted.model.reference.searcher.index, shortlist.ShortlistIndex)
     assert_array_equal(model.set_params(device="cuda").transform(X[:30]), model.embedding_[:30])
 
 

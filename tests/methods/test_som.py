@@ -27,7 +27,7 @@ def rows_with_gaps(share, n_rows=150):
 def started(X, n_cells):
     learner = VectorLearner.of(X)
     learner.initialize_at(np.arange(n_cells))
-    return learner, learner.codes().in_original_units()
+    return learner, learner.codebook().in_original_units()
 
 
 def standardized(frame):
@@ -46,7 +46,7 @@ def test_online_steps_follow_the_rule(is_hard, gaps):
         gaussian = np.exp(-(grid.distances[winner] ** 2) / (2 * radius**2))
         pull = grid.steps[winner] <= radius if is_hard else gaussian
         codes += rate * pull[:, None] * np.nan_to_num(row - codes)
-    assert_allclose(learner.codes().in_original_units(), codes, atol=1e-3)
+    assert_allclose(learner.codebook().in_original_units(), codes, atol=1e-3)
 
 
 @pytest.mark.parametrize("gaps", [0, 0.2])
@@ -59,7 +59,7 @@ def test_a_batch_epoch_takes_weighted_means_of_the_known_values(gaps):
     learner.average(winners, Neighborhood(grid).weights(1.5))
     h = np.exp(-(grid.distances[:, winners] ** 2) / 4.5)
     means = h @ np.nan_to_num(X) / (h @ ~np.isnan(X))
-    assert_allclose(learner.codes().in_original_units(), means, rtol=1e-5)
+    assert_allclose(learner.codebook().in_original_units(), means, rtol=1e-5)
 
 
 def test_the_classic_start_is_distinct_rows():
@@ -277,7 +277,7 @@ def test_training_pulls_the_cells_that_the_figure_takes_for_neighbours(shape, la
     for cell in range(len(grid)):
         learner, codes = started(X, len(grid))
         learner.follow(np.array([cell]), Neighborhood(grid, True), np.ones(1), np.ones(1))
-        pulled.append((learner.codes().in_original_units() != codes).any(axis=1))
+        pulled.append((learner.codebook().in_original_units() != codes).any(axis=1))
     assert_array_equal(pulled, np.isclose(grid.distances, 1))
     assert grid.adjacent[np.array(pulled)].all()
     shades = plot.som_distances(model, ax=Figure().subplots()).collections[0].get_array()

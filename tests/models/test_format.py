@@ -1,7 +1,11 @@
 """A file that any release saved opens whole."""
 
+import io
 import json
+import math
+import pickle
 from functools import cache
+from unittest.mock import patch
 from zipfile import ZipFile
 
 import numpy as np
@@ -11,6 +15,7 @@ from numpy.testing import assert_allclose
 import unbend
 from tests.models.cases import CASES, FOLDER
 from unbend.persistence import VERSION
+from unbend.persistence.archive import read_archive, write_archive
 from unbend.persistence.schema import PARTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
@@ -63,3 +68,35 @@ def test_the_saved_models_hold_every_part():
         "file",
         *PARTS,
     }
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_pickle_names_no_module_that_could_move(name):
+    asked = set()
+
+    class Watching(pickle.Unpickler):
+        def find_class(self, module, name):
+            asked.add((module, name))
+            return super().find_class(module, name)
+
+    model, new = fitted(name)
+    again = Watching(io.BytesIO(pickle.dumps(model))).load()
+    assert {pair for pair in asked if pair[0].startswith("unbend")} == {("unbend", "_blank")}
+    assert again.transform(new).tobytes() == model.transform(new).tobytes()
+
+
+def test_a_pickle_of_a_later_format_is_refused():
+    state = fitted("pca")[0].__getstate__() | {"unbend_format": VERSION + 1}
+    with pytest.raises(ValueError, match=f"version {VERSION + 1}. Upgrade"):
+        unbend.PCA().__setstate__(state)
+
+
+def test_a_growing_map_of_one_axis_opens_from_format_1(tmp_path):
+    _, tree, arrays = read_archive(FOLDER / "version_1" / "gsom.unbend")
+    grid = tree["state"]["grid_"]["arguments"]
+    n_cells = math.prod(grid["shape"]["tuple"])
+    grid["shape"] = {"tuple": [n_cells]}
+    arrays[tree["state"]["embedding_"]["array"]] = np.zeros((24, 1))
+    with patch("unbend.persistence.archive.VERSION", 1), (tmp_path / "line").open("wb") as file:
+        write_archive(file, tree, arrays)
+    assert unbend.load(tmp_path / "line").shape_ == (n_cells,)

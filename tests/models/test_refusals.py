@@ -1,6 +1,7 @@
 import io
 import json
 import pickle
+from unittest.mock import patch
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -15,7 +16,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import unbend
-from tests.models.cases import FOLDER, rows
+from tests.models.cases import CASES, FOLDER, rows
+from unbend.estimators.base import Embedder
+from unbend.persistence import VERSION
 from unbend.persistence.archive import read_archive, write_archive
 from unbend.persistence.values import Encoder, decode
 
@@ -43,9 +46,15 @@ def repacked(edit=lambda manifest: None, **members):
     return file.getvalue()
 
 
-def forged(tree, arrays=()):
-    write_archive(file := io.BytesIO(), tree, list(arrays))
+def forged(tree, arrays=(), version=1):
+    with patch("unbend.persistence.archive.VERSION", version):
+        write_archive(file := io.BytesIO(), tree, list(arrays))
     return file.getvalue()
+
+
+def with_attribute(name):
+    _, tree, arrays = read_archive(GOOD)
+    return forged(tree | {"state": tree["state"] | {name: 1}}, arrays)
 
 
 def npz():
@@ -67,7 +76,8 @@ def npz():
         (repacked(**{"model.json": "[" * 5000}), "damaged"),
         (forged({"type": "os.system", "arguments": {"command": "true"}, "state": {}}), "no part"),
         (forged({"function": "eval"}), "damaged"),
-        (forged({"type": "PCA", "state": {"transform": 1}}), "no place for 'transform'"),
+        (forged({"fields": {"part": "os.system"}}, version=2), "no part"),
+        (with_attribute("transform"), "no place for 'transform'"),
         (forged({"type": "PCA", "arguments": {}, "state": {}}), "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -111,7 +121,7 @@ def test_a_changed_byte_is_refused_or_changes_nothing(load, place, mask):
 )
 def test_arrays_that_do_not_fit_together_never_reach_a_kernel(load, name):
     """Each array in turn is cut short, or made to point far away."""
-    tree, sound = read_archive(GOOD.with_stem(name))
+    _, tree, sound = read_archive(GOOD.with_stem(name))
     new, n_refused = rows(40, load(forged(tree, sound)).n_features_in_), 0
     for number, array in enumerate(sound):
         for spoiled in array[:1], array[..., :1], array + 10**8 * (array.dtype.kind == "i"):
@@ -120,6 +130,44 @@ def test_arrays_that_do_not_fit_together_never_reach_a_kernel(load, name):
             except (ValueError, IndexError) as error:
                 n_refused += "do not fit together" in str(error)
     assert n_refused
+
+
+def parts_of(node):
+    if isinstance(node, dict | list):
+        yield from [node] if isinstance(node, dict) and "part" in node else []
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from parts_of(child)
+
+
+def spoiled_values(key, value):
+    if isinstance(value, np.ndarray | float | dict):
+        yield "text"
+    if isinstance(value, np.ndarray) and key not in OF_ANY_LENGTH and value.size > 1:
+        yield value[0] if key == "embedding" or len(value) == 1 else value[:-1]
+    if key in ROW_NUMBERS and isinstance(value, np.ndarray):
+        yield value + 10**6
+
+
+OF_ANY_LENGTH = {"usual", "spectrum", "residual_variance", "history", "rows", "directions"}
+ROW_NUMBERS = {"distinct", "list_of", "labels", "sample_bmus", "order", "columns"}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_an_incomplete_or_inconsistent_state_is_refused_at_load(name):
+    state = unbend.load(FOLDER / f"version_{VERSION}" / f"{name}.unbend")
+    for step in getattr(state, "named_steps", {"": state}).values():
+        sound = step.__getstate__()
+        for part in parts_of(sound["fitted"]):
+            for key, value in list(part.items()):
+                del part[key]
+                with pytest.raises(ValueError, match=r"lacks|no part"):
+                    type(step)().__setstate__(sound)
+                for spoiled in spoiled_values(key, value) if isinstance(step, Embedder) else ():
+                    part[key] = spoiled
+                    with pytest.raises(ValueError, match="damaged"):
+                        type(step)().__setstate__(sound)
+                part[key] = value
+        type(step)().__setstate__(sound)
 
 
 plain_values = st.recursive(
@@ -145,7 +193,7 @@ plain_values = st.recursive(
 def test_any_plain_value_comes_back_with_its_type(tmp_path_factory, value):
     encoder, path = Encoder(), tmp_path_factory.getbasetemp() / "value"
     path.write_bytes(forged(encoder.encode(value, "x"), encoder.arrays))
-    assert repr(decode(*read_archive(path))) == repr(value)
+    assert repr(decode(*read_archive(path)[1:])) == repr(value)
 
 
 def street_distance(a, b):

@@ -10,7 +10,7 @@ from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 
 from tests.measures import brute_neighbors, overlap
 from unbend import UMAP, UnbendWarning, nearest_neighbors
-from unbend.neighbors import cells
+from unbend.neighbors import ivf
 from unbend.neighbors.duplicates import equal_rows
 from unbend.neighbors.index_choice import MAX_FLAT_ROWS
 
@@ -79,8 +79,8 @@ def test_approximate_search_reaches_and_knows_its_recall(metric):
 
 
 def test_two_levels_of_cells_reach_the_recall_too(monkeypatch):
-    monkeypatch.setattr(cells, "_MAX_FLAT_CENTRES", 40)
-    monkeypatch.setattr(cells, "_CENTRES_PER_CELL", 4)
+    monkeypatch.setattr(ivf, "_MAX_FLAT_CENTRES", 40)
+    monkeypatch.setattr(ivf, "_CENTRES_PER_CELL", 4)
     X = sheet(20_000, 8)
     assert true_recall(X, nearest_neighbors(X, 15)) > 0.96
 
@@ -102,8 +102,8 @@ def test_noise_is_searched_exactly():
 
 
 def test_a_search_that_stops_short_says_so(monkeypatch):
-    monkeypatch.setattr(cells, "_MAX_ROWS_READ", 1000)
-    monkeypatch.setattr(cells, "_MAX_PAIRS", 0)
+    monkeypatch.setattr(ivf, "_MAX_ROWS_READ", 1000)
+    monkeypatch.setattr(ivf, "_MAX_PAIRS", 0)
     X = np.random.default_rng(0).normal(size=(10_000, 50))
     with pytest.warns(UnbendWarning, match="limit of 1,000 comparisons"):
         found = nearest_neighbors(X, 10)

@@ -158,6 +158,7 @@ class GrowingSOM(KohonenMap):
 
     Examples
     --------
+    >>> import numpy as np
     >>> strip = np.random.default_rng(0).random((2000, 2)) * [4, 1]
     >>> len(GrowingSOM().fit(strip).shape_)
     2

@@ -36,8 +36,9 @@ class Scope:
         return self.aliases.get(name) or (self.path + name if name.startswith("_") else name)
 
     def bind(self, name: str, value: Any, key: str) -> None:
-        if (before := self.known.setdefault(self.full_name(name), value)) != value:
-            self.refuse(key, f"has {value} {name.lstrip('_')}, and other parts have {before}")
+        before = int(name) if name.isdigit() else self.known.setdefault(self.full_name(name), value)
+        if before != value:
+            self.refuse(key, f"has the size {value} for {name!r}, where {before} is needed")
 
     def refuse(self, key: str, fault: str) -> None:
         raise Inconsistent(f"the parts do not fit together: {self.path}.{key} {fault}")

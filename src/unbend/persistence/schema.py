@@ -207,7 +207,10 @@ SEARCH_PARTS = {
     ),
 }
 
-_MODEL = {"embedding": floats("rows axes"), "reference": Nested(RowSample | Spacing)}
+_MODEL = {
+    "embedding": floats("rows axes"),
+    "reference": Nested(RowSample | Spacing, {"distinct": "features"}),
+}
 _SEARCHED = {**_MODEL, "reference": Nested(Spacing), "distinct": integers("distinct", "rows")}
 _GRAPH, _PER_ROW, _PER_AXIS = sparse("rows rows").optional(), floats("rows"), floats("axes")
 MODEL_PARTS = {
@@ -292,7 +295,7 @@ MODEL_PARTS = {
         unit=NUMBER,
         points=floats("rows axes"),
         loss=TEXT,
-        link=floats("_two _knots").optional(),
+        link=floats("2 _knots").optional(),
         n_iter=COUNT,
         stress=NUMBER,
         stress_per_row=_PER_ROW,
@@ -310,7 +313,7 @@ MODEL_PARTS = {
         sample_bmus=integers("sampled", "cells"),
         seed=COUNT,
         counts=integers("cells"),
-        totals=floats("_two cells _variables", may_be_empty=True),
+        totals=floats("2 cells _variables", may_be_empty=True),
         topographic_error=NUMBER,
         history=floats("_epochs"),
     ),
