@@ -5,7 +5,7 @@ GPU := .venv-gpu/bin
 CUDA ?= 12
 SITE := -c 'import site; print(site.getsitepackages()[0])'
 
-.PHONY: demo gallery test test-oldest test-ptx test-gpu lint bench profile bench-kernels bench-cluster bench-gpu
+.PHONY: demo gallery test test-all test-oldest test-ptx test-gpu lint bench profile bench-kernels bench-cluster bench-gpu
 
 demo: .venv/ready
 	mkdir -p build
@@ -15,15 +15,20 @@ demo: .venv/ready
 gallery: .venv/ready
 	$(BIN)/python -m gallery
 
-test: .venv/ready .venv-anndata/ready
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+PYTEST := pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+test: .venv/ready
+	$(BIN)/$(PYTEST) -m 'not slow'
+
+test-all: test .venv-anndata/ready
+	$(BIN)/$(PYTEST) -m slow
 	NUMBA_ENABLE_CUDASIM=1 $(BIN)/pytest tests/cuda
 	.venv-anndata/bin/pytest tests/io tests/peers/test_switching_page.py
 
 # With the oldest version of each library that pyproject.toml allows.
 # scikit-learn 1.6 needs the variable to import its checks beside anndata.
 test-oldest: .venv-oldest/ready
-	SCIPY_ARRAY_API=1 .venv-oldest/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	SCIPY_ARRAY_API=1 .venv-oldest/bin/$(PYTEST)
 
 # Without a GPU: compiles every kernel for one, and checks calls against CuPy's signatures.
 test-ptx: .venv-ptx/ready

@@ -12,7 +12,7 @@ from sklearn.datasets import make_blobs, make_swiss_roll
 import unbend
 from unbend.core.devices import to_gpu
 from unbend.methods.catalogue import METHODS
-from unbend.neighbors import ivf, shortlist, spaces
+from unbend.neighbors import index_choice, ivf, shortlist
 
 pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
 
@@ -40,9 +40,9 @@ def rows():
 
 
 @pytest.fixture
-def with_cells(monkeypatch):
-    """Small tables get the search of large ones, with its two levels of ivf."""
-    monkeypatch.setattr(spaces, "MAX_FLAT_ROWS", 100)
+def with_ivf(monkeypatch):
+    """Small tables get the search of large ones, with its two levels of IVF lists."""
+    monkeypatch.setattr(index_choice, "MAX_FLAT_ROWS", 100)
     monkeypatch.setattr(ivf, "_MAX_FLAT_CENTRES", 20)
     monkeypatch.setattr(ivf, "_CENTRES_PER_CELL", 2)
 
@@ -135,17 +135,17 @@ def test_the_exact_search_is_the_cpu_s(rows, metric):
 
 
 @pytest.mark.parametrize(("n_features", "least"), [(12, 0.95), (3, 0.999)])
-def test_the_search_by_cells_finds_what_it_says(n_features, least, request):
+def test_the_ivf_search_finds_what_it_says(n_features, least, request):
     X = make_blobs(8000, n_features, centers=10, random_state=0)[0]
     true = unbend.nearest_neighbors(X, 10)
-    request.getfixturevalue("with_cells")
+    request.getfixturevalue("with_ivf")
     found = unbend.nearest_neighbors(X, 10, device="cuda")
     share = share_found(true.indices, found.indices)
     assert share > least and share > found.recall - 0.02
     assert n_features == 3 or found.recall < 1
 
 
-@pytest.mark.usefixtures("with_cells")
+@pytest.mark.usefixtures("with_ivf")
 @pytest.mark.parametrize(("fitted_on", "placed_on"), [("cuda", "cpu"), ("cpu", "cuda")])
 @pytest.mark.parametrize("n_features", [3, 8])  # on the CPU, a tree and cells
 def test_a_large_index_changes_device(fitted_on, placed_on, n_features, tmp_path):
@@ -157,7 +157,7 @@ def test_a_large_index_changes_device(fitted_on, placed_on, n_features, tmp_path
         assert_allclose(moved.set_params(device=placed_on).transform(X[:100]), placed, atol=0.02)
 
 
-@pytest.mark.usefixtures("with_cells")
+@pytest.mark.usefixtures("with_ivf")
 def test_a_shortlist_of_wide_rows_becomes_an_exact_search():
     rng = np.random.default_rng(0)
     X = rng.standard_normal((500, 5)) @ rng.standard_normal((5, 400))
