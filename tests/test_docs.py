@@ -101,30 +101,61 @@ def apply_diff(package, diff):
     header, *lines = diff.splitlines()
     path = package / header.removeprefix(" # ")
     source = path.read_text(encoding="utf-8").splitlines()
-    for above, added in zip(lines[::2], lines[1::2], strict=True):
-        source.insert(source.index(above[1:]) + 1, added[1:])
+    for line in lines:
+        if line[0] == " ":
+            above = source.index(line[1:])
+        else:
+            source.insert(above := above + 1, line[1:])
     path.write_text("\n".join(source), encoding="utf-8")
 
 
-def test_a_method_a_metric_and_a_format_can_be_added_as_described(users_files, tmp_path):
+@pytest.fixture
+def run_extended(tmp_path):
+    """Runs a script on a copy of the package that has all of the page's additions."""
     package = Path(shutil.copytree(Path(unbend.__file__).parent, tmp_path / "src" / "unbend"))
-    for module in blocks(EXTENDING, "python"):
-        (package / module.split()[1]).write_text(module, encoding="utf-8")
+    for block in blocks(EXTENDING, "python"):
+        if named := re.match(r"# (\S+\.py)", block):
+            with (package / named[1]).open("a", encoding="utf-8") as module:
+                module.write(block)
     for diff in blocks(EXTENDING, "diff"):
         apply_diff(package, diff)
-    # One process for all commands, as each would spend seconds on its imports.
-    script = f"""from unbend.cli import app
-for arguments in {command_lines(EXTENDING)}:
-    assert not app(arguments, standalone_mode=False)"""
     environment = os.environ | {"PYTHONPATH": str(package.parent)}
-    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+    return lambda code: subprocess.run([sys.executable, "-c", code], env=environment, check=True)
 
-    fitted, again, by_metric, by_format = (
+
+def test_a_method_a_metric_and_a_format_can_be_added_as_described(users_files, run_extended):
+    # One process for all commands, as each would spend seconds on its imports.
+    run_extended(f"""from unbend.cli import app
+for arguments in {command_lines(EXTENDING)}:
+    assert not app(arguments, standalone_mode=False)
+
+import pickle, unbend
+X = unbend.datasets.regions()
+model = unbend.RandomAxes(3).fit(X)
+unbend.save(model, "three.unbend")
+for again in unbend.load("three.unbend"), pickle.loads(pickle.dumps(model)):
+    assert again.components_.shape == (3, X.shape[1])
+    assert (again.transform(X) == model.embedding_).all()""")
+
+    fitted, again, by_metric, by_metric_again, by_format = (
         pd.read_csv(f"{name}.csv")[["axis_1", "axis_2"]].dropna()
-        for name in ["random", "again", "lorentzian", "penguins-map"]
+        for name in ["random", "again", "lorentzian", "lorentzian-again", "penguins-map"]
     )
     pd.testing.assert_frame_equal(again, fitted)
+    pd.testing.assert_frame_equal(by_metric_again, by_metric)
     assert [len(fitted), len(by_metric), len(by_format)] == [51, 51, 60]
+
+
+def test_a_force_can_be_added_as_described(run_extended):
+    (script,) = (block for block in blocks(EXTENDING, "python") if not block.startswith("#"))
+    run_extended(script + "assert unbend.score(X, Y).trustworthiness > 0.98")
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_source_files_that_a_page_names_exist(page):
+    named = re.findall(r"`([\w/]+/\w+\.py)`", prose(page))
+    folders = ROOT, Path(unbend.__file__).parent
+    assert [name for name in named if not any((top / name).exists() for top in folders)] == []
 
 
 def listed_calls():

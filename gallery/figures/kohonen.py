@@ -1,4 +1,4 @@
-"""A Kohonen map of the US states, with its classes and its variables."""
+"""A self-organizing map (SOM) of the US states, with its classes and component planes."""
 
 from matplotlib.figure import Figure
 
