@@ -44,7 +44,7 @@ def with_ivf(monkeypatch):
     """Small tables get the search of large ones, with its two levels of IVF lists."""
     monkeypatch.setattr(index_choice, "MAX_FLAT_ROWS", 100)
     monkeypatch.setattr(ivf, "_MAX_FLAT_CENTRES", 20)
-    monkeypatch.setattr(ivf, "_CENTRES_PER_CELL", 2)
+    monkeypatch.setattr(ivf, "_CENTRES_PER_LIST", 2)
 
 
 def share_found(true, found):

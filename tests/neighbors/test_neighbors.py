@@ -49,7 +49,7 @@ def test_copies_are_exactly_the_equal_rows(X):
     X = X[:, :2].astype(np.float32)
     duplicates = equal_rows(X)
     assert_array_equal(duplicates.distinct, np.sort(np.unique(X, axis=0, return_index=True)[1]))
-    assert_array_equal(X[duplicates.distinct][duplicates.kind], X)
+    assert_array_equal(X[duplicates.distinct][duplicates.inverse], X)
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -80,7 +80,7 @@ def test_approximate_search_reaches_and_knows_its_recall(metric):
 
 def test_two_levels_of_cells_reach_the_recall_too(monkeypatch):
     monkeypatch.setattr(ivf, "_MAX_FLAT_CENTRES", 40)
-    monkeypatch.setattr(ivf, "_CENTRES_PER_CELL", 4)
+    monkeypatch.setattr(ivf, "_CENTRES_PER_LIST", 4)
     X = sheet(20_000, 8)
     assert true_recall(X, nearest_neighbors(X, 15)) > 0.96
 

@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Number = Any  # a float32, or lanes of them
+Number = Any  # a float32, or SIMD lanes of them
 Table = Any  # a 2-D float array or a SciPy CSR matrix
 Move = Callable[[Any], Any]  # takes an array to a device
 

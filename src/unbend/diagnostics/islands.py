@@ -44,4 +44,4 @@ def find_islands(X: Any, metric: MetricChoice, rng: np.random.Generator) -> Arra
     if np.sum(sizes >= _LEAST_ROWS) < 2:
         return None
     islands = largest_first(islands)
-    return np.where(islands < np.sum(sizes > 1), islands, -1)[rows.duplicates.kind]
+    return np.where(islands < np.sum(sizes > 1), islands, -1)[rows.duplicates.inverse]

@@ -71,8 +71,8 @@ def _calibrate(
 
     def work(start: int, stop: int) -> None:
         # Measured against the row's own farthest neighbour, so that units cannot overflow.
-        gaps = _relative(distances[start:stop]) ** power
-        weights[start:stop] = decaying_weights(_relative(_past(gaps, n_sure)), target, by_entropy)
+        powers = _relative(distances[start:stop]) ** power
+        weights[start:stop] = decaying_weights(_relative(_past(powers, n_sure)), target, by_entropy)
 
     for_row_blocks(is_on_gpu(distances), work, len(weights), 1 + 2**17 // k, 40 * k)
     return weights

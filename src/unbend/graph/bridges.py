@@ -1,4 +1,4 @@
-"""Joining a graph's pieces by short edges, so that every row has a path to every other."""
+"""Joining a graph's connected components by short edges."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ _MAX_SCANNED = 20_000
 
 
 def bridge_components(graph: Any, components: list[Array], between: Between) -> Any:
-    """Add the minimum spanning tree among the pieces: exactly up to 1,500 rows, nearly beyond."""
+    """Add the minimum spanning tree of the components: exactly up to 1,500 rows, nearly beyond."""
     if len(components) == 1:
         return graph
     if len(components) > MAX_COMPONENTS:
@@ -55,7 +55,7 @@ def _among_components(components: list[Array], between: Between, longest_edge: f
         distances = np.zeros((len(rows), len(rows)))
         distances[is_minor], distances[np.ix_(~is_minor, is_minor)] = outward, inward
         return distances
-    # Where no distance is known, a gap as wide as the widest known one keeps the pieces apart.
+    # Where no distance is known, a gap as wide as the widest known one keeps components apart.
     distances = between(rows, rows)
     unknown = 2 * max(np.fmax.reduce(distances, axis=None, initial=0), longest_edge) or 1
     return np.nan_to_num(distances, nan=unknown)
@@ -64,7 +64,7 @@ def _among_components(components: list[Array], between: Between, longest_edge: f
 def _shorten(
     bridge: tuple[int, int, float], near_component: Array, far_component: Array, between: Between
 ) -> tuple[int, int, float]:
-    """Move each end in turn to the row of its piece that is nearest to the other end."""
+    """Move each end in turn to the row of its component that is nearest to the other end."""
     near, far, length = bridge
     for component in (near_component, far_component) * 2:
         candidates = component[spread_sample(len(component), _MAX_SCANNED)]

@@ -27,14 +27,14 @@ class Trial:
     k: int
     n_connected: int
     residual_variance: float
-    paths: Array  # from each row to the landmarks
+    paths: Array  # geodesic distances from each row to the landmarks
     coordinates: Array
     rows: DistinctRows  # those that it was tried on
     neighbors: Neighbors  # theirs, up to the largest k
 
 
 def trials_of(rows: DistinctRows, n_axes: int, rng: np.random.Generator) -> Iterator[Trial]:
-    """From the largest k down, until the graph is in too many pieces to bridge."""
+    """From the largest k down, until there are too many connected components to bridge."""
     neighbors = rows.neighbors(min(len(rows) - 1, CANDIDATES[-1]), rng, least=CANDIDATES[0])
     (n_rows, most), between = neighbors.indices.shape, rows.between()
     landmarks = rng.choice(n_rows, min(n_rows, max(_LANDMARKS, 3 * n_axes)), replace=False)
@@ -56,7 +56,7 @@ def flattest_trial(rows: DistinctRows, n_axes: int, rng: np.random.Generator) ->
 
 
 def flattest(trials: Iterable[Trial]) -> Trial:
-    """Of the first trials, which leave the fewest pieces, the one whose paths best fit flat axes.
+    """Of the trials with the fewest components, the one whose geodesics best fit flat axes.
 
     A short circuit across a fold bends the graph, and so shows as residual variance.
     """

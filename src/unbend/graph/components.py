@@ -1,4 +1,4 @@
-"""A graph's connected pieces: finding them, and laying their maps out side by side."""
+"""A graph's connected components: finding them, and laying their maps out side by side."""
 
 from typing import Any
 
@@ -15,14 +15,14 @@ _MAX_PACKED = 2000  # the work is quadratic; the smallest of more stay where the
 
 
 def split_components(graph: Any) -> list[Array]:
-    """The rows of each connected piece."""
+    """The rows of each connected component."""
     roots = to_host(label_components(graph))
     order = np.argsort(roots, kind="stable")
     return np.split(order, 1 + np.flatnonzero(np.diff(roots[order])))
 
 
 def find_components(graph: Any) -> list[Array]:
-    """`split_pieces`, for a method that maps each on its own. More than one is reported."""
+    """`split_components`, for a method that maps each on its own. More than one is reported."""
     components = split_components(graph)
     if len(components) > 1:
         notify(
@@ -35,7 +35,7 @@ def find_components(graph: Any) -> list[Array]:
 def assemble(
     layouts: list[Array], components: list[Array], points: Array | None, rng: np.random.Generator
 ) -> Array:
-    """Turn and place the pieces as PCA sees them, then part those that overlap."""
+    """Align each component with the rows' PCA by Procrustes, then part those that overlap."""
     if len(components) == 1:
         return layouts[0]
     shape = (sum(map(len, components)), layouts[0].shape[1])

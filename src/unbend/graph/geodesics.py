@@ -1,4 +1,4 @@
-"""Distances along a neighbour graph."""
+"""Geodesic distances: the lengths of the shortest paths along a neighbour graph."""
 
 from typing import Any
 
@@ -6,9 +6,9 @@ import numpy as np
 import scipy.sparse
 
 from unbend.backends.cpu.dijkstra import PathFinder
-from unbend.backends.cpu.graphs import label_components
 from unbend.backends.cpu.kd_tree import spatial_order
 from unbend.backends.cpu.simd import WIDTH
+from unbend.backends.primitives import label_components
 from unbend.core.errors import InputError
 from unbend.core.progress import task
 from unbend.core.tables import map_rows, spread_sample
@@ -35,7 +35,7 @@ def length_graph(neighbors: Neighbors, radius: float = np.inf) -> Any:
 
 
 def paths_from(graph: Any, sources: Array) -> Array:
-    """Lengths of shape (n_rows, n_sources), in a connected graph."""
+    """Geodesic distances of shape (n_rows, n_sources), in a connected graph."""
     n_rows = graph.shape[0]
     place = np.arange(n_rows, dtype=np.int32)
     if n_rows > _ROWS_IN_CACHE:  # renumber the rows, so that linked ones are near in memory
@@ -46,7 +46,7 @@ def paths_from(graph: Any, sources: Array) -> Array:
     finder, lengths = PathFinder(graph), np.empty((n_rows, len(sources)), np.float32)
     is_swept = n_rows <= _MAX_SWEPT_ROWS
 
-    with task("Following paths", len(sources)) as advance:
+    with task("Computing geodesics", len(sources)) as advance:
 
         def work(start: int, stop: int) -> None:
             some = place[sources[start:stop]]
@@ -61,12 +61,12 @@ def paths_from(graph: Any, sources: Array) -> Array:
 
 
 def all_paths(graph: Any) -> Array:
-    """The square matrix of path lengths in a connected graph."""
+    """The square matrix of geodesic distances in a connected graph."""
     n_rows = graph.shape[0]
     finder, order = PathFinder(graph), _nearby_order(graph)
     lengths = np.empty((n_rows, n_rows), np.float32)
 
-    with task("Following paths", n_rows) as advance:
+    with task("Computing geodesics", n_rows) as advance:
 
         def work(start: int, stop: int) -> None:
             lengths[order[start:stop]] = finder.from_near_ones(order[start:stop])
@@ -108,7 +108,7 @@ def fill_unknown(distances: Array, k: int = 64) -> Array:
 def scale_geodesics(
     paths: Array, landmarks: Array | None, n_axes: int, n_rough: int = 0
 ) -> tuple[Scaling, Array]:
-    """Classical scaling of path lengths to the landmarks (None for all rows), and the map."""
+    """Classical scaling of geodesics to the landmarks (None for all rows), and the map."""
     if landmarks is None:
         scaling = classical_scaling(paths, n_axes, n_rough=n_rough)
         return scaling, scaling.coordinates
@@ -120,13 +120,13 @@ def scale_geodesics(
 def residual_variances(
     paths: Array, landmarks: Array | None, coordinates: Array, n_pairs: int = 2**19
 ) -> Array:
-    """1 - r^2 between path lengths and distances on the map, for its first 1, 2, ... axes.
+    """1 - r^2 between geodesic distances and those on the map, for its first 1, 2, ... axes.
 
     Exact up to `n_pairs` pairs, and from that many beyond.
     """
     landmarks = np.arange(len(paths)) if landmarks is None else landmarks
     rows = spread_sample(len(paths), n_pairs // len(landmarks) + 1)
-    require_memory(44 * len(rows) * len(landmarks), "Comparing paths", "Use fewer landmarks.")
+    require_memory(44 * len(rows) * len(landmarks), "Comparing geodesics", "Use fewer landmarks.")
     apart = rows[:, None] != landmarks
     lengths = paths[rows][apart].astype(np.float64)
     lengths -= lengths.mean()

@@ -100,7 +100,9 @@ def distances_from_new(new: Links, sources: Array, fitted: Links, rule: LengthRu
     changes. Where `fitted` has no link, only the direct ones count.
     """
     n_fitted, lengths = fitted.shape[0], rule.lengths(new)
-    require_memory(20 * len(sources) * new.shape[0], "Placing these rows", "Place fewer at once.")
+    require_memory(
+        20 * len(sources) * new.shape[0], "Out-of-sample embedding", "Place fewer rows at once."
+    )
     old = rule.lengths(fitted)
     ends = np.r_[new.row, fitted.row, fitted.col], np.r_[new.col, fitted.col, fitted.row]
     graph = scipy.sparse.csr_matrix((np.r_[lengths, old, old], ends), new.shape)

@@ -72,8 +72,8 @@ def agreement(ours: Array, theirs: Array) -> float:
 
 def _shared_rows(ours: Array, theirs: Array, n_classes: int) -> Array:
     shape = n_classes, theirs.max() + 1
-    cells = np.ravel_multi_index((ours, theirs), shape)
-    return np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
+    pairs = np.ravel_multi_index((ours, theirs), shape)
+    return np.bincount(pairs, minlength=np.prod(shape)).reshape(shape)
 
 
 def cut(tree: Array, n_classes: int) -> Array:

@@ -18,7 +18,7 @@ def from_similarity(
     """Turn similarities, or counts of interactions, into dissimilarities.
 
     The two directions of a pair are averaged into S. Pairs without a value are joined by shortest
-    paths, and separate pieces of a network are set 1.5 longest paths apart, with a notice.
+    paths, and a network's connected components are set 1.5 longest paths apart, with a notice.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""Where a layout begins. The optimiser mends details, but it keeps the start's tears and folds."""
+"""Initialisation. The optimiser mends a layout's details, but keeps its tears and folds."""
 
 import warnings
 from collections.abc import Callable
@@ -77,12 +77,12 @@ def initial_from_places(places: Array, graph: Any, rng: np.random.Generator) -> 
     """Rows with no place, which are NaN, start at the mean of their neighbours that have one."""
     graph = to_host(graph)
     known: Any = np.isfinite(places).all(axis=1)
-    start = np.where(known[:, None], places, 0.0)
+    layout = np.where(known[:, None], places, 0.0)
     while (reached := ~known & ((weights := graph @ known) > 0)).any():
-        start[reached] = graph[reached] @ start / weights[reached, None]
+        layout[reached] = graph[reached] @ layout / weights[reached, None]
         known |= reached
     # Rows that were placed on one spot would feel no force to part.
-    return start + 1e-3 * (start.std() or 1) * rng.standard_normal(start.shape)
+    return layout + 1e-3 * (layout.std() or 1) * rng.standard_normal(layout.shape)
 
 
 def is_thin(layout: Array) -> bool:
@@ -107,9 +107,9 @@ def typical_edge(graph: Any, layout: Array) -> float:
 def _geodesic_layouts(
     graph: Any, components: list[Array], n_axes: int, rng: np.random.Generator
 ) -> list[Array]:
-    """Pivot MDS (Brandes and Pich, 2006) of hop counts, for each piece.
+    """Pivot MDS (Brandes and Pich, 2006) of hop counts, for each connected component.
 
-    Unlike PCA it unrolls a curved sheet, and unlike a spectral start it leaves a line straight.
+    Unlike PCA it unrolls a curved sheet, and unlike Laplacian eigenmaps it leaves a line straight.
     """
     pivots = np.array(
         [rng.choice(rows, N_SEARCHES, replace=len(rows) < N_SEARCHES) for rows in components]
@@ -136,14 +136,14 @@ def _geodesic_layouts(
 
 
 def _spectral(graph: Any, guess: Array) -> Array:
-    """Laplacian eigenmaps of one piece, at the size of `guess`, from which the solver starts."""
+    """Laplacian eigenmaps of one component, at the size of `guess`, where the solver starts."""
     n_rows, n_axes = guess.shape
     if n_rows <= 5 * (n_axes + 1):
         return guess
     roots = np.sqrt(np.asarray(graph.sum(axis=1), np.float64))
     scaling = scipy.sparse.diags(1 / roots.ravel())
     noise = 1e-3 * guess.std() * np.random.default_rng(0).standard_normal(guess.shape)
-    with warnings.catch_warnings(action="ignore"):  # a start need not have converged
+    with warnings.catch_warnings(action="ignore"):  # an initialisation need not converge
         _, vectors = lobpcg(
             scaling @ graph @ scaling, (guess + noise) * roots, Y=roots, tol=1e-5, maxiter=200
         )

@@ -1,4 +1,4 @@
-"""Minimising a smooth function of a map."""
+"""Minimising a smooth function of a map by L-BFGS."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class Minimum:
 
 def descend(
     objective: Objective,
-    start: Array,
+    init: Array,
     max_steps: int,
     tolerance: float,
     stiffness: Array | float = 1.0,
@@ -36,7 +36,7 @@ def descend(
     history = [np.inf]
 
     def flat(vector: Array) -> tuple[float, Array]:
-        loss, gradient = objective(vector.reshape(start.shape) / scales)
+        loss, gradient = objective(vector.reshape(init.shape) / scales)
         return loss, (gradient / scales).ravel()
 
     def after_step(intermediate_result: Any) -> None:
@@ -50,10 +50,10 @@ def descend(
     with serial_blas:
         result = minimize(
             flat,
-            (start * scales).ravel(),
+            (init * scales).ravel(),
             jac=True,
             method="L-BFGS-B",
             callback=after_step,
             options=options,
         )
-    return Minimum(result.x.reshape(start.shape) / scales, float(result.fun), max(1, result.nit))
+    return Minimum(result.x.reshape(init.shape) / scales, float(result.fun), max(1, result.nit))

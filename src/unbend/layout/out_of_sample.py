@@ -1,4 +1,4 @@
-"""Placing new rows on a finished map. Each is placed on its own, and the map does not move."""
+"""Out-of-sample embedding. Each new row is placed on its own, and the map does not move."""
 
 import numpy as np
 

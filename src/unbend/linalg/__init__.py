@@ -1,1 +1,1 @@
-"""PCA, classical scaling, eigensolvers and the Procrustes transform."""
+"""PCA, classical scaling (PCoA), eigensolvers and the Procrustes transform."""

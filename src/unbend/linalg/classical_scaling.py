@@ -1,11 +1,11 @@
-"""Coordinates whose dot products best match those that a matrix of distances implies."""
+"""Classical scaling, or PCoA: coordinates whose dot products best match those of the distances."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from unbend.backends.cpu.products import dot_rows
+from unbend.backends.primitives import dot_rows
 from unbend.core.tables import map_rows, spread_sample
 from unbend.core.threads import for_blocks, serial_blas
 from unbend.core.types import Array
@@ -41,7 +41,7 @@ class Scaling:
         return self.vectors * np.sqrt(self.values) * self.unit
 
     def place(self, distances: Array) -> Array:
-        """Gower's formula, from each row's distances to the scaled points; NaN is unknown."""
+        """Out-of-sample embedding by Gower's formula, from distances in which NaN is unknown."""
         shortfall = self.mean_squares - self.squaring(distances / self.unit)
         scales = np.divide(0.5, np.sqrt(self.values), where=self.values > 0, out=0 * self.values)
         placed = dot_rows(shortfall, (self.vectors * scales).T)
@@ -144,7 +144,7 @@ class Corrected:
     constant: float
 
     def __call__(self, distances: Array) -> Array:
-        added = self.constant * (distances > 0)  # copies stay together
+        added = self.constant * (distances > 0)  # duplicates stay together
         return distances**2 + 2 * added if self.on_squares else (distances + added) ** 2
 
 

@@ -135,12 +135,12 @@ def principal_layout(points: Array, n_axes: int) -> Array:
     return widen(rough_axes(points, n_axes).project_table(points), n_axes)
 
 
-def turn_to_principal_axes(layout: Array) -> Array:
+def rotate_to_principal_axes(layout: Array) -> Array:
     """Centre and rotate a map, so that its first axis is the widest. Signs are fixed."""
     centred = layout - layout.mean(axis=0)
     with serial_blas:
-        turned = dot_rows(centred, np.linalg.eigh(centred.T @ centred)[1].T[::-1])
-    return with_fixed_signs(turned.T).T.copy()
+        rotated = dot_rows(centred, np.linalg.eigh(centred.T @ centred)[1].T[::-1])
+    return with_fixed_signs(rotated.T).T.copy()
 
 
 def widen(layout: Array, n_axes: int) -> Array:

@@ -1,11 +1,11 @@
-"""Laying one map over another, without changing any distance on it."""
+"""The Procrustes transform: one map laid over another, with no distance on it changed."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
-from unbend.backends.cpu.products import dot_rows
+from unbend.backends.primitives import dot_rows
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array
 

@@ -12,21 +12,21 @@ def strain(distances: Array, points: Array) -> float:
 
     `distances` lead from every row to some of the rows, which their zeros identify.
     """
-    marks = points[distances.argmin(axis=0)]
+    landmarks = points[distances.argmin(axis=0)]
     unit = float(distances.max())  # fourth powers would overflow
 
     def misfits(rows: slice) -> Array:
         given = np.divide(distances[rows], unit, dtype=np.float64)
-        gaps = (given**2 - (cdist(points[rows], marks) / unit) ** 2) / 2
-        return gaps - gaps.mean(axis=1, keepdims=True)
+        errors = (given**2 - (cdist(points[rows], landmarks) / unit) ** 2) / 2
+        return errors - errors.mean(axis=1, keepdims=True)
 
-    block_size = 1 + 2**18 // len(marks)
+    block_size = 1 + 2**18 // len(landmarks)
     n_blocks = -(-len(points) // block_size)
-    squares, column_sums = np.empty(n_blocks), np.empty((n_blocks, len(marks)))
+    squares, column_sums = np.empty(n_blocks), np.empty((n_blocks, len(landmarks)))
 
     def work(start: int, stop: int) -> None:
-        gaps, block = misfits(slice(start, stop)), start // block_size
-        squares[block], column_sums[block] = (gaps**2).sum(), gaps.sum(axis=0)
+        errors, block = misfits(slice(start, stop)), start // block_size
+        squares[block], column_sums[block] = (errors**2).sum(), errors.sum(axis=0)
 
     for_blocks(work, len(points), block_size)
     column_means = column_sums.sum(axis=0) / len(points)

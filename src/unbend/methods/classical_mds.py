@@ -92,7 +92,7 @@ def fit_classical_mds(
     description = _describe(*_spectrum(distances, scaling, len(rows)), n_axes)
 
     duplicates = rows_at_zero_distance(distances)
-    places = duplicates.drop(scaling.coordinates)[duplicates.kind]
+    places = duplicates.drop(scaling.coordinates)[duplicates.inverse]
     projection = Triangulation(rows.landmarks(chosen), scaling, places)
     embedding = places.copy() if chosen is None else projection.place_prepared(rows.prepared)
     return ClassicalMdsModel(embedding, novelty_reference(rows), projection, constant, *description)

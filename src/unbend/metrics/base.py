@@ -24,7 +24,7 @@ class Metric(ABC):
     takes_missing = False
     takes_scaling = True  # whether it makes sense on standardised columns
     reads_text = False
-    has_coordinates = True  # whether prepared rows are finite points that can start a layout
+    has_coordinates = True  # whether prepared rows are finite points that can initialise a layout
     nanoseconds_per_column = 1.0  # a rough cost of `between`, for one pair
     power = 1  # between near rows it grows as this power of a length
     unknown = np.inf  # what an undefined distance counts as, where it cannot be left out

@@ -82,7 +82,7 @@ class Gower(OfAnyColumns):
         self.ranges = np.where(ranges > 0, ranges, 1)
 
     def convert(self, rows: Array) -> Array:
-        # NaN has many bit patterns, and copies are found by their bytes.
+        # NaN has many bit patterns, and duplicates are found by their bytes.
         return np.where(np.isnan(rows), np.nan, (rows - self.lowest) / self.ranges)
 
     def between(self, a: Array, b: Array) -> Array:

@@ -1,4 +1,4 @@
-"""How a column of any type becomes floats, with NaN for its gaps."""
+"""How a column of any type becomes floats, with NaN for its missing values."""
 
 from dataclasses import dataclass
 from typing import Any

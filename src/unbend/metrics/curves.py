@@ -19,7 +19,7 @@ _SAMPLE_SIZE = 256  # curves from which a setting is learnt
 
 
 class Smoother:
-    """Puts the columns in the order of their sample points, smooths rows and fills their gaps."""
+    """Orders the columns by their sample points, smooths rows and fills in missing values."""
 
     def __init__(self, smoothing: float | str, given_points: Sequence[float] | None = None) -> None:
         is_penalty = isinstance(smoothing, Real) and 0 <= float(smoothing) < np.inf

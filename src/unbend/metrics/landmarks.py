@@ -1,4 +1,4 @@
-"""Distances from any rows to chosen rows of a fitted table, under any metric."""
+"""Distances from any rows to landmarks, which are chosen rows of a fitted table."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class Landmarks:
     def apply(self, function: Callable[[Array], Array], rows: Table, width: int) -> Array:
         """Stack `function(distances)` over blocks of rows, on all threads."""
         require_memory(
-            8 * rows.shape[0] * width, "Placing these rows", "Transform them in batches."
+            8 * rows.shape[0] * width, "Out-of-sample embedding", "Transform them in batches."
         )
         result = np.empty((rows.shape[0], width))
 

@@ -35,9 +35,10 @@ def dissimilarity(
         For measurements: "euclidean", "manhattan", "chebyshev", "minkowski" (`p`), "cosine" and
         "correlation". For counts and proportions: "chi2", "chi2_profile", "kl" (`pseudocount`),
         "jensenshannon", "hellinger", "braycurtis" and "jaccard". For categories: "hamming" and,
-        with numbers and gaps too, "gower" (`categorical`). For curves: "curve" (`p`, `derivative`,
-        `smoothing`, `points`) and "epigraph" (`c`, `smoothing`, `points`). Or a symmetric function
-        of two rows, which is slow. docs/metrics.md has the formulas, and SciPy's other names.
+        with numbers and missing values too, "gower" (`categorical`). For curves: "curve" (`p`,
+        `derivative`, `smoothing`, `points`) and "epigraph" (`c`, `smoothing`, `points`). Or a
+        symmetric function of two rows, which is slow. docs/metrics.md has the formulas, and SciPy's
+        other names.
     n_jobs, device, verbose
         As for the estimators.
     **params
@@ -67,7 +68,7 @@ def dissimilarity(
 
 
 def square_matrix(metric: Metric, rows: Array) -> Array:
-    """Among prepared rows, on all threads. Each pair is measured once, and mirrored."""
+    """Among prepared rows, on all threads. Each pair is computed once, and mirrored."""
     metric.require_time(len(rows) ** 2 // 2, rows)
     matrix = np.empty((len(rows), len(rows)))
     blocks = [slice(start, start + _TILE) for start in range(0, len(rows), _TILE)]

@@ -2,7 +2,7 @@
 
 A spline minimises `sum (y - f)^2 + penalty * integral f''^2`. In Reinsch's form, its second
 derivatives c at the inner knots solve `(R + penalty Q'Q) c = Q'y`, with R and Q banded, and its
-values are `y - penalty Q c`. Curves with the same gaps share one factorisation.
+values are `y - penalty Q c`. Curves with the same missing values share one factorisation.
 """
 
 from collections import defaultdict
@@ -56,7 +56,7 @@ def cross_validated_penalty(curves: Array, points: Array) -> float:
 
 
 def _by_missing_pattern(curves: Array) -> list[tuple[list[int], Array]]:
-    """For each pattern of gaps, its rows and which of their values are known."""
+    """For each pattern of missing values, its rows and which of their values are known."""
     known, groups = ~np.isnan(curves), defaultdict(list)
     for row, pattern in enumerate(known):
         groups[pattern.tobytes()].append(row)

@@ -30,7 +30,7 @@ class Units:
 
     @classmethod
     def of(cls, sample: Array) -> "Units":
-        middles = np.count_nonzero(~np.isnan(sample), axis=0) // 2  # gaps sort last
+        middles = np.count_nonzero(~np.isnan(sample), axis=0) // 2  # NaN sorts last
         centre = np.nan_to_num(np.sort(sample, axis=0)[middles, np.arange(sample.shape[1])])
         spreads = np.fmax.reduce(np.abs(sample - centre), axis=1, initial=0)
         typical = np.median(spreads[spreads > 0]) if spreads.any() else np.abs(centre).max()

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from unbend.backends.cpu.products import dot_rows
+from unbend.backends.primitives import dot_rows
 from unbend.core.errors import InputError
 from unbend.core.tables import dense_rows
 from unbend.core.threads import serial_blas

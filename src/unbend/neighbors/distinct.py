@@ -1,4 +1,4 @@
-"""A table less its copies, which is all that a neighbour method maps."""
+"""A table less its duplicates, which is all that a neighbour method maps."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -45,7 +45,7 @@ class DistinctRows:
             _check_shape(given, len(rows))
             if duplicates.count:
                 notify(
-                    f"{duplicates.count:,} rows are copies of others, and crowd the lists in "
+                    f"{duplicates.count:,} rows are duplicates of others, and crowd the lists in "
                     "neighbors=. The distinct rows were searched anew."
                 )
                 given = None
@@ -73,7 +73,7 @@ class DistinctRows:
 
     def with_duplicates(self, layout: Array) -> Array:
         """Each takes its first occurrence's place. Those of a graph were mapped like other rows."""
-        return layout[linked_at_zero(self.points) if self.is_graph else self.duplicates.kind]
+        return layout[linked_at_zero(self.points) if self.is_graph else self.duplicates.inverse]
 
     def sample(self, size: int) -> "DistinctRows":
         """Some of the rows, or all where only their given neighbours are known."""
@@ -121,15 +121,15 @@ class DistinctRows:
 
 
 def over_all_rows(graph: Any, duplicates: Duplicates, link: float) -> Any:
-    """Extend a graph of the distinct rows: each copy gets one edge, to its first occurrence."""
+    """Extend a graph of the distinct rows: a duplicate gets one edge, to its first occurrence."""
     graph = to_host(graph)
     if not duplicates.count:
         return graph
-    edges, original = graph.tocoo(), duplicates.distinct[duplicates.kind]
-    copy = np.flatnonzero(original != np.arange(len(original)))
-    rows = np.concatenate([duplicates.distinct[edges.row], copy, original[copy]])
-    columns = np.concatenate([duplicates.distinct[edges.col], original[copy], copy])
-    weights = np.concatenate([edges.data, np.full(2 * len(copy), link, np.float32)])
+    edges, original = graph.tocoo(), duplicates.distinct[duplicates.inverse]
+    later = np.flatnonzero(original != np.arange(len(original)))
+    rows = np.concatenate([duplicates.distinct[edges.row], later, original[later]])
+    columns = np.concatenate([duplicates.distinct[edges.col], original[later], later])
+    weights = np.concatenate([edges.data, np.full(2 * len(later), link, np.float32)])
     return scipy.sparse.csr_matrix((weights, (rows, columns)), (len(original),) * 2)
 
 

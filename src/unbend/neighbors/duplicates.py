@@ -1,4 +1,4 @@
-"""Rows that are exact copies of an earlier one."""
+"""Duplicates: rows that equal an earlier one."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -17,10 +17,10 @@ from unbend.metrics.precomputed import Precomputed
 
 @dataclass(frozen=True, eq=False)
 class Duplicates:
-    """A neighbour method maps the distinct rows only: copies would crowd out real neighbours."""
+    """A neighbour method maps only the distinct rows: duplicates would crowd out neighbours."""
 
-    distinct: Array  # the first row of each kind, ascending
-    kind: Array  # for every row, its place in `distinct`
+    distinct: Array  # each row's first occurrence, ascending
+    inverse: Array  # for every row, its place in `distinct`, as in `np.unique`
 
     @classmethod
     def from_originals(cls, original: Array) -> "Duplicates":
@@ -34,14 +34,14 @@ class Duplicates:
 
     @property
     def count(self) -> int:
-        return len(self.kind) - len(self.distinct)
+        return len(self.inverse) - len(self.distinct)
 
     def drop(self, rows: Table) -> Table:
         if not self.count:
             return rows
         if isinstance(rows, np.ndarray):
             need = len(self.distinct) * rows[:1].nbytes
-            require_memory(need, "Setting copies aside", "Drop the repeated rows first.")
+            require_memory(need, "Setting duplicates aside", "Drop the repeated rows first.")
         return rows[self.distinct]
 
 
@@ -63,9 +63,9 @@ def equal_rows(points: Table) -> Duplicates:
     ordered = np.sort(hashes)
     suspects = to_host(np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]])))
     whole_rows = to_host(points[suspects]).view((np.void, points[0].nbytes)).ravel()
-    _, first, kind = np.unique(whole_rows, return_index=True, return_inverse=True)
+    _, first, inverse = np.unique(whole_rows, return_index=True, return_inverse=True)
     original = np.arange(len(points))
-    original[suspects] = suspects[first[kind]]
+    original[suspects] = suspects[first[inverse]]
     return Duplicates.from_originals(original)
 
 
@@ -85,10 +85,10 @@ def linked_at_zero(graph: Table) -> Array:
     joined = scipy.sparse.coo_array(
         (zeros[zeros], (edges.row[zeros], edges.col[zeros])), graph.shape
     )
-    _, firsts, kinds = np.unique(
+    _, firsts, inverse = np.unique(
         connected_components(joined, directed=False)[1], return_index=True, return_inverse=True
     )
-    return firsts[kinds]
+    return firsts[inverse]
 
 
 def rows_at_zero_distance(distances: Array) -> Duplicates:

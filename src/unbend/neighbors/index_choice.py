@@ -46,5 +46,5 @@ def build_index(
 def _mostly_duplicates(rows: Array) -> bool:
     """A k-d tree cannot split a heap of duplicates, and would compare all pairs in it."""
     sample = rows[spread_sample(len(rows), 4096)]
-    largest_heap = np.bincount(equal_rows(sample).kind).max()
+    largest_heap = np.bincount(equal_rows(sample).inverse).max()
     return largest_heap > 4 and largest_heap * len(rows) > 4096 * len(sample)

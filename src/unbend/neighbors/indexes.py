@@ -28,11 +28,11 @@ _WORK_PER_BLOCK = 2**31  # some hundredths of a second, so that Ctrl-C gets in
 class Index(ABC):
     recall = 1.0
     dtype: Any = np.float32
-    n_probes = 0  # the cells that a query reads, where it does not read all
+    n_probes = 0  # the IVF lists that a query reads, where it does not read all
 
     @abstractmethod
     def search_block(self, queries: Table, k: int) -> tuple[Array, Array]:
-        """Row numbers and their space's raw distances, nearest first, on the calling thread."""
+        """Row numbers and raw distances, nearest first, on the calling thread."""
 
     @abstractmethod
     def work_per_query(self) -> int:

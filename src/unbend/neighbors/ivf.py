@@ -1,4 +1,4 @@
-"""Approximate search: a query reads only the k-means cells that are nearest to it."""
+"""Approximate search: a query reads only the nearest inverted-file (IVF) lists, made by k-means."""
 
 from typing import Self
 
@@ -14,16 +14,16 @@ from unbend.core.types import Array, Move
 from unbend.neighbors.indexes import FlatIndex, Index, PanelIndex
 
 TARGET_RECALL = 0.97
-_CELL_SIZE = 224
+_LIST_SIZE = 224
 _SAMPLE_SIZE = 320
 FEWEST_PROBES = 3
 # The bound on work: rows read per query, or pairs in all where that allows more.
 _MAX_ROWS_READ = 32_768
 _MAX_PAIRS = 10**10
 
-_MAX_FLAT_CENTRES = 1024  # beyond this, the centres get cells of their own
-_CENTRES_PER_CELL = 48
-_KMEANS_ROWS_PER_CELL = 24
+_MAX_FLAT_CENTRES = 1024  # beyond this, the centres get lists of their own
+_CENTRES_PER_LIST = 48
+_KMEANS_ROWS_PER_LIST = 24
 _KMEANS_ROUNDS = 3
 
 
@@ -37,21 +37,21 @@ class IvfIndex(PanelIndex):
         n_probes: int = 12,
     ) -> None:
         self.term, self.centres, self.list_of, self.n_probes = term, centres, list_of, n_probes
-        self.n_cells = int(np.count_nonzero(centres.panels.rows != NO_ROW))
+        self.n_lists = int(np.count_nonzero(centres.panels.rows != NO_ROW))
         if (order := self.centres.fast_order()) is not None:
             self.list_rank = np.argsort(order)
         else:
-            self.list_rank = arrays_like(points).arange(self.n_cells)
+            self.list_rank = arrays_like(points).arange(self.n_lists)
         require_same(len(points), len(list_of))
-        require_within(list_of, self.n_cells)
-        cell_sizes = np.bincount(self.list_of, minlength=self.n_cells)
-        self.panels = pack_panels(points, np.argsort(self.list_of, kind="stable"), cell_sizes)
+        require_within(list_of, self.n_lists)
+        list_sizes = np.bincount(self.list_of, minlength=self.n_lists)
+        self.panels = pack_panels(points, np.argsort(self.list_of, kind="stable"), list_sizes)
 
     @classmethod
     def of(
-        cls, points: Array, term: Compiled, rng: np.random.Generator, cell_size: int = _CELL_SIZE
+        cls, points: Array, term: Compiled, rng: np.random.Generator, list_size: int = _LIST_SIZE
     ) -> "IvfIndex":
-        means = _kmeans(points, max(1, len(points) // cell_size), term, rng)
+        means = _kmeans(points, max(1, len(points) // list_size), term, rng)
         centres = _index_centres(means, term, rng)
         return cls(points, term, centres, centres.search(points, 1)[0].ravel())
 
@@ -62,24 +62,24 @@ class IvfIndex(PanelIndex):
         return moved
 
     def search_block(self, queries: Array, k: int) -> tuple[Array, Array]:
-        if self.n_probes >= self.n_cells:
+        if self.n_probes >= self.n_lists:
             return scan_everything(self.term, self.panels, queries, k)
         probes = self.centres.search_block(queries, self.n_probes)[0]
-        # Only a heap of copies makes a cell this long, and reading it all would be quadratic.
-        max_panels = _CELL_SIZE + k
+        # Only a heap of duplicates makes a list this long, and reading it all would be quadratic.
+        max_panels = _LIST_SIZE + k
         indices, raw = unpack(scan(self.term, self.panels, queries, probes, k, max_panels), k)
         if len(short := np.flatnonzero(indices[:, -1] == NO_ROW)):
             indices[short], raw[short] = scan_everything(self.term, self.panels, queries[short], k)
         return indices, raw
 
     def work_per_query(self) -> int:
-        return self.panels.values.size * min(self.n_probes, self.n_cells) // self.n_cells
+        return self.panels.values.size * min(self.n_probes, self.n_lists) // self.n_lists
 
     def fast_order(self) -> Array:
         return np.argsort(self.list_rank[self.list_of], kind="stable")
 
     def search_everything(self, queries: Array, k: int) -> tuple[Array, Array]:
-        usual, self.n_probes = self.n_probes, self.n_cells
+        usual, self.n_probes = self.n_probes, self.n_lists
         found = self.search(queries, k)
         self.n_probes = usual
         return found
@@ -93,19 +93,19 @@ class IvfIndex(PanelIndex):
         true_raw: Array,
         fewest: int = FEWEST_PROBES,
     ) -> None:
-        """Probe as few cells as let `whole` find `TARGET_RECALL` of the queries' true neighbours.
+        """Probe as few lists as let `whole` find `TARGET_RECALL` of the queries' true neighbours.
 
         `whole` is this index or one that is built on it, and `located` are the queries as this one
         sees them. Their true neighbours begin with themselves.
         """
         n_rows, k = len(self.list_of), true_rows.shape[1] - 1
         rows_allowed = max(_MAX_ROWS_READ, _MAX_PAIRS // n_rows, 4 * k)
-        most = max(1, self.n_cells * rows_allowed // n_rows)
-        needed = self._probes_to_reach(located, true_rows[:, 1:], min(most, self.n_cells))
-        self.n_probes = min(most, self.n_cells, max(needed, fewest))
+        most = max(1, self.n_lists * rows_allowed // n_rows)
+        needed = self._probes_to_reach(located, true_rows[:, 1:], min(most, self.n_lists))
+        self.n_probes = min(most, self.n_lists, max(needed, fewest))
         while True:
-            if most >= self.n_cells and 2 * self.n_probes > self.n_cells:
-                self.n_probes = most = self.n_cells  # all of them, for little more
+            if most >= self.n_lists and 2 * self.n_probes > self.n_lists:
+                self.n_probes = most = self.n_lists  # all of them, for little more
             # By distance, since any of several tied rows is as good as another.
             found = whole.search(queries, k + 1)[1][:, 1:] <= true_raw[:, -1:]
             whole.recall = float(found.mean())
@@ -121,12 +121,12 @@ class IvfIndex(PanelIndex):
             )
 
     def _probes_to_reach(self, queries: Array, rows: Array, most: int) -> int:
-        """How far down the queries' lists of cells the target share of `rows` lies."""
+        """How far down the queries' ranking of the lists the target share of `rows` lies."""
         if isinstance(self.centres, IvfIndex):
-            self.centres.n_probes = self.centres.n_cells
-        ranks = np.full((len(queries), self.n_cells), most - 1, np.int32)
-        nearest_cells = to_host(self.centres.search(queries, most)[0])
-        np.put_along_axis(ranks, nearest_cells, np.arange(most), axis=1)
+            self.centres.n_probes = self.centres.n_lists
+        ranks = np.full((len(queries), self.n_lists), most - 1, np.int32)
+        nearest_lists = to_host(self.centres.search(queries, most)[0])
+        np.put_along_axis(ranks, nearest_lists, np.arange(most), axis=1)
         needed = np.take_along_axis(ranks, to_host(self.list_of[rows]), axis=1)
         n_probes = 1 + int(np.quantile(needed, TARGET_RECALL + 0.005, method="higher"))
         if isinstance(self.centres, IvfIndex):
@@ -137,9 +137,9 @@ class IvfIndex(PanelIndex):
 def ivf_index(
     points: Array, term: Compiled, k: int, rng: np.random.Generator, fewest: int = FEWEST_PROBES
 ) -> IvfIndex:
-    cells, sample = IvfIndex.of(points, term, rng), points[tuning_sample(len(points), rng)]
-    cells.tune(cells, sample, sample, *cells.search_everything(sample, k + 1), fewest)
-    return cells
+    index, sample = IvfIndex.of(points, term, rng), points[tuning_sample(len(points), rng)]
+    index.tune(index, sample, sample, *index.search_everything(sample, k + 1), fewest)
+    return index
 
 
 def tuning_sample(n_rows: int, rng: np.random.Generator) -> Array:
@@ -151,15 +151,15 @@ def _index_centres(
 ) -> FlatIndex | IvfIndex:
     if len(centres) <= _MAX_FLAT_CENTRES:
         return FlatIndex(centres, term)
-    return IvfIndex.of(centres, term, rng, _CENTRES_PER_CELL)
+    return IvfIndex.of(centres, term, rng, _CENTRES_PER_LIST)
 
 
-def _kmeans(points: Array, n_cells: int, term: Compiled, rng: np.random.Generator) -> Array:
-    """A few rounds of Lloyd's algorithm on a sample. Centres that win no row are dropped."""
-    size = min(len(points), n_cells * _KMEANS_ROWS_PER_CELL)
+def _kmeans(points: Array, n_lists: int, term: Compiled, rng: np.random.Generator) -> Array:
+    """A few rounds of Lloyd's algorithm on a sample. Centres with no row are dropped."""
+    size = min(len(points), n_lists * _KMEANS_ROWS_PER_LIST)
     sample = points[rng.choice(len(points), size, replace=False)]
-    centres = sample[:n_cells]
+    centres = sample[:n_lists]
     for _ in range(_KMEANS_ROUNDS):
-        winners = _index_centres(centres, term, rng).search(sample, 1)[0].ravel()
-        centres = cluster_means(sample, winners)
+        labels = _index_centres(centres, term, rng).search(sample, 1)[0].ravel()
+        centres = cluster_means(sample, labels)
     return centres

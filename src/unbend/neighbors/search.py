@@ -146,7 +146,7 @@ class Searcher:
 
     def for_new(self, X: Table, k: int) -> Neighbors:
         """On the host. Where a row has fewer than `k` known distances, the rest are infinite."""
-        require_memory(32 * X.shape[0] * k, "Placing these rows", "Transform them in batches.")
+        require_memory(32 * X.shape[0] * k, "Out-of-sample embedding", "Transform them in batches.")
         if uses_gpu():
             indices, raw = self._search_on_gpu(X, k)
         else:
@@ -171,7 +171,7 @@ class Searcher:
 
 
 def _without_self(indices: Array, raw: Array) -> tuple[Array, Array]:
-    """Drop each row from its own list or, where copies crowded it out, drop the last."""
+    """Drop each row from its own list or, where duplicates crowded it out, drop the last."""
     n_rows, k, xp = len(indices), indices.shape[1] - 1, arrays_like(indices)
     results = xp.empty((n_rows, k), indices.dtype), xp.empty((n_rows, k), raw.dtype)
 

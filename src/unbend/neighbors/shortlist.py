@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from unbend.backends.cpu.products import dot_rows
 from unbend.backends.cpu.rerank import nearest_candidates
+from unbend.backends.primitives import dot_rows
 from unbend.core.compiler import Compiled
 from unbend.core.devices import to_gpu
 from unbend.core.tables import spread_sample
@@ -16,7 +16,7 @@ from unbend.neighbors.ivf import IvfIndex, ivf_index, tuning_sample
 
 _MIN_FEATURES = 384
 _AXES = 128
-_SHORTLIST_RECALL = 0.988  # what is left of the target goes to the lists
+_SHORTLIST_RECALL = 0.988  # what is left of the target goes to the IVF lists
 _MAX_SHORTLIST = 6  # times k; a longer one would cost more than the axes save
 _LONG_LIST = 1500  # in which tuning looks for the true neighbours
 
@@ -41,7 +41,7 @@ class ShortlistIndex(Index):
 
 
 def approximate_index(points: Array, term: Compiled, k: int, rng: np.random.Generator) -> Index:
-    """A tuned shortlist where that suits the rows, and otherwise tuned lists."""
+    """A tuned shortlist where that suits the rows, and otherwise tuned IVF lists."""
     is_wide = term is squared and points.shape[1] >= _MIN_FEATURES
     return (is_wide and _shortlist_index(points, k, rng)) or ivf_index(points, term, k, rng)
 

@@ -12,7 +12,7 @@ from unbend.core.validation import all_rows_equal, as_init, as_table, require_me
 from unbend.graph.geodesics import fill_unknown
 from unbend.layout.lbfgs import Minimum
 from unbend.linalg.classical_scaling import classical_scaling, unit_of
-from unbend.linalg.principal_axes import turn_to_principal_axes
+from unbend.linalg.principal_axes import rotate_to_principal_axes
 from unbend.methods.compat import scikit_learn
 from unbend.methods.mds.multistart import (
     affordable_starts,
@@ -101,14 +101,14 @@ def fit_mds(
     if settings.loss == "nonmetric":
         kruskal = KruskalStress(*merged)
         best = _keep_order(kruskal, merged, start, isinstance(init, str), n_starts, settings, rng)
-        points = turn_to_principal_axes(best.points[duplicates.kind])
+        points = rotate_to_principal_axes(best.points[duplicates.inverse])
         stress, shares, link = (KruskalStress(*pairs) if duplicates.count else kruskal).summary(
             points
         )
         per_row, normalized = stress * shares, stress
     else:
         best = _fit_distances(merged, start, n_starts, settings, rng)
-        points, link = turn_to_principal_axes(best.points[duplicates.kind]), None
+        points, link = rotate_to_principal_axes(best.points[duplicates.inverse]), None
         per_row, normalized = _metric_stress(pairs, points, unit, settings.loss)
         stress = float(per_row.sum())
 

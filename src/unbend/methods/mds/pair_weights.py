@@ -39,7 +39,10 @@ class WeightedPairs(NamedTuple):
             return duplicates, self
         require_memory(48 * self.targets.size, "Merging copies", "Drop the repeated rows first.")
         members = scipy.sparse.csr_array(
-            (np.ones(len(duplicates.kind)), (duplicates.kind, np.arange(len(duplicates.kind))))
+            (
+                np.ones(len(duplicates.inverse)),
+                (duplicates.inverse, np.arange(len(duplicates.inverse))),
+            )
         )
         known = ~np.isnan(self.targets) * (1.0 if self.weights is None else self.weights)
         weights, totals = (

@@ -115,7 +115,7 @@ def fit_umap(
     layout = initialize(graph, distinct, init, settings.n_components, size, rng, earlier)
     layout = _anneal(graph, layout, radii, settings, rng, is_refit=earlier is not None)
 
-    (unit, a, b), kind = settings.scaled_curve(), distinct.duplicates.kind
+    (unit, a, b), kind = settings.scaled_curve(), distinct.duplicates.inverse
     return UmapModel(
         distinct.with_duplicates(layout),
         spacing,

@@ -22,11 +22,11 @@ class Labels:
         """Copies share a place, so they share a label: the one on which those with any agree."""
         known = self.codes != UNLABELLED
         codes = np.full(len(duplicates.distinct), UNLABELLED)
-        codes[duplicates.kind[known]] = self.codes[known]
-        if (differ := known & (codes[duplicates.kind] != self.codes)).any():
-            codes[torn := np.unique(duplicates.kind[differ])] = UNLABELLED
+        codes[duplicates.inverse[known]] = self.codes[known]
+        if (differ := known & (codes[duplicates.inverse] != self.codes)).any():
+            codes[torn := np.unique(duplicates.inverse[differ])] = UNLABELLED
             notify(
-                f"{np.isin(duplicates.kind, torn).sum():,} rows have a copy with another label. "
+                f"{np.isin(duplicates.inverse, torn).sum():,} rows have a copy with another label. "
                 "Copies share one position, so these count as unlabelled."
             )
         return Labels(codes)
@@ -45,8 +45,8 @@ class Targets:
         """Copies share the mean of their targets."""
         known = ~np.isnan(self.values[:, 0])
         sums = np.zeros((len(duplicates.distinct), self.values.shape[1]))
-        np.add.at(sums, duplicates.kind[known], self.values[known])
-        counts = np.bincount(duplicates.kind[known], minlength=len(sums))
+        np.add.at(sums, duplicates.inverse[known], self.values[known])
+        counts = np.bincount(duplicates.inverse[known], minlength=len(sums))
         return Targets(sums / np.where(counts, counts, np.nan)[:, None], self.norm)
 
     def unlikeness(self, rows: Array, others: Array) -> Array:
