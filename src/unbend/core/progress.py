@@ -6,16 +6,16 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from unbend.core.context import setting
+from unbend.core.threads import for_blocks
 
 if TYPE_CHECKING:
-    from rich.console import Console
     from rich.progress import Progress
 
 _bars: ContextVar["Progress | None"] = ContextVar("bars", default=None)
 
 
 @contextmanager
-def showing_progress(show: bool = True, console: "Console | None" = None) -> Iterator[None]:
+def showing_progress(show: bool = True) -> Iterator[None]:
     """Draw a bar for each `task` inside the block. An enclosing display stays in charge."""
     if not show or _bars.get() is not None:
         yield
@@ -29,7 +29,7 @@ def showing_progress(show: bool = True, console: "Console | None" = None) -> Ite
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TimeElapsedColumn(),
-        console=console or Console(stderr=True),
+        console=Console(stderr=True),
         redirect_stdout=False,
     )
     with bars, setting(_bars, bars):
@@ -59,3 +59,14 @@ def steps(description: str, total: int) -> Iterator[int]:
         for step in range(total):
             yield step
             advance(1)
+
+
+def for_blocks_with_bar(
+    description: str, work: Callable[[int, int], None], n_items: int, block_size: int
+) -> None:
+    def counted(start: int, stop: int) -> None:
+        work(start, stop)
+        advance(stop - start)
+
+    with task(description, n_items) as advance:
+        for_blocks(counted, n_items, block_size)

@@ -5,9 +5,9 @@ Which numbers are added up together never depends on the number of threads, so n
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
@@ -15,8 +15,11 @@ from typing import Any
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
+from unbend.core.context import setting
+
 _MAX_THREADS = 256
 _n_threads: ContextVar[int] = ContextVar("n_threads", default=1)
+_cores = cache(cpu_count)  # unlike os.cpu_count, this respects a container's quota
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -25,14 +28,9 @@ def count_threads(n_jobs: int | None) -> int:
     return min(n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs), _MAX_THREADS)
 
 
-@contextmanager
-def using_threads(n_jobs: int | None) -> Iterator[None]:
+def using_threads(n_jobs: int | None) -> AbstractContextManager[int]:
     """Run `for_blocks` on `n_jobs` threads."""
-    token = _n_threads.set(count_threads(n_jobs))
-    try:
-        yield
-    finally:
-        _n_threads.reset(token)
+    return setting(_n_threads, count_threads(n_jobs))
 
 
 def for_blocks(work: Callable[..., Any], n_items: int, block_size: int, *args: Any) -> None:
@@ -76,11 +74,6 @@ def _take(starts: list[int]) -> int | None:
         return starts.pop()
     except IndexError:
         return None
-
-
-@cache
-def _cores() -> int:
-    return cpu_count()  # unlike os.cpu_count, this respects a container's quota
 
 
 @cache

@@ -17,7 +17,7 @@ from unbend.core.devices import (
     uses_gpu,
     view_on_gpu,
 )
-from unbend.core.errors import InputError, notify
+from unbend.core.errors import InputError, notify, spell
 from unbend.core.memory import free_memory
 from unbend.core.types import Array, Table
 
@@ -31,13 +31,8 @@ def as_table(X: Any, *, missing: bool = False) -> Table:
     if is_gpu_input(X):
         return _as_gpu_table(view_on_gpu(X), missing)
     if uses_gpu() and scipy.sparse.issparse(X):
-        raise InputError(
-            "Sparse input does not run on ",
-            CUDA,
-            ". Make it dense with .toarray(), or set ",
-            CPU,
-            ".",
-        )
+        remedy = spell("Make it dense with .toarray(), or set {}.", CPU)
+        raise InputError("Sparse input does not run on ", CUDA, ". ", remedy)
     if hasattr(type(X), "obsm"):  # NumPy would take it apart value by value, for minutes
         raise InputError("An AnnData object is not a table. Give its X, or an array from its obsm.")
     _refuse_text_columns(X)
@@ -128,9 +123,8 @@ def require_gpu_memory(n_bytes: float, purpose: str, remedy: str) -> None:
     if n_bytes > (free := free_gpu_memory()):
         raise InputError(
             f"{purpose} needs about {_in_words(n_bytes)} of the GPU's memory, and "
-            f"{_in_words(free)} is free. {remedy} Or set ",
-            CPU,
-            ".",
+            f"{_in_words(free)} is free. {remedy} ",
+            spell("Or set {}.", CPU),
         )
 
 
@@ -196,13 +190,10 @@ def _is_symmetric(matrix: Array) -> bool:
     def mirrors(row: int, column: int) -> bool:
         tile = matrix[row : row + _TILE, column : column + _TILE]
         mirror = matrix[column : column + _TILE, row : row + _TILE].T
-        return np.array_equal(tile, mirror) or np.allclose(
-            tile,
-            mirror,
-            rtol=0,
-            atol=1e-5 * np.fmax.reduce(tile, axis=None, initial=0),
-            equal_nan=True,
-        )
+        if np.array_equal(tile, mirror):
+            return True
+        rounding = 1e-5 * np.fmax.reduce(tile, axis=None, initial=0)
+        return np.allclose(tile, mirror, rtol=0, atol=rounding, equal_nan=True)
 
     corners = range(0, len(matrix), _TILE)
     return all(mirrors(row, column) for row in corners for column in corners if column >= row)

@@ -20,7 +20,9 @@ def fuzzy_affinities(neighbors: Neighbors, n_sure: float = 1, union: float = 1) 
     As `union` falls from 1 to 0, that becomes the probability that both do.
     """
     union = max(float(union), _LEAST_UNION)
-    weights = fuzzy_weights(neighbors.distances, n_sure)
+    # 1 up to the `n_sure`-th neighbour, decaying so that k neighbours add up to log2(k + 1).
+    target = np.log2(neighbors.distances.shape[1] + 1)
+    weights = _calibrate(neighbors.distances, 1, target, by_entropy=False, n_sure=n_sure)
     graph = symmetrize(neighbors.indices, weights, overlap=2 - 1 / union)
     graph.data *= union
     return graph
@@ -49,12 +51,6 @@ def perplexity_affinities(neighbors: Neighbors, perplexity: float) -> Any:
     weights = perplexity_weights(neighbors.distances, perplexity)
     weights /= 2
     return symmetrize(neighbors.indices, weights, overlap=0.0)
-
-
-def fuzzy_weights(distances: Array, n_sure: float = 1) -> Array:
-    """1 up to the `n_sure`-th neighbour, decaying so that k neighbours add up to log2(k + 1)."""
-    target = np.log2(distances.shape[1] + 1)
-    return _calibrate(distances, 1, target, by_entropy=False, n_sure=n_sure)
 
 
 def perplexity_weights(distances: Array, perplexity: float) -> Array:

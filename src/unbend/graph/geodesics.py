@@ -10,9 +10,8 @@ from unbend.backends.cpu.kd_tree import spatial_order
 from unbend.backends.cpu.simd import WIDTH
 from unbend.backends.primitives import label_components
 from unbend.core.errors import InputError
-from unbend.core.progress import task
+from unbend.core.progress import for_blocks_with_bar
 from unbend.core.tables import map_rows, spread_sample
-from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Neighbors
 from unbend.core.validation import require_memory
 from unbend.linalg.classical_scaling import Scaling, classical_scaling
@@ -46,17 +45,12 @@ def paths_from(graph: Any, sources: Array) -> Array:
     finder, lengths = PathFinder(graph), np.empty((n_rows, len(sources)), np.float32)
     is_swept = n_rows <= _MAX_SWEPT_ROWS
 
-    with task("Computing geodesics", len(sources)) as advance:
+    def work(start: int, stop: int) -> None:
+        some = place[sources[start:stop]]
+        found = finder.from_far_ones(some) if is_swept else [finder.from_one(i)[0] for i in some]
+        lengths[:, start:stop] = np.transpose(found)[place]
 
-        def work(start: int, stop: int) -> None:
-            some = place[sources[start:stop]]
-            found = (
-                finder.from_far_ones(some) if is_swept else [finder.from_one(i)[0] for i in some]
-            )
-            lengths[:, start:stop] = np.transpose(found)[place]
-            advance(stop - start)
-
-        for_blocks(work, len(sources), WIDTH if is_swept else 8)
+    for_blocks_with_bar("Computing geodesics", work, len(sources), WIDTH if is_swept else 8)
     return lengths
 
 
@@ -66,13 +60,10 @@ def all_paths(graph: Any) -> Array:
     finder, order = PathFinder(graph), _nearby_order(graph)
     lengths = np.empty((n_rows, n_rows), np.float32)
 
-    with task("Computing geodesics", n_rows) as advance:
+    def work(start: int, stop: int) -> None:
+        lengths[order[start:stop]] = finder.from_near_ones(order[start:stop])
 
-        def work(start: int, stop: int) -> None:
-            lengths[order[start:stop]] = finder.from_near_ones(order[start:stop])
-            advance(stop - start)
-
-        for_blocks(work, n_rows, WIDTH)
+    for_blocks_with_bar("Computing geodesics", work, n_rows, WIDTH)
     return lengths
 
 

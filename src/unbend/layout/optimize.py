@@ -1,6 +1,5 @@
 """The schedules that take an initialisation to a finished embedding."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -38,13 +37,6 @@ def fit_umap_curve(min_dist: float) -> tuple[float, float]:
     return float(a), float(b)
 
 
-def run_schedule(layout: Any, schedule: Callable[[int], tuple[Any, ...]], n_steps: int) -> Array:
-    """`schedule` gives the arguments of `layout.step` at each step."""
-    for step in steps("Laying out", n_steps):
-        layout.step(*schedule(step))
-    return layout.coordinates()
-
-
 def optimize_umap(
     graph: Any,
     init: Array,
@@ -66,15 +58,13 @@ def optimize_umap(
     layout = NegativeSamplingLayout(graph, init, forces)
     dense = density and DensityForce(layout, density.log_radii, density.weight)
     first_dense = (1 - density.share) * n_epochs if density else n_epochs
-
-    def schedule(epoch: int) -> tuple[Any, ...]:
+    for epoch in steps("Laying out", n_epochs):
         done = begun + (1 - begun) * epoch / n_epochs
         repulsion = first_repulsion * (last_repulsion / first_repulsion) ** min(1, done / ramp)
         extra = dense.forces() if dense and epoch >= first_dense else None
         rate = learning_rate * first_rate * (1 - done) ** 1.6
-        return rate, repulsion_strength * repulsion, rng, extra, done < _ROUGH
-
-    return run_schedule(layout, schedule, n_epochs)
+        layout.step(rate, repulsion_strength * repulsion, rng, extra, is_rough=done < _ROUGH)
+    return layout.coordinates()
 
 
 def optimize_tsne(
@@ -92,14 +82,12 @@ def optimize_tsne(
     """
     hold, release = 0.25, 0.06
     layout = BarnesHutLayout(graph, init, forces, _MIN_WEIGHT / np.diff(graph.indptr).min())
-
-    def schedule(step: int) -> tuple[float, float, float]:
+    for step in steps("Laying out", n_steps):
         strength = float(np.clip(1 - (step / n_steps - hold) / release, 0, 1))
         exaggeration = float(early_exaggeration) ** strength
         rate = 1 / exaggeration if learning_rate is None else 4 * learning_rate / len(init)
-        return rate, exaggeration, 0.8 if strength else 0.9  # the last is the momentum
-
-    coordinates = run_schedule(layout, schedule, n_steps)
+        layout.step(rate, exaggeration, momentum=0.8 if strength else 0.9)
+    coordinates = layout.coordinates()
     return coordinates, kl_divergence(graph, coordinates, forces, layout.normalization())
 
 

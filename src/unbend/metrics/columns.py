@@ -22,15 +22,14 @@ def as_frame(X: Any) -> pd.DataFrame:
     if hasattr(X, "to_pandas"):
         return X.to_pandas()
     if scipy.sparse.issparse(X):  # it is copied as a frame, coded, and copied as floats
-        require_memory(
-            32 * X.shape[0] * X.shape[1], "A dense copy of the rows", "Use fewer columns."
-        )
-    values = X.toarray() if scipy.sparse.issparse(X) else X
-    if not isinstance(values, np.ndarray):
-        values = np.array(values, object)  # else one word would turn every number into text
-    if values.ndim != 2:
-        raise InputError(f"Expected a table of rows and columns; got shape {values.shape}.")
-    return pd.DataFrame(values)
+        need = 32 * X.shape[0] * X.shape[1]
+        require_memory(need, "A dense copy of the rows", "Use fewer columns.")
+        X = X.toarray()
+    elif not isinstance(X, np.ndarray):
+        X = np.array(X, object)  # else one word would turn every number into text
+    if X.ndim != 2:
+        raise InputError(f"Expected a table of rows and columns; got shape {X.shape}.")
+    return pd.DataFrame(X)
 
 
 @dataclass(frozen=True, eq=False)

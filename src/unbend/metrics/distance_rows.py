@@ -9,9 +9,8 @@ from unbend.backends.cpu.distance_rows import distance_rows
 from unbend.backends.cpu.double_rows import double_rows
 from unbend.backends.cpu.scan import panel_values
 from unbend.backends.cpu.simd import WIDTH
-from unbend.core.progress import task
+from unbend.core.progress import for_blocks_with_bar
 from unbend.core.tables import dense_rows, spread_sample
-from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory
 from unbend.metrics.encodings import NormEncoding, SparseEncoding
@@ -41,13 +40,8 @@ class DistanceRows(ABC):
 
     def scan(self, description: str, rows: Array, work: Callable[[slice], None]) -> None:
         """Call `work` on all threads, with slices of `rows` whose distances fit in cache."""
-        with task(description, len(rows)) as advance:
-
-            def block(start: int, stop: int) -> None:
-                work(slice(start, stop))
-                advance(stop - start)
-
-            for_blocks(block, len(rows), self._rows_per_block())
+        size = self._rows_per_block()
+        for_blocks_with_bar(description, lambda *ends: work(slice(*ends)), len(rows), size)
 
     def _rows_per_block(self) -> int:
         return 8 * (1 + 2**15 // len(self))

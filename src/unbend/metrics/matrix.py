@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from unbend.core.errors import InputError
-from unbend.core.progress import task
+from unbend.core.progress import for_blocks_with_bar
 from unbend.core.running import running
-from unbend.core.threads import for_blocks
 from unbend.core.types import Array
 from unbend.core.validation import require_memory
 from unbend.metrics.base import Metric
@@ -80,8 +79,6 @@ def square_matrix(metric: Metric, rows: Array) -> Array:
         if down == across:
             values = np.triu(values, 1) + np.triu(values, 1).T
         matrix[down, across], matrix[across, down] = values, values.T
-        advance(1)
 
-    with task("Comparing rows", len(tiles)) as advance:
-        for_blocks(fill, len(tiles), 1)
+    for_blocks_with_bar("Comparing rows", fill, len(tiles), 1)
     return matrix

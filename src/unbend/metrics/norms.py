@@ -85,3 +85,7 @@ class Correlation(Cosine):
     def convert(self, rows: Array) -> Array:
         rows -= rows[:, :1].copy()  # so that a constant row becomes exactly zero
         return super().convert(rows - row_sums(rows) / rows.shape[1])
+
+
+# Those whose `convert` also takes CuPy's arrays.
+GPU_NORMS = Euclidean, SquaredEuclidean, Manhattan, Minkowski, Cosine, Correlation

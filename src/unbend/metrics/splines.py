@@ -33,9 +33,8 @@ def smooth(curves: Array, points: Array, penalty: float, derivative: int = 0) ->
 
 def cross_validated_penalty(curves: Array, points: Array) -> float:
     """The one penalty that minimises the generalised cross-validation score of all the curves."""
-    groups = sorted(_by_missing_pattern(curves), key=lambda group: -len(group[0]))[
-        :_MAX_MISSING_PATTERNS
-    ]
+    groups = sorted(_by_missing_pattern(curves), key=lambda group: -len(group[0]))
+    groups = groups[:_MAX_MISSING_PATTERNS]
     samples = [(_Knots(points[known]), curves[rows][:, known].T) for rows, known in groups]
     unit = np.median(np.diff(points)) ** 3
 

@@ -80,12 +80,9 @@ def some_rows(X: Table) -> Table:
 
 def _spacing_of_distances(matrix: Table) -> Spacing:
     """New rows bring their distances to all fitted ones, so no row need be kept."""
-    index, asked = (
-        MatrixIndex(np.arange(matrix.shape[0])),
-        spread_sample(matrix.shape[0], _MATRIX_ROWS),
-    )
+    index = MatrixIndex(np.arange(matrix.shape[0]))
+    asked = spread_sample(matrix.shape[0], _MATRIX_ROWS)
     rows, distances = index.search(matrix[asked], min(1 + _MOST_DUPLICATES, matrix.shape[0]))
     is_other = (rows != asked[:, None]) & (distances > 0)
-    return Spacing.of(
-        Searcher(PairEncoding(Precomputed()), index), np.where(is_other, distances, np.inf).min(1)
-    )
+    nearest = np.where(is_other, distances, np.inf).min(axis=1)
+    return Spacing.of(Searcher(PairEncoding(Precomputed()), index), nearest)

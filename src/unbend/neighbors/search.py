@@ -22,19 +22,10 @@ from unbend.core.types import Array, Neighbors, Table
 from unbend.core.validation import require_count, require_gpu_memory, require_memory, require_rows
 from unbend.metrics.catalogue import MetricChoice, make_metric
 from unbend.metrics.encodings import Encoding
-from unbend.metrics.norms import (
-    Correlation,
-    Cosine,
-    Euclidean,
-    Manhattan,
-    Minkowski,
-    SquaredEuclidean,
-)
+from unbend.metrics.norms import GPU_NORMS
 from unbend.metrics.rows import Rows
 from unbend.neighbors.index_choice import build_index
 from unbend.neighbors.indexes import Index
-
-_GPU_NORMS = Euclidean, SquaredEuclidean, Manhattan, Minkowski, Cosine, Correlation
 
 
 def nearest_neighbors(
@@ -102,7 +93,7 @@ def nearest_neighbors(
 
 def require_gpu_metric(metric: MetricChoice, params: Mapping[str, Any] | None) -> None:
     norm: Any = make_metric(metric, params)
-    if type(norm) not in _GPU_NORMS or norm.p not in (1, 2):
+    if type(norm) not in GPU_NORMS or norm.p not in (1, 2):
         others = "'euclidean', 'manhattan', 'cosine', 'correlation' or 'minkowski' with p of 1 or 2"
         fault = f"metric={metric!r} does not run on "
         raise InputError(fault, CUDA, f". Use {others}, or set ", CPU, ".")
