@@ -10,10 +10,9 @@ import numpy as np
 
 import unbend
 from benchmarks import data
-from unbend.backends.cpu import barnes_hut_layout, negative_sampling
-from unbend.backends.cpu.memory import aligned
+from unbend.backends.cpu import barnes_hut, negative_sampling
 from unbend.backends.cpu.simd import N_SUMS, TILE, WIDTH, depth, zeros
-from unbend.backends.cpu.simd_memory import load, store
+from unbend.backends.cpu.simd_memory import aligned, load, store
 from unbend.core.compiler import kernel
 from unbend.core.threads import for_blocks, using_threads
 from unbend.formulas.forces import TSNE_FORCES
@@ -95,7 +94,7 @@ def umap_step(X):
 def tsne_step(X):
     """Repelled pairs a second, attracted edges a second, and the bytes of the graph."""
     graph = affinities.perplexity_affinities(unbend.nearest_neighbors(X, 90), 30)
-    layout = barnes_hut_layout.BarnesHutLayout(
+    layout = barnes_hut.BarnesHutLayout(
         graph, X[:, :2].copy(), TSNE_FORCES, optimize._MIN_WEIGHT / 90
     )
     at_the_end(layout, unbend.TSNE().fit_transform(X)).step(0.0, 1.0, 0.0)
@@ -105,7 +104,7 @@ def tsne_step(X):
         WIDTH * (tree.lists.far_stop.sum() + WIDTH * n_near), tree.repel, layout.points
     )
     state = tree.repulsive, tree.position_of, layout.velocities, layout.gains
-    step = barnes_hut_layout._stepper(TSNE_FORCES.attraction)
+    step = barnes_hut._stepper(TSNE_FORCES.attraction)
     edge_rate = per_second(edges.size, layout.move, step, *state, 1.0, 1.0, 0.0, 0.0, 1.0)
     return pair_rate, edge_rate, 2 * edges.nbytes
 

@@ -12,11 +12,10 @@ from numba import njit
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse.csgraph import shortest_path
 
-from unbend.backends.cpu.barnes_hut import BarnesHutTree
-from unbend.backends.cpu.barnes_hut_layout import BarnesHutLayout
+from unbend.backends.cpu.barnes_hut import BarnesHutLayout, BarnesHutTree
 from unbend.backends.cpu.bfs import N_SEARCHES, count_hops
+from unbend.backends.cpu.candidates import nearest_candidates
 from unbend.backends.cpu.negative_sampling import NegativeSamplingLayout
-from unbend.backends.cpu.rerank import nearest_candidates
 from unbend.backends.cpu.simd import SINGLE, WIDTH, rough_power
 from unbend.backends.cpu.simd_memory import load, store
 from unbend.backends.cpu.sliced_ellpack import slice_graph, slice_starts

@@ -14,7 +14,7 @@ from numpy.testing import assert_array_equal
 
 from tests.measures import brute_neighbors
 from unbend.backends.cpu import (
-    barnes_hut_layout,
+    barnes_hut,
     bfs,
     dijkstra,
     graphs,
@@ -96,7 +96,7 @@ def umap_step():
 
 
 def tsne_step():
-    return stepped(barnes_hut_layout.BarnesHutLayout(graph(), POINTS, TSNE_FORCES), 1, 1, 0.5)
+    return stepped(barnes_hut.BarnesHutLayout(graph(), POINTS, TSNE_FORCES), 1, 1, 0.5)
 
 
 CASES = [
@@ -113,7 +113,7 @@ CASES = [
     (sliced_ellpack, "_count", CSR, sliced),
     (sliced_ellpack, "_fill", CSR, sliced),
     (negative_sampling, "_stepper", {}, umap_step),
-    (barnes_hut_layout, "_stepper", {}, tsne_step),
+    (barnes_hut, "_stepper", {}, tsne_step),
 ]
 
 

@@ -63,7 +63,7 @@ ROWS = [
     ("isomap", "graph.geodesics._MAX_SWEPT_ROWS", N, {"n_neighbors": 10, "n_landmarks": 50}),
     ("isomap", "graph.geodesics._ROWS_IN_CACHE", N, {"n_neighbors": 10, "n_landmarks": 50}),
     ("isomap", "neighbors.index_choice.MAX_FLAT_ROWS", N, {"n_neighbors": 10}),
-    ("isomap", "graph.bridges._DELEGATES", N, {"n_neighbors": 2}),
+    ("isomap", "graph.components._DELEGATES", N, {"n_neighbors": 2}),
     ("lle", "methods.lle.fit.MAX_TRIAL_ROWS", N, {}),
     ("lle", "methods.lle.alignment._MAX_DENSE", N, {"n_neighbors": 12}),
     ("lle", "methods.lle.alignment._SMALL_FRONT", N, {"n_neighbors": 12}),

@@ -10,7 +10,7 @@ from tests.backends.custom_forces import HEAVY_TAIL, PACMAP
 from unbend.backends import primitives
 from unbend.backends.cpu.all_pairs import as_panels, in_lanes, stress_sums
 from unbend.backends.cpu.candidates import NO_ROW, unpack
-from unbend.backends.cuda import barnes_hut_layout, launch, products, scan, som
+from unbend.backends.cuda import barnes_hut, launch, products, scan, som
 from unbend.backends.cuda.all_pairs import StressSums
 from unbend.backends.cuda.barnes_hut import BarnesHutTree
 from unbend.backends.cuda.graphs import Graph
@@ -164,7 +164,7 @@ def test_the_tree_s_nodes_are_compact(rng):
 
 @pytest.mark.parametrize("forces", [TSNE_FORCES, HEAVY_TAIL])
 def test_barnes_hut_steps(rng, forces, monkeypatch):
-    monkeypatch.setattr("unbend.backends.cpu.barnes_hut_layout._ANGLE", 0.0)
+    monkeypatch.setattr("unbend.backends.cpu.barnes_hut._ANGLE", 0.0)
     graph = primitives.symmetrize(*neighbor_lists(rng, 30, 4), 0.0) / 4
     init = rng.standard_normal((30, 2)).astype(np.float32)
     cpu, gpu = (
@@ -179,7 +179,7 @@ def test_barnes_hut_steps(rng, forces, monkeypatch):
     edges = graph.tocoo()
     sq_distances = ((init[edges.row] - init[edges.col]) ** 2).sum(axis=1)
     ratios = edges.data / forces.similarity(sq_distances, forces.parameters, pow)
-    found = barnes_hut_layout.sum_log_ratios(device_graph(graph), init, forces)
+    found = barnes_hut.sum_log_ratios(device_graph(graph), init, forces)
     assert found == pytest.approx(edges.data @ np.log(ratios), 1e-4)
 
 

@@ -106,6 +106,6 @@ def test_scores_are_those_of_the_dense_table(metric):
 def test_a_search_that_would_take_days_is_refused():
     X = scipy.sparse.eye_array(2000, format="csr")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("unbend.neighbors.sparse._WORK_PER_ENTRY", 10**10)
+        patch.setattr("unbend.neighbors.indexes._WORK_PER_ENTRY", 10**10)
         with pytest.raises(ValueError, match=r"sparse rows .* hours .* PCA"):
             unbend.nearest_neighbors(X, 3)

@@ -8,9 +8,8 @@ import scipy.sparse
 from unbend.backends import twinned
 from unbend.backends.cpu import (
     bandwidths,
-    barnes_hut_layout,
+    barnes_hut,
     bfs,
-    bmu,
     graphs,
     negative_sampling,
     out_of_sample,
@@ -31,10 +30,10 @@ symmetrize = twinned("graphs")(graphs.symmetrize)
 label_components = twinned("graphs")(graphs.label_components)
 count_hops = twinned("bfs")(bfs.count_hops)
 NegativeSamplingLayout = twinned("negative_sampling")(negative_sampling.NegativeSamplingLayout)
-BarnesHutLayout = twinned("barnes_hut_layout")(barnes_hut_layout.BarnesHutLayout)
+BarnesHutLayout = twinned("barnes_hut")(barnes_hut.BarnesHutLayout)
 mean_shift = twinned("out_of_sample")(out_of_sample.mean_shift)
 dot_rows = twinned("products")(products.dot_rows)
-find_bmus = twinned("som")(bmu.find_bmus)
+find_bmus = twinned("som")(som.find_bmus)
 add_to_units = twinned("som")(som.add_to_units)
 
 
@@ -73,7 +72,7 @@ def cluster_means(rows: Array, labels: Array) -> Array:
     return scipy.sparse.csr_array((shares, (clusters, np.arange(len(rows))))) @ rows
 
 
-@twinned("barnes_hut_layout")
+@twinned("barnes_hut")
 def sum_log_ratios(graph: Any, coordinates: Array, forces: Forces) -> float:
     """The sum of p log(p / q) over all edges, for weights p and unnormalised similarities q."""
     n_rows, block_size = len(coordinates), 1024

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from unbend.cli.settings import settings_of
-from unbend.core.codes import are_codes
+from unbend.core.palette import are_codes
 from unbend.core.progress import showing_nothing, task
 from unbend.diagnostics.explanation import Explanation, explain
 from unbend.diagnostics.faithfulness import own_score

@@ -1,11 +1,11 @@
 """Which colour each label gets, in figures and in reports alike."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from unbend.core.codes import are_codes
 from unbend.core.ordering import natural_order
 
 # Both palettes stay distinct under the common kinds of colour blindness.
@@ -21,6 +21,7 @@ _EXTRA = [  # too many to be safe, so their categories are also named on the map
 BLUE, VERMILION, GREY = _OKABE_ITO[0], _OKABE_ITO[5], "#8c8c8c"
 _OTHER, MISSING, PAPER = "#c4c4c4", "#dedede", "#f0f0f0"
 _MOST_CATEGORIES = len(_PETROFF) + len(_EXTRA)
+_MOST_CODES = 20
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,15 @@ class Key:
 def palette(n_colors: int) -> list[str]:
     """At most 20."""
     return (_OKABE_ITO if n_colors <= len(_OKABE_ITO) else _PETROFF + _EXTRA)[:n_colors]
+
+
+def are_codes(labels: Any) -> bool:
+    """Whether the labels are a few whole numbers, as the codes of classes are."""
+    if labels.dtype.kind not in "iuf":
+        return False
+    distinct = np.asarray(pd.Series(labels).dropna().unique(), float)
+    is_whole = (distinct == distinct.round()) & (abs(distinct) < 2**53)
+    return len(distinct) <= _MOST_CODES and bool(is_whole.all())
 
 
 def key_or_numbers(labels: pd.Series) -> Key | np.ndarray:

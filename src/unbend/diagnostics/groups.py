@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.backends.cpu.double_rows import double_rows
+from unbend.backends.cpu.distance_rows import double_rows
 from unbend.backends.cpu.k_means import KMeans
 from unbend.core.errors import InputError, holding_notices
 from unbend.core.progress import showing_nothing, task

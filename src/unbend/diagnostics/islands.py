@@ -6,8 +6,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from unbend.core.types import Array
-from unbend.graph.bridges import bridge_components
-from unbend.graph.components import split_components
+from unbend.graph.components import bridge_components, split_components
 from unbend.graph.geodesics import length_graph
 from unbend.graph.partitions import largest_first
 from unbend.metrics.catalogue import MetricChoice, make_metric

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import bdtr
 
-from unbend.backends.cpu.double_rows import double_rows
+from unbend.backends.cpu.distance_rows import double_rows
 from unbend.core.types import Array
 from unbend.formulas.metrics import squared
 from unbend.neighbors.indexes import FlatIndex

@@ -7,7 +7,7 @@ from unbend.core.validation import require_memory
 from unbend.estimators.base import Embedder, constructor, costly
 from unbend.graph.choice_of_k import CANDIDATES, MAX_TRIAL_ROWS
 from unbend.graph.geodesics import all_paths
-from unbend.linalg.strain import strain
+from unbend.linalg.classical_scaling import strain
 from unbend.methods.isomap import IsomapSettings
 
 

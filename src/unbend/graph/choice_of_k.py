@@ -9,8 +9,7 @@ import numpy as np
 from unbend.core.progress import showing_nothing
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Neighbors
-from unbend.graph.bridges import MAX_COMPONENTS, bridge_components
-from unbend.graph.components import split_components
+from unbend.graph.components import MAX_COMPONENTS, bridge_components, split_components
 from unbend.graph.geodesics import length_graph, paths_from, residual_variances, scale_geodesics
 from unbend.neighbors.distinct import DistinctRows
 

@@ -15,7 +15,7 @@ from unbend.core.tables import map_rows, spread_sample
 from unbend.core.types import Array, Neighbors
 from unbend.core.validation import require_memory
 from unbend.linalg.classical_scaling import Scaling, classical_scaling
-from unbend.neighbors.brute_force import smallest_per_row
+from unbend.neighbors.indexes import smallest_per_row
 
 SHORTEST_EDGE = 1e-37  # a sparse matrix would take a length of zero for no edge
 _ROWS_IN_CACHE = 2**15

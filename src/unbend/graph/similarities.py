@@ -1,15 +1,22 @@
 """From similarities, interaction counts and edge lists to dissimilarities."""
 
+from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy.sparse
+from scipy.sparse.csgraph import connected_components, shortest_path
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, notify
 from unbend.core.types import Array, Table
-from unbend.core.validation import as_table, require_memory
-from unbend.graph.links import LengthRule, all_distances, links_of
+from unbend.core.validation import as_table, require_memory, require_rows
+
+Links = Any  # a COO matrix of the known pairs above the diagonal; a stored zero is known
+
+_GAP_BETWEEN_COMPONENTS = 1.5  # in longest paths
+_SETTINGS = {"inverse": None, "exp": "scale", "subtract": "ceiling"}
 
 
 def from_similarity(
@@ -114,3 +121,158 @@ def _as_square(A: Any) -> Table:
             "For an edge list, give a frame with the columns source, target and weight."
         )
     return matrix
+
+
+@dataclass(frozen=True)
+class LengthRule:
+    """How long a link of some similarity is."""
+
+    method: str
+    setting: float = 0.0  # the scale of "exp", or the ceiling of "subtract"
+
+    @classmethod
+    def of(cls, links: Links, method: str, **settings: float | None) -> "LengthRule":
+        """A setting that is not given is taken from the links."""
+        given = _own_setting(method, settings)
+        if not links.nnz:
+            raise InputError("No two nodes are linked: off the diagonal, all is zero or unknown.")
+        if method == "exp":
+            return cls(method, _scale(links, given))
+        return cls(method, _ceiling(links, given)) if method == "subtract" else cls(method)
+
+    @property
+    def is_network(self) -> bool:
+        """Whether zero means no link, and a path may replace a longer link."""
+        return self.method == "inverse"
+
+    def lengths(self, links: Links) -> Array:
+        if self.method == "exp":
+            return np.exp(-links.data / self.setting)
+        if self.method == "subtract":
+            return np.maximum(self.setting - links.data, 0)  # a new row may pass the ceiling
+        if (links.data < 0).any():
+            raise InputError(
+                f"{_describe(links, links.data.argmin())}, and method='inverse' cannot take a "
+                "negative one. Use method='subtract'."
+            )
+        return 1 / links.data
+
+
+def links_of(matrix: Table, zero_is_known: bool) -> Links:
+    """Average the two directions, or take the one that is known."""
+    n_nodes = matrix.shape[0]
+    require_rows(n_nodes, 2, "from_similarity")
+    is_sparse = scipy.sparse.issparse(matrix)
+    require_memory(
+        (18 if is_sparse and not zero_is_known else 40) * n_nodes**2,
+        f"A matrix of all pairs of {n_nodes:,} nodes",
+        "Keep fewer nodes, the best connected say.",
+    )
+    if zero_is_known:
+        matrix = matrix.toarray() if is_sparse else matrix
+        rows, columns = np.triu_indices(n_nodes, 1)
+    else:
+        linked = scipy.sparse.csr_array(matrix != 0)
+        rows, columns = scipy.sparse.triu(linked + linked.T, 1).coords
+    if not len(rows):
+        return scipy.sparse.coo_array(matrix.shape)
+    there = np.asarray(matrix[rows, columns], np.float64).ravel()
+    back = np.asarray(matrix[columns, rows], np.float64).ravel()
+    means = np.fmin(there, back) / 2 + np.fmax(there, back) / 2
+    known = ~np.isnan(means) & (zero_is_known | (means != 0))
+    return scipy.sparse.coo_array((means[known], (rows[known], columns[known])), matrix.shape)
+
+
+def is_complete(links: Links) -> bool:
+    return bool(links.nnz == links.shape[0] * (links.shape[0] - 1) // 2)
+
+
+def all_distances(links: Links, rule: LengthRule) -> Array:
+    lengths = rule.lengths(links)
+    if is_complete(links):
+        distances = np.zeros(links.shape)
+    else:
+        distances = _path_lengths(scipy.sparse.csr_matrix((lengths, links.coords), links.shape))
+    if is_complete(links) or not rule.is_network:
+        distances[links.row, links.col] = distances[links.col, links.row] = lengths
+    return distances
+
+
+def distances_from_new(new: Links, sources: Array, fitted: Links, rule: LengthRule) -> Array:
+    """From each of `sources` to the fitted nodes, which are numbered first; NaN without a path.
+
+    The links in `new` lead only from their row to their column, so no path between fitted nodes
+    changes. Where `fitted` has no link, only the direct ones count.
+    """
+    n_fitted, lengths = fitted.shape[0], rule.lengths(new)
+    require_memory(
+        20 * len(sources) * new.shape[0], "Out-of-sample embedding", "Place fewer rows at once."
+    )
+    old = rule.lengths(fitted)
+    ends = np.r_[new.row, fitted.row, fitted.col], np.r_[new.col, fitted.col, fitted.row]
+    graph = scipy.sparse.csr_matrix((np.r_[lengths, old, old], ends), new.shape)
+    distances = shortest_path(graph, "D", indices=sources)
+    if not rule.is_network:
+        place = np.empty(new.shape[0], np.intp)
+        place[sources] = np.arange(len(sources))
+        distances[place[new.row], new.col] = lengths
+    return np.where(np.isinf(distances), np.nan, distances)[:, :n_fitted]
+
+
+def _path_lengths(graph: Any) -> Array:
+    paths = shortest_path(graph, directed=False)
+    paths = np.minimum(paths, paths.T)  # the two directions round differently
+    if (n_connected := connected_components(graph, directed=False)[0]) > 1:
+        gap = _GAP_BETWEEN_COMPONENTS * paths.max(where=np.isfinite(paths), initial=0) or 1.0
+        notify(
+            f"The network has {n_connected:,} connected components. They were set {gap:.3g} apart, "
+            "farther than any two connected nodes; those gaps mean nothing."
+        )
+        np.minimum(paths, gap, out=paths)
+    return paths
+
+
+def _scale(links: Links, given: float | None) -> float:
+    if given is None:
+        return float(np.abs(links.data).sum() / max(1, np.count_nonzero(links.data)) or 1)
+    if given <= 0:
+        raise InputError(f"scale must be above 0; got {given!r}.")
+    return given
+
+
+def _ceiling(links: Links, given: float | None) -> float:
+    largest = links.data.max()
+    if given is None:
+        given = float(_round_number_above(largest))
+        notify(f"Similarities were subtracted from {given:g}, a round ceiling above them all.")
+    elif given < largest:
+        raise InputError(
+            f"{_describe(links, links.data.argmax())}, above ceiling={given:g}. Raise it."
+        )
+    return given
+
+
+def _own_setting(method: str, settings: dict[str, float | None]) -> float | None:
+    if method not in _SETTINGS:
+        raise InputError(f"Unknown method {method!r}. Use one of {', '.join(_SETTINGS)}.")
+    given = {name: value for name, value in settings.items() if value is not None}
+    for name, value in given.items():
+        if name != _SETTINGS[method]:
+            raise InputError(f"method={method!r} takes no {name}.")
+        if not isinstance(value, Real) or not np.isfinite(value):
+            raise InputError(f"{name} must be a finite number; got {value!r}.")
+    return next(map(float, given.values()), None)
+
+
+def _round_number_above(value: float) -> float:
+    """Strictly above, since a dissimilarity of zero would declare two things identical."""
+    if value <= 0:
+        return 1.0
+    decade = 10.0 ** np.floor(np.log10(value))
+    return next(step * decade for step in (1, 2, 5, 10, 20) if step * decade > value)
+
+
+def _describe(links: Links, link: int) -> str:
+    return (
+        f"The similarity at row {links.row[link]}, column {links.col[link]} is {links.data[link]:g}"
+    )

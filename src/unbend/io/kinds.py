@@ -8,7 +8,7 @@ from unbend.core.tables import spread_sample
 from unbend.io.matrices import names_its_columns_after_rows, square_matrix, unmatched_names
 from unbend.io.roles import Roles
 from unbend.io.wording import listed
-from unbend.metrics.triangles import by_way_of_a_third
+from unbend.metrics.precomputed import by_way_of_a_third
 
 _MOST_ZEROS = 0.25  # of the pairs; more would say that most things are one and the same
 _MOST_SHORTCUTS = 0.1  # of the pairs, whose way a third row halves

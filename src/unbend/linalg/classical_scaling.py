@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from unbend.backends.primitives import dot_rows
 from unbend.core.tables import map_rows, spread_sample
@@ -175,3 +176,30 @@ def least_correction(distances: Array, on_squares: bool) -> Corrected:
                 break
             constant = float(root)
     return Corrected(on_squares, constant)
+
+
+def strain(distances: Array, points: Array) -> float:
+    """The loss of classical scaling: the root mean square of -J (D^2 - E^2) J / 2.
+
+    J centres, and E is measured on `points`.
+    `distances` lead from every row to some of the rows, which their zeros identify.
+    """
+    landmarks = points[distances.argmin(axis=0)]
+    unit = float(distances.max())  # fourth powers would overflow
+
+    def misfits(rows: slice) -> Array:
+        given = np.divide(distances[rows], unit, dtype=np.float64)
+        errors = (given**2 - (cdist(points[rows], landmarks) / unit) ** 2) / 2
+        return errors - errors.mean(axis=1, keepdims=True)
+
+    block_size = 1 + 2**18 // len(landmarks)
+    n_blocks = -(-len(points) // block_size)
+    squares, column_sums = np.empty(n_blocks), np.empty((n_blocks, len(landmarks)))
+
+    def work(start: int, stop: int) -> None:
+        errors, block = misfits(slice(start, stop)), start // block_size
+        squares[block], column_sums[block] = (errors**2).sum(), errors.sum(axis=0)
+
+    for_blocks(work, len(points), block_size)
+    column_means = column_sums.sum(axis=0) / len(points)
+    return unit**2 * float(max(squares.sum() / distances.size - (column_means**2).mean(), 0)) ** 0.5

@@ -11,9 +11,8 @@ from unbend.core.errors import InputError, notify
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Neighbors, Table
 from unbend.core.validation import require_memory
-from unbend.graph.bridges import bridge_components
 from unbend.graph.choice_of_k import flattest_trial
-from unbend.graph.components import split_components
+from unbend.graph.components import bridge_components, split_components
 from unbend.graph.geodesics import (
     SHORTEST_EDGE,
     all_paths,

@@ -6,7 +6,7 @@ from inspect import signature
 from typing import Any
 
 from unbend.core.errors import InputError
-from unbend.metrics import categories, counts, curves, norms, sphere, whitened
+from unbend.metrics import categories, counts, curves, norms, sphere
 from unbend.metrics.base import Metric
 from unbend.metrics.functions import Function, OfPresence
 from unbend.metrics.precomputed import Precomputed
@@ -43,8 +43,8 @@ ALIASES = {
 _OF_PRESENCE = ["dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
 BORROWED: dict[str, Callable[..., Metric]] = {
     "sqeuclidean": norms.SquaredEuclidean,
-    "seuclidean": whitened.Standardized,
-    "mahalanobis": whitened.Mahalanobis,
+    "seuclidean": norms.Standardized,
+    "mahalanobis": norms.Mahalanobis,
     "haversine": sphere.Haversine,
     "canberra": partial(Function, "canberra"),
     **{name: partial(OfPresence, name) for name in _OF_PRESENCE},

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from unbend.backends.cpu.row_pairs import row_pairs
+from unbend.backends.cpu.distance_rows import row_pairs
 from unbend.core.errors import InputError
 from unbend.core.tables import dense_rows
 from unbend.core.types import Array, Table

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from unbend.backends.cpu.row_pairs import row_pairs
+from unbend.backends.cpu.distance_rows import row_pairs
 from unbend.core.errors import InputError, notify
 from unbend.core.tables import dense_rows, map_rows, rows_per_block
 from unbend.core.types import Array, Table

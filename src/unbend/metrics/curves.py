@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from unbend.backends.cpu.row_pairs import row_pairs
+from unbend.backends.cpu.distance_rows import row_pairs
 from unbend.core.errors import InputError
 from unbend.core.tables import dense_rows, spread_sample
 from unbend.core.types import Array, Table

@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from unbend.backends.cpu.distance_rows import distance_rows
-from unbend.backends.cpu.double_rows import double_rows
+from unbend.backends.cpu.distance_rows import distance_rows, double_rows
 from unbend.backends.cpu.scan import panel_values
 from unbend.backends.cpu.simd import WIDTH
 from unbend.core.progress import for_blocks_with_bar
@@ -25,10 +24,11 @@ MAX_DOUBLE_ROWS = 2000  # among more, a rank that float32 gets wrong weighs too 
 class DistanceRows(ABC):
     """They come as multiples of `unit`, in which a typical one is about 1. None is NaN."""
 
-    unit: float
+    n_rows: int
+    unit = 1.0
 
-    @abstractmethod
-    def __len__(self) -> int: ...
+    def __len__(self) -> int:
+        return self.n_rows
 
     @abstractmethod
     def from_rows(self, rows: Array, width: int | None = None) -> Array:
@@ -41,10 +41,16 @@ class DistanceRows(ABC):
     def scan(self, description: str, rows: Array, work: Callable[[slice], None]) -> None:
         """Call `work` on all threads, with slices of `rows` whose distances fit in cache."""
         size = self._rows_per_block()
-        for_blocks_with_bar(description, lambda *ends: work(slice(*ends)), len(rows), size)
+        for_blocks_with_bar(description, lambda i, j: work(slice(i, j)), len(rows), size)
 
     def _rows_per_block(self) -> int:
         return 8 * (1 + 2**15 // len(self))
+
+    def _typical(self) -> float:
+        """A power of two, so that dividing by it keeps ties."""
+        distances = self.from_rows(spread_sample(len(self), 8))
+        known = distances[(distances > 0) & np.isfinite(distances)]
+        return 2.0 ** int(np.frexp(np.median(known))[1]) if len(known) else 1.0
 
 
 def by_norm(encoding: NormEncoding, X: Table) -> DistanceRows:
@@ -55,12 +61,9 @@ class ToLandmarks(DistanceRows):
     """Among the landmarks, which are all of the prepared `rows` or some rows of a matrix."""
 
     def __init__(self, landmarks: Landmarks, rows: Table) -> None:
-        self.landmarks, self.rows, self.unit = landmarks, rows, 1.0
+        self.landmarks, self.rows, self.n_rows = landmarks, rows, len(landmarks)
         self.is_given = isinstance(landmarks.metric, Precomputed)
-        self.unit = _typical(self.from_rows(spread_sample(len(self), 8)))
-
-    def __len__(self) -> int:
-        return len(self.landmarks)
+        self.unit = self._typical()
 
     def from_rows(self, rows: Array, width: int | None = None) -> Array:
         return self._to(np.s_[:width], rows)
@@ -80,12 +83,9 @@ class ToLandmarks(DistanceRows):
 
 class InSparseRows(DistanceRows):
     def __init__(self, encoding: SparseEncoding, X: Table) -> None:
-        self.encoding, self.unit = encoding, 1.0
+        self.encoding, self.n_rows = encoding, X.shape[0]
         self.rows = SparseRows(encoding.fit(X), encoding.term, encoding.is_share)
-        self.unit = _typical(self.from_rows(spread_sample(len(self), 8)))
-
-    def __len__(self) -> int:
-        return len(self.rows.sizes)
+        self.unit = self._typical()
 
     def from_rows(self, rows: Array, width: int | None = None) -> Array:
         return self.between(rows, np.arange(len(self))[:width]) / self.unit
@@ -104,11 +104,9 @@ class _InDoubles(DistanceRows):
     def __init__(self, encoding: NormEncoding, X: Table) -> None:
         need = 32 * X.shape[0] * X.shape[1]  # `among` copies the columns for each side
         require_memory(need, "Measuring distances", "Reduce by PCA first.")
-        self.encoding, self.columns, self.unit = encoding, encoding.metric.prepare(X).T.copy(), 1.0
-        self.unit = _typical(self.from_rows(spread_sample(len(self), 8)))
-
-    def __len__(self) -> int:
-        return self.columns.shape[1]
+        self.encoding, self.n_rows = encoding, X.shape[0]
+        self.columns = encoding.metric.prepare(X).T.copy()
+        self.unit = self._typical()
 
     def from_rows(self, rows: Array, width: int | None = None) -> Array:
         return self._to(self.columns, rows, width)
@@ -136,9 +134,6 @@ class _InPanels(DistanceRows):
         )
         self.unit = float(encoding.distances(np.ones(1), np.float64)[0])
 
-    def __len__(self) -> int:
-        return self.n_rows
-
     def from_rows(self, rows: Array, width: int | None = None) -> Array:
         width = min(len(self), -(-(width or len(self)) // WIDTH) * WIDTH)
         return self._to(self.panels, rows, width)
@@ -162,9 +157,3 @@ class _InPanels(DistanceRows):
 def _pack(points_of: Callable[[Array], Array], rows: Array) -> Array:
     order = np.concatenate([rows[: (len(rows) - 1) // WIDTH * WIDTH], rows[-WIDTH:]])
     return panel_values(points_of, order)
-
-
-def _typical(distances: Array) -> float:
-    """A power of two, so that dividing by it keeps ties."""
-    known = distances[(distances > 0) & np.isfinite(distances)]
-    return 2.0 ** int(np.frexp(np.median(known))[1]) if len(known) else 1.0

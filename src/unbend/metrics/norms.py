@@ -1,18 +1,24 @@
 """Metrics that are a norm of the difference between two converted rows."""
 
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from unbend.backends.cpu.row_pairs import row_pairs
-from unbend.backends.primitives import row_sums
+from unbend.backends.cpu.distance_rows import row_pairs
+from unbend.backends.primitives import dot_rows, row_sums
 from unbend.core.errors import InputError
+from unbend.core.tables import dense_rows
+from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Table
+from unbend.core.validation import as_table, require_rows
 from unbend.formulas.dissimilarities import minkowski
+from unbend.linalg.principal_axes import Moments
 from unbend.metrics.base import Metric
 
 _SCIPY_NORMS = {1: "cityblock", 2: "euclidean", np.inf: "chebyshev"}
+_ROUNDING = 1e-12  # of the largest eigenvalue
 
 
 class Norm(Metric):
@@ -85,6 +91,65 @@ class Correlation(Cosine):
     def convert(self, rows: Array) -> Array:
         rows -= rows[:, :1].copy()  # so that a constant row becomes exactly zero
         return super().convert(rows - row_sums(rows) / rows.shape[1])
+
+
+class Standardized(Norm):
+    """`V` holds each column's variance, as in SciPy. A column without any is left out."""
+
+    def __init__(self, V: Any = None) -> None:
+        self.V = V
+
+    def learn(self, X: Table) -> None:
+        require_rows(X.shape[0], 2, "The metric 'seuclidean'")
+        variances = _variances(X) if self.V is None else np.asarray(self.V, np.float64)
+        if variances.shape != X.shape[1:] or not (variances >= 0).all():
+            raise InputError(
+                f"V must hold one variance, 0 or more, for each of {X.shape[1]} columns."
+            )
+        self.weights = 1 / np.sqrt(np.where(variances > 0, variances, np.inf))
+
+    def convert(self, rows: Array) -> Array:
+        return rows * self.weights
+
+
+class Mahalanobis(Norm):
+    """`VI` is the inverse of the covariance, as in SciPy. A direction without any is left out."""
+
+    def __init__(self, VI: Any = None) -> None:
+        self.VI = VI
+
+    def learn(self, X: Table) -> None:
+        require_rows(X.shape[0], 2, "The metric 'mahalanobis'")
+        with serial_blas:
+            self.directions = _whitening(X) if self.VI is None else _root(self.VI, X.shape[1])
+
+    def convert(self, rows: Array) -> Array:
+        return dot_rows(rows, self.directions)
+
+
+def _variances(X: Table) -> Array:
+    rows = dense_rows(X, slice(None))
+    rows -= rows[0].copy()  # so that a constant column becomes exactly zero
+    return rows.var(axis=0, ddof=1)
+
+
+def _whitening(X: Table) -> Array:
+    covariance = Moments.of(X).scatter / (X.shape[0] - 1)
+    # Through the correlations, so that a column in small units is not taken for rounding.
+    deviations = np.sqrt(np.where(covariance.diagonal() > 0, covariance.diagonal(), np.inf))
+    values, vectors = np.linalg.eigh(covariance / np.outer(deviations, deviations))
+    values = np.where(values > _ROUNDING * values[-1], values, np.inf)
+    return np.ascontiguousarray((vectors / np.sqrt(values)).T / deviations)
+
+
+def _root(inverse: Any, side: int) -> Array:
+    inverse = as_table(inverse).astype(np.float64)
+    if inverse.shape != (side, side):
+        raise InputError(f"VI has shape {inverse.shape}, but the rows need {(side, side)}.")
+    values, vectors = np.linalg.eigh((inverse + inverse.T) / 2)
+    if values[0] < -1e-6 * values[-1]:
+        raise InputError("VI has a negative eigenvalue. Give the inverse of a covariance matrix.")
+    return np.ascontiguousarray((vectors * np.sqrt(np.maximum(values, 0))).T)
 
 
 # Those whose `convert` also takes CuPy's arrays.

@@ -1,4 +1,4 @@
-"""The metric of a table that holds distances already."""
+"""Tables that hold distances already."""
 
 import numpy as np
 import scipy.sparse
@@ -30,3 +30,11 @@ class Precomputed(Metric):
         distances = np.full(entries.shape, np.nan)
         distances[entries.row, entries.col] = entries.data
         return distances
+
+
+def by_way_of_a_third(matrix: Array) -> Array:
+    """Each pair's shortest way in two steps. By the triangle inequality, none beats one step."""
+    shortest = np.full(matrix.shape, np.inf)
+    for there, on in zip(matrix.T, matrix, strict=True):
+        np.fmin(shortest, there[:, None] + on, out=shortest)
+    return shortest

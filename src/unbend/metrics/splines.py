@@ -6,10 +6,10 @@ values are `y - penalty Q c`. Curves with the same missing values share one fact
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 import scipy.sparse
-from scipy.interpolate import PPoly
 from scipy.linalg import LinAlgError, cho_solve_banded, cholesky_banded
 from scipy.optimize import minimize_scalar
 
@@ -79,7 +79,9 @@ class _Knots:
         self.qq_bands[1, :-1] = middle[:-1] * left[1:] + right[:-1] * middle[1:]
         self.qq_bands[2, :-2] = right[:-2] * left[2:]
 
-    def spline(self, values: Array, penalty: float) -> PPoly:
+    def spline(self, values: Array, penalty: float) -> Callable[[Array, int], Array]:
+        from scipy.interpolate import PPoly  # slow to import, and every fit loads this module
+
         inner = self._curvatures(values, penalty)
         fitted, curvatures = values - penalty * (self.q @ inner), np.pad(inner, [(1, 1), (0, 0)])
         start, end, steps = curvatures[:-1], curvatures[1:], self.steps[:, None]

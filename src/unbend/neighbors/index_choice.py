@@ -7,12 +7,16 @@ from unbend.core.tables import spread_sample
 from unbend.core.types import Array, Table
 from unbend.metrics.encodings import Encoding, NormEncoding, SparseEncoding
 from unbend.metrics.precomputed import Precomputed
-from unbend.neighbors.brute_force import MatrixIndex, PairIndex
 from unbend.neighbors.duplicates import equal_rows
-from unbend.neighbors.indexes import FlatIndex, Index, TreeIndex
-from unbend.neighbors.ivf import FEWEST_PROBES, ivf_index
-from unbend.neighbors.shortlist import approximate_index
-from unbend.neighbors.sparse import SparseIndex
+from unbend.neighbors.indexes import (
+    FlatIndex,
+    Index,
+    MatrixIndex,
+    PairIndex,
+    SparseIndex,
+    TreeIndex,
+)
+from unbend.neighbors.ivf import FEWEST_PROBES, approximate_index, ivf_index
 
 MAX_FLAT_ROWS = 8192
 MAX_TREE_FEATURES = 4

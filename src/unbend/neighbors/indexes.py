@@ -9,9 +9,12 @@ from copy import copy
 from typing import Any, Self
 
 import numpy as np
+import scipy.sparse
 from scipy.spatial import KDTree
 
+from unbend.backends.cpu.bounds import require_same, require_within
 from unbend.backends.cpu.candidates import NO_ROW
+from unbend.backends.cpu.overlaps import Compressed, nearest_by_overlap
 from unbend.backends.cpu.scan import Panels
 from unbend.backends.primitives import pack_panels, scan_everything
 from unbend.core.compiler import Compiled
@@ -19,10 +22,14 @@ from unbend.core.devices import CPU, CUDA, arrays_like, for_row_blocks, is_on_gp
 from unbend.core.errors import InputError
 from unbend.core.types import Array, Move, Table
 from unbend.formulas.metrics import squared
+from unbend.metrics.base import Metric, require_time
+from unbend.metrics.sparse import SparseRows
 
 WORK_PER_NANOSECOND = 50
 _ROWS_IN_CACHE = 128
 _WORK_PER_BLOCK = 2**31  # some hundredths of a second, so that Ctrl-C gets in
+_SELECTION_WORK = 2**9  # per distance, in units of the scan kernel's differences
+_WORK_PER_ENTRY = 6  # in units of the dense scan's differences
 
 
 class Index(ABC):
@@ -136,3 +143,86 @@ class TreeIndex(Index):
 
     def on_gpu(self) -> FlatIndex:
         return FlatIndex(to_gpu(self.points), self.term)
+
+
+class MatrixIndex(Index):
+    """A query is a row of distances, of which `columns` are those to the stored rows.
+
+    NaN, or an entry that a sparse matrix lacks, is unknown. It comes last, as infinity.
+    """
+
+    dtype = np.float64
+
+    def __init__(self, columns: Array) -> None:
+        self.columns = columns
+
+    def search_block(self, queries: Table, k: int) -> tuple[Array, Array]:
+        if queries.shape[1] > len(self.columns):
+            queries = queries[:, self.columns]
+        return smallest_per_row(queries, k)
+
+    def work_per_query(self) -> int:
+        return len(self.columns) * _SELECTION_WORK
+
+
+class PairIndex(Index):
+    """Reads every distance, under a metric that has no faster search."""
+
+    dtype = np.float64
+
+    def __init__(self, points: Array, metric: Metric) -> None:
+        self.points, self.metric = points, metric
+
+    def search_block(self, queries: Array, k: int) -> tuple[Array, Array]:
+        return smallest_per_row(self.metric.between(queries, self.points), k)
+
+    def work_per_query(self) -> int:
+        nanoseconds = len(self.points) * self.metric.nanoseconds_per_pair(self.points)
+        return int(nanoseconds * WORK_PER_NANOSECOND)
+
+
+class SparseIndex(SparseRows, Index):
+    """For rows that are nearly all zeros, such as TF-IDF. They are never made dense."""
+
+    def __init__(self, points: Table, term: Compiled, is_share: bool) -> None:
+        super().__init__(points, term, is_share)
+        self.columns = Compressed.of(points.tocsc())
+
+    def search_block(self, queries: Table, k: int) -> tuple[Array, Array]:
+        """float32 finds the rows, but the distances between near ones cancel, and are redone."""
+        require_same(self.points.shape[1], queries.shape[1])
+        found = nearest_by_overlap(self.term, self.is_share, self.columns, self.sizes, queries, k)
+        require_within(found, len(self.sizes))
+        raw = self.raw_distances(queries, found).astype(np.float32)
+        order = np.lexsort((found, raw))
+        return np.take_along_axis(found, order, axis=1), np.take_along_axis(raw, order, axis=1)
+
+    def work_per_query(self) -> int:
+        return _WORK_PER_ENTRY * (len(self.sizes) + self.points.nnz // 2)
+
+    def require_time(self) -> None:
+        require_time(
+            len(self.sizes) * self.work_per_query() / WORK_PER_NANOSECOND,
+            f"A search among sparse rows compares every pair of the {len(self.sizes):,}",
+            "Use a sample of the rows, or reduce the columns by PCA first.",
+        )
+
+
+def smallest_per_row(distances: Table, k: int) -> tuple[Array, Array]:
+    if scipy.sparse.issparse(distances):
+        entries = distances.tocoo()
+        rows, columns, values = entries.row, entries.col, entries.data
+    else:
+        kth = np.partition(distances, k - 1, axis=1)[:, k - 1 : k]
+        rows, columns = np.nonzero(distances <= np.nan_to_num(kth, nan=np.inf))
+        values = distances[rows, columns]
+
+    order = np.lexsort((columns, values, rows))
+    rows, columns, values = rows[order], columns[order], values[order]
+    ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    kept = (ranks < k) & ~np.isnan(values)
+    indices = np.full((distances.shape[0], k), -1, np.int32)
+    smallest = np.full(indices.shape, np.inf)
+    indices[rows[kept], ranks[kept]] = columns[kept]
+    smallest[rows[kept], ranks[kept]] = values[kept]
+    return indices, smallest

@@ -13,8 +13,8 @@ from unbend.metrics.base import Metric
 from unbend.metrics.encodings import PairEncoding
 from unbend.metrics.precomputed import Precomputed
 from unbend.metrics.rows import Rows
-from unbend.neighbors.brute_force import MatrixIndex
 from unbend.neighbors.duplicates import equal_rows
+from unbend.neighbors.indexes import MatrixIndex
 from unbend.neighbors.search import Searcher
 
 NOVEL = 99  # the percentile past which a row is flagged

@@ -21,8 +21,8 @@ from unbend.core.running import Seed, make_rng, running
 from unbend.core.types import Array, Neighbors, Table
 from unbend.core.validation import require_count, require_gpu_memory, require_memory, require_rows
 from unbend.metrics.catalogue import MetricChoice, make_metric
-from unbend.metrics.encodings import Encoding
-from unbend.metrics.norms import GPU_NORMS
+from unbend.metrics.encodings import Encoding, NormEncoding
+from unbend.metrics.norms import GPU_NORMS, Euclidean
 from unbend.metrics.rows import Rows
 from unbend.neighbors.index_choice import build_index
 from unbend.neighbors.indexes import Index
@@ -159,6 +159,12 @@ class Searcher:
 
         for_row_blocks(True, work, X.shape[0], 0, 16 * (X.shape[1] + k))
         return indices, raw
+
+
+def index_map(coordinates: Array, k: int) -> Searcher:
+    """For neighbours on a finished map, as opposed to those in the data."""
+    encoding = NormEncoding(Euclidean())
+    return Searcher.build(encoding, encoding.fit(coordinates), k, np.random.default_rng(0))
 
 
 def _without_self(indices: Array, raw: Array) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import sparray, spmatrix
 
-from unbend.graph.links import LengthRule
+from unbend.graph.similarities import LengthRule
 from unbend.linalg.classical_scaling import Corrected, Scaling
 from unbend.linalg.principal_axes import Axes
 from unbend.linalg.procrustes import Procrustes
@@ -35,20 +35,24 @@ from unbend.methods.som.shapes import checked_shape
 from unbend.methods.som.vectors import VectorCodebook, VectorLearner
 from unbend.methods.tsne import TsneModel
 from unbend.methods.umap.fit import UmapModel
-from unbend.metrics import categories, counts, curves, functions, norms, sphere, whitened
+from unbend.metrics import categories, counts, curves, functions, norms, sphere
 from unbend.metrics.base import Metric
 from unbend.metrics.columns import Coding
 from unbend.metrics.encodings import Encoding, NormEncoding, PairEncoding, SparseEncoding
 from unbend.metrics.landmarks import Landmarks
 from unbend.metrics.precomputed import Precomputed
 from unbend.metrics.units import Units
-from unbend.neighbors.brute_force import MatrixIndex, PairIndex
-from unbend.neighbors.indexes import FlatIndex, Index, TreeIndex
-from unbend.neighbors.ivf import IvfIndex
+from unbend.neighbors.indexes import (
+    FlatIndex,
+    Index,
+    MatrixIndex,
+    PairIndex,
+    SparseIndex,
+    TreeIndex,
+)
+from unbend.neighbors.ivf import IvfIndex, ShortlistIndex
 from unbend.neighbors.novelty import RowSample, Spacing
 from unbend.neighbors.search import Searcher
-from unbend.neighbors.shortlist import ShortlistIndex
-from unbend.neighbors.sparse import SparseIndex
 from unbend.persistence.records import Items, Nested, Part, Scope, Shaped, Value
 from unbend.preprocess.categories import Indicators, KnownCategories
 from unbend.preprocess.features import FeatureRecipe, Step
@@ -128,8 +132,8 @@ METRIC_PARTS = {
     "minkowski": Part(norms.Minkowski, p=NUMBER),
     "cosine": Part(norms.Cosine),
     "correlation": Part(norms.Correlation),
-    "seuclidean": Part(whitened.Standardized, weights=_COLUMNS),
-    "mahalanobis": Part(whitened.Mahalanobis, directions=floats("features features")),
+    "seuclidean": Part(norms.Standardized, weights=_COLUMNS),
+    "mahalanobis": Part(norms.Mahalanobis, directions=floats("features features")),
     "haversine": Part(sphere.Haversine),
     "chi2": Part(counts.ChiSquare, **_NAMED),
     "chi2_profile": Part(counts.ChiSquareOfProfiles, **_NAMED, weights=_COLUMNS),

@@ -9,7 +9,7 @@ import scipy.sparse
 
 from unbend.core.errors import spell
 from unbend.core.types import Array
-from unbend.graph.links import (
+from unbend.graph.similarities import (
     LengthRule,
     Links,
     all_distances,

@@ -7,7 +7,7 @@ import numpy as np
 from unbend.graph.partitions import agreement
 from unbend.io.wording import counted, in_words
 from unbend.methods.catalogue import FEW_ROWS
-from unbend.metrics.triangles import by_way_of_a_third
+from unbend.metrics.precomputed import by_way_of_a_third
 from unbend.report.groups import Groups
 from unbend.report.results import Results
 from unbend.report.shape import LOW_STRESS, Shape, about_far_rows, shape_of

@@ -5,9 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from unbend.backends.cpu.memory import aligned
 from unbend.backends.cpu.simd import SINGLE, WIDTH, depth, sum_depth, zeros
-from unbend.backends.cpu.simd_memory import load, repeat_point, store
+from unbend.backends.cpu.simd_memory import aligned, load, repeat_point, store
 from unbend.core.compiler import Compiled, formula, kernel
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array, Number

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from unbend.backends.cpu.bounds import require_same, require_within
 from unbend.core.compiler import formula, kernel
 from unbend.core.types import Array
+from unbend.formulas.metrics import squared
 
 NO_ROW = 2**31 - 1
 _FARTHEST = np.finfo(np.float32).max
@@ -81,3 +83,25 @@ def _select(keys: Array, high: int, cut: int) -> None:
         keys[last], keys[edge] = keys[edge], pivot
         split: Any = np.int64(edge)
         low, high = split + 1 if split <= cut else low, split if split >= cut else high
+
+
+def nearest_candidates(
+    points: Array, queries: Array, candidates: Array, k: int
+) -> tuple[Array, Array]:
+    """The `k` nearest of each query's candidates, with their squared distances."""
+    require_same(points.shape[1], queries.shape[1])
+    require_within(candidates, len(points))
+    buffers = empty_buffers(len(queries), k)
+    points = np.require(points, requirements=["C", "W"])
+    _rerank(points, queries, np.ascontiguousarray(candidates, np.int32), buffers)
+    return unpack(best_keys(buffers), k)
+
+
+@kernel
+def _rerank(points: Array, queries: Array, candidates: Array, buffers: CandidateBuffers) -> None:
+    for query in range(len(queries)):
+        for place in range(candidates.shape[1]):
+            row, total = candidates[query, place], np.float32(0)
+            for feature in range(points.shape[1]):
+                total += squared(queries[query, feature] - points[row, feature])
+            offer(buffers, query, total, row)

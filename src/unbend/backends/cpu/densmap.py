@@ -9,9 +9,8 @@ from functools import cache
 import numpy as np
 
 from unbend.backends.cpu.graph_layout import GraphLayout, State
-from unbend.backends.cpu.memory import aligned
 from unbend.backends.cpu.simd import SINGLE, WIDTH, sum_depth, zeros
-from unbend.backends.cpu.simd_memory import gather, load, store
+from unbend.backends.cpu.simd_memory import aligned, gather, load, store
 from unbend.core.compiler import Compiled, kernel
 from unbend.core.types import Array
 from unbend.formulas.forces import exact_power

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from unbend.backends.cpu.graphs import edges_of
-from unbend.backends.cpu.memory import aligned
 from unbend.backends.cpu.simd import ALL_LANES, SINGLE, WIDTH, lanes_at_most
-from unbend.backends.cpu.simd_memory import load, store
+from unbend.backends.cpu.simd_memory import aligned, load, store
 from unbend.core.compiler import formula, kernel
 from unbend.core.types import Array
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from unbend.backends.cpu.memory import aligned
 from unbend.backends.cpu.simd import depth
+from unbend.backends.cpu.simd_memory import aligned
 from unbend.backends.cpu.sliced_ellpack import SlicedGraph, slice_graph
 from unbend.core.compiler import Compiled
 from unbend.core.threads import for_shares

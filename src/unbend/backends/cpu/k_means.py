@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from unbend.backends.cpu.memory import aligned
 from unbend.backends.cpu.simd import WIDTH, depth, zeros
-from unbend.backends.cpu.simd_memory import load, store
+from unbend.backends.cpu.simd_memory import aligned, load, store
 from unbend.core.compiler import formula, kernel
 from unbend.core.types import Array
 

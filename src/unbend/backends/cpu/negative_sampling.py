@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from unbend.backends.cpu.graph_layout import GraphLayout, State
-from unbend.backends.cpu.memory import aligned
 from unbend.backends.cpu.simd import SINGLE, WIDTH, depth, rough_power, sum_depth, zeros
-from unbend.backends.cpu.simd_memory import gather, load, repeat_point, scatter, store
+from unbend.backends.cpu.simd_memory import aligned, gather, load, repeat_point, scatter, store
 from unbend.core.compiler import Compiled, formula, kernel
 from unbend.core.devices import beside
 from unbend.core.types import Array, Number

@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from unbend.backends.cpu.candidates import CandidateBuffers, best_keys, empty_buffers, offer, unpack
-from unbend.backends.cpu.memory import aligned
 from unbend.backends.cpu.simd import ALL_LANES, SINGLE, WIDTH, first_lane, lanes_at_most, zeros
-from unbend.backends.cpu.simd_memory import load, store
+from unbend.backends.cpu.simd_memory import aligned, load, store
 from unbend.core.compiler import Compiled, formula, kernel
 from unbend.core.types import Array, Number, Table
 from unbend.formulas.metrics import absolute, squared

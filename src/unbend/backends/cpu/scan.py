@@ -8,9 +8,8 @@ import numpy as np
 
 from unbend.backends.cpu.bounds import require_same, require_within
 from unbend.backends.cpu.candidates import NO_ROW, CandidateBuffers, best_keys, empty_buffers, offer
-from unbend.backends.cpu.memory import aligned
 from unbend.backends.cpu.simd import N_SUMS, SINGLE, TILE, WIDTH, first_lane, lanes_at_most, zeros
-from unbend.backends.cpu.simd_memory import load, repeat_column, store
+from unbend.backends.cpu.simd_memory import aligned, load, repeat_column, store
 from unbend.core.compiler import Compiled, kernel
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array

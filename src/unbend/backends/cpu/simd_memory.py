@@ -1,13 +1,27 @@
-"""SIMD loads, stores, gathers and scatters on C-contiguous float32 arrays, unchecked."""
+"""Aligned arrays, and unchecked SIMD loads, stores, gathers and scatters on C-ordered float32."""
 
+import math
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.typing import DTypeLike
 
 from unbend.backends.cpu.simd import FLOATS, WIDTH, Lanes, shuffle, splat, stack, unstack
+from unbend.core.types import Array
+
+_CACHE_LINE = 64
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Array:
+    """Zeros whose SIMD vectors do not straddle cache lines. `np.zeros` aligns to 16 bytes only."""
+    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+    buffer = np.zeros(n_bytes + _CACHE_LINE, np.uint8)
+    start = -buffer.ctypes.data % _CACHE_LINE
+    return buffer[start : start + n_bytes].view(dtype).reshape(shape)
 
 
 class Memory:

@@ -6,8 +6,8 @@ import numpy as np
 
 from unbend.backends.cpu.graphs import edges_of
 from unbend.backends.cpu.kd_tree import spatial_order
-from unbend.backends.cpu.memory import aligned
 from unbend.backends.cpu.simd import WIDTH
+from unbend.backends.cpu.simd_memory import aligned
 from unbend.core.compiler import kernel
 from unbend.core.threads import for_blocks
 from unbend.core.types import Array

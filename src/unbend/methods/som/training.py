@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unbend.backends.cpu.bmu import find_bmus
+from unbend.backends.cpu.som import find_bmus
 from unbend.core.errors import InputError
 from unbend.core.progress import showing_nothing, steps
 from unbend.core.types import Array

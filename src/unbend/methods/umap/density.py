@@ -7,7 +7,7 @@ import scipy.sparse
 
 from unbend.core.types import Array, Neighbors
 from unbend.graph.affinities import fuzzy_affinities
-from unbend.neighbors.on_map import index_map
+from unbend.neighbors.search import index_map
 
 
 def log_radii(graph: Any, neighbors: Neighbors) -> Array:

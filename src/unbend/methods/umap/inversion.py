@@ -12,8 +12,7 @@ from unbend.graph.affinities import perplexity_weights
 from unbend.metrics.base import Metric
 from unbend.metrics.encodings import NormEncoding, SparseEncoding
 from unbend.metrics.norms import Cosine, Norm
-from unbend.neighbors.on_map import index_map
-from unbend.neighbors.search import Searcher
+from unbend.neighbors.search import Searcher, index_map
 
 _NEIGHBORS, _PERPLEXITY = 24, 8
 
