@@ -28,8 +28,7 @@ class Kernel:
             self.launch(n_items, *_narrowed(args))
 
     def launch(self, n_items: int, *args: Any) -> None:
-        n_blocks = min(max(-(-n_items // _THREADS_PER_BLOCK), _FEWEST_BLOCKS), _MOST_BLOCKS)
-        self.compiled[n_blocks, _THREADS_PER_BLOCK](n_items, *args)
+        self.compiled[grid_for(n_items)](n_items, *args)
 
     @cached_property
     def compiled(self) -> Any:
@@ -41,3 +40,8 @@ def _narrowed(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(map(_narrowed, value))
     return np.float32(value) if isinstance(value, float) else value
+
+
+def grid_for(n_items: int) -> tuple[int, int]:
+    n_blocks = -(-n_items // _THREADS_PER_BLOCK)
+    return min(max(n_blocks, _FEWEST_BLOCKS), _MOST_BLOCKS), _THREADS_PER_BLOCK
