@@ -70,7 +70,7 @@ ROWS = [
     ("lle", "neighbors.index_choice.MAX_FLAT_ROWS", N, {"n_neighbors": 12}),
     ("hlle", "methods.lle.alignment._MAX_DENSE", N, {"n_neighbors": 12}),
     ("som", "methods.som.fit._MANY_ROWS", N, {}),
-    ("som", "methods.som.setup.SAMPLE_SIZE methods.som.model.SAMPLE_SIZE", N, MANHATTAN),
+    ("som", "methods.som.fit.SAMPLE_SIZE methods.som.model.SAMPLE_SIZE", N, MANHATTAN),
     ("som", "methods.som.training._FEW_PER_CELL", N // 40, {"shape": (8, 5)}),
     ("gsom", "methods.som.growing.SAMPLE_SIZE", N, {"max_cells": 7}),
 ]

@@ -59,7 +59,7 @@ def test_a_model_of_sparse_rows_is_refused_even_for_dense_ones():
         (lambda: unbend.nearest_neighbors(X, 3, "hamming", device="cuda"), "metric='hamming'"),
         (lambda: unbend.score(X, X[:, :2], device="cuda"), "take only device='cpu'"),
         (lambda: unbend.PCA(device="cuda").fit(scipy.sparse.csr_array(X)), "Sparse input"),
-        (lambda: unbend.SOM(device="cuda").fit(np.where(X > 2, np.nan, X)), "with gaps"),
+        (lambda: unbend.SOM(device="cuda").fit(np.where(X > 2, np.nan, X)), "with missing values"),
         (lambda: unbend.PCA().fit(to_gpu(X)), "lies on a GPU. Set device='cuda'"),
         (lambda: unbend.PCA(device="cuda").fit(to_gpu(X[0])), "2-D table"),
         (lambda: unbend.PCA(device="cuda").fit(X).transform(to_gpu(X[:, :3])), "3 features"),

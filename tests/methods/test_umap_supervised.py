@@ -14,8 +14,7 @@ from sklearn.datasets import make_blobs
 from tests.measures import brute_neighbors, label_agreement, placed_agreement
 from unbend import UMAP, UnbendWarning, nearest_neighbors
 from unbend.graph.affinities import fuzzy_affinities
-from unbend.methods.umap.supervision import supervise
-from unbend.methods.umap.targets import read_targets
+from unbend.methods.umap.supervision import read_targets, supervise
 
 pytestmark = pytest.mark.filterwarnings("ignore:The neighbour graph has")
 

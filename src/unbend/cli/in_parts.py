@@ -32,7 +32,7 @@ from unbend.io.wording import counted
 from unbend.methods.catalogue import USUAL_METHOD, name_of
 from unbend.methods.settings import Settings
 from unbend.neighbors.novelty import NOVEL
-from unbend.persistence.files import SavedModel, read_model
+from unbend.persistence.models import SavedModel, read_model
 from unbend.preprocess.matching import FittedColumns
 from unbend.preprocess.preparation import PrepareSettings
 

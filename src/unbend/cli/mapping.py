@@ -14,8 +14,7 @@ from unbend.graph.partitions import Classes
 from unbend.io.inputs import Input
 from unbend.io.observed import Observed
 from unbend.io.table import as_text
-from unbend.methods.fitting import FittedMap, fit_map
-from unbend.methods.refitting import fit_like
+from unbend.methods.fitting import FittedMap, fit_like, fit_map
 from unbend.preprocess.preparation import Preparation, PrepareSettings
 
 _MOST_SIGNPOSTS = 40

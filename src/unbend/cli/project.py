@@ -42,7 +42,7 @@ def project_command(
 
         from unbend.cli import writing
         from unbend.io.coordinates import place_rows, row_names
-        from unbend.persistence.files import read_model
+        from unbend.persistence.models import read_model
 
         writing.check_destinations([source, model, labels], plot=plot, coordinates=output)
         with run.progress():

@@ -16,7 +16,7 @@ from unbend.io.observed import Observed
 from unbend.io.table import Table
 from unbend.methods.catalogue import name_of
 from unbend.methods.fitting import FittedMap
-from unbend.persistence.files import read_model
+from unbend.persistence.models import read_model
 from unbend.preprocess.preparation import Preparation, PrepareSettings
 
 _OF_THIS_RUN = ("n_jobs", "device", "verbose")

@@ -63,7 +63,7 @@ def check_room(output: Path | None, data: Input) -> None:
 
 
 def draft_model(run: Run, preparation: Any, fitted: Any, path: Path) -> None:
-    from unbend.persistence.files import SavedModel, write_model
+    from unbend.persistence.models import SavedModel, write_model
 
     with run.outputs.open(path) as file:
         write_model(SavedModel.of(preparation, fitted), file)

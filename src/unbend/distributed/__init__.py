@@ -1,4 +1,4 @@
-"""The stages, run block by block on Dask. This file alone can be imported without it."""
+"""Everything that knows of Dask. This file alone can be imported without it."""
 
 from typing import Any
 

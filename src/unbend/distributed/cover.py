@@ -37,10 +37,10 @@ class Cover:
         table = _read(pilot, metric, reset=True)
         rows = Rows(table, metric)
         distances, encoding = rows.distance_rows(), rows.encoding(dense=True)
-        gaps, centres = np.full(len(distances), np.inf), [int(rng.integers(len(distances)))]
-        for _ in range(min(_MOST_CENTRES, len(gaps) // _ROWS_PER_CENTRE + 1)):
-            np.minimum(gaps, distances.from_rows(np.array(centres[-1:]))[0], out=gaps)
-            centres.append(int(gaps.argmax()))
+        nearest, centres = np.full(len(distances), np.inf), [int(rng.integers(len(distances)))]
+        for _ in range(min(_MOST_CENTRES, len(nearest) // _ROWS_PER_CENTRE + 1)):
+            np.minimum(nearest, distances.from_rows(np.array(centres[-1:]))[0], out=nearest)
+            centres.append(int(nearest.argmax()))
         points = encoding.fit(table)[np.unique(centres)]
         searcher = Searcher.build(encoding, points, 1, rng)
         return cls(
@@ -76,7 +76,7 @@ def _level(amounts: Callable[[float], Array], total: float, most: float) -> floa
 
 
 def _read(rows: Any, metric: Metric, reset: bool) -> Table:
-    """A Kohonen map takes gaps under the Euclidean metric. For a region, any filling will do."""
+    """A SOM takes missing values under the Euclidean metric. For a region, zeros will do."""
     if isinstance(metric, Euclidean):
         rows = as_table(rows, missing=True)
         rows = np.nan_to_num(dense_rows(rows, slice(None))) if np.isnan(rows.sum()) else rows

@@ -1,4 +1,4 @@
-"""The batch rule of a Kohonen map, from each block's sums."""
+"""The batch rule of a SOM, from each block's sums."""
 
 from functools import partial
 from typing import Any
@@ -50,7 +50,7 @@ class BlockLearner(VectorLearner):
         self._move_to(totals[:2], weights)
         return float(totals[2, 0, 0] / len(self))
 
-    # With few rows a cell, training picks the rows that count, and so needs every row's winner.
+    # With few rows a cell, training picks the rows that count, and so needs every row's BMU.
 
     def compete(self) -> tuple[Array, Array]:
         found = self.blocks.each("Training", partial(_compete, self.codebook()))
@@ -65,30 +65,30 @@ class BlockLearner(VectorLearner):
         return self.blocks.total("Counting", partial(_statistics, self.codebook(), grid.adjacent))
 
 
-def _learner(codes: VectorCodebook, rows: Any) -> VectorLearner:
+def _learner(codebook: VectorCodebook, rows: Any) -> VectorLearner:
     learner = VectorLearner(
-        codes.units, map_rows(codes.units.apply, as_table(rows, missing=True), np.float32)
+        codebook.units, map_rows(codebook.units.apply, as_table(rows, missing=True), np.float32)
     )
-    learner.values = codes.values
+    learner.values = codebook.values
     learner.known = np.where(learner.known, learner.known, 1)  # an empty row pulls nothing
     return learner
 
 
-def _compete(codes: VectorCodebook, rows: Any) -> tuple[Array, Array]:
-    return _learner(codes, rows).compete()
+def _compete(codebook: VectorCodebook, rows: Any) -> tuple[Array, Array]:
+    return _learner(codebook, rows).compete()
 
 
-def _sums(codes: VectorCodebook, rows: Any, bmus: Array) -> Array:
-    return _learner(codes, rows).sums_by_cell(bmus)
+def _sums(codebook: VectorCodebook, rows: Any, bmus: Array) -> Array:
+    return _learner(codebook, rows).sums_by_cell(bmus)
 
 
-def _epoch(codes: VectorCodebook, rows: Any) -> Array:
+def _epoch(codebook: VectorCodebook, rows: Any) -> Array:
     """The cells' sums and counts, and under them the sum of the distances."""
-    learner = _learner(codes, rows)
+    learner = _learner(codebook, rows)
     bmus, distances = learner.compete()
-    return np.stack([*learner.sums_by_cell(bmus), np.full(codes.values.shape, distances.sum())])
+    return np.stack([*learner.sums_by_cell(bmus), np.full(codebook.values.shape, distances.sum())])
 
 
-def _statistics(codes: VectorCodebook, adjacent: Array, rows: Any) -> BmuStatistics:
+def _statistics(codebook: VectorCodebook, adjacent: Array, rows: Any) -> BmuStatistics:
     table = as_table(rows, missing=True)
-    return BmuStatistics.of(codes.match(table), adjacent, table, np.arange(table.shape[1]))
+    return BmuStatistics.of(codebook.match(table), adjacent, table, np.arange(table.shape[1]))

@@ -11,13 +11,11 @@ from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, v
 
 from unbend.core.constraints import field_names
 from unbend.core.errors import InputError
-from unbend.core.types import Array
+from unbend.core.types import Array, Neighbors
 from unbend.distributed import is_dask
-from unbend.estimators.pickling import reduce_by_name
-from unbend.methods.catalogue import method_of
+from unbend.estimators.pickling import get_state, reduce_by_name, set_state
 from unbend.methods.compat.translation import translate
-from unbend.methods.fitting import FittedMap, axis_names, fit_map
-from unbend.methods.refitting import fit_like
+from unbend.methods.fitting import FittedMap, axis_names, fit_like, fit_map
 
 Parameters = ParamSpec("Parameters")
 
@@ -43,6 +41,16 @@ def constructor(
     return __init__
 
 
+def fit_with_neighbors(
+    self: Any, X: Any, y: Any = None, *, neighbors: Neighbors | None = None
+) -> Any:
+    """Map the rows of `X` into `embedding_`. `y` is ignored.
+
+    `neighbors`, from `nearest_neighbors` on the same rows, takes the place of a new search.
+    """
+    return self._fit(X, neighbors=neighbors)
+
+
 class costly(property):
     """A fitted attribute that is too large to keep, and is computed when it is read."""
 
@@ -66,8 +74,8 @@ class Embedder(TransformerMixin, BaseEstimator):
     def fit_like(self, reference: "Embedder", X: Any, *, places: Any = None) -> Self:
         """Map the rows of `X` so that the picture can be laid beside that of `reference`.
 
-        The map is turned, mirrored and shifted onto the old one, never stretched. UMAP, t-SNE and
-        SNE also start from the old one, and a Kohonen map keeps its grid.
+        A Procrustes transform rotates, mirrors and shifts the map onto the old one, and never
+        stretches it. UMAP, t-SNE and SNE are also initialised from it, and a SOM keeps its grid.
 
         Parameters
         ----------
@@ -93,7 +101,7 @@ class Embedder(TransformerMixin, BaseEstimator):
         return how
 
     def transform(self, X: Any) -> Array:
-        """Place rows on the fitted map.
+        """Place rows on the fitted map: their out-of-sample embedding.
 
         A row's position does not depend on its batch, and a fitted row gets its fitted position.
         A Dask array or data frame gives a lazy one.
@@ -135,23 +143,7 @@ class Embedder(TransformerMixin, BaseEstimator):
         )
         return [name for name in listed if hasattr(self, name)]
 
-    __reduce_ex__ = reduce_by_name
-
-    def __getstate__(self) -> dict[str, Any]:
-        from unbend.persistence.pickles import state_of
-
-        return state_of(
-            self._other_attributes(), self._fitted if "embedding_" in vars(self) else None
-        )
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        from unbend.persistence.pickles import from_state
-
-        usual = self._settings_type()
-        attributes, fitted = from_state(state, method_of(usual).estimator)
-        self.__dict__.update(vars(usual) | attributes)
-        if fitted:
-            self._show(fitted)
+    __reduce_ex__, __getstate__, __setstate__ = reduce_by_name, get_state, set_state
 
     @property
     def _settings(self) -> Any:

@@ -6,7 +6,7 @@ from unbend.methods.classical_mds import ClassicalMdsSettings
 
 
 class ClassicalMDS(Embedder):
-    """The flat map whose dot products best match those that the distances imply.
+    """Principal coordinates analysis (PCoA): the map whose dot products best fit the distances.
 
     Takes the top eigenvectors of the doubly centred squared distances (Torgerson, 1952; Gower,
     1966). On Euclidean distances it is PCA. A negative eigenvalue means that no flat space has

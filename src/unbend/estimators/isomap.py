@@ -1,10 +1,10 @@
 """Isometric feature mapping."""
 
-from typing import Any, Self
+from typing import Any
 
-from unbend.core.types import Array, Neighbors
+from unbend.core.types import Array
 from unbend.core.validation import require_memory
-from unbend.estimators.base import Embedder, constructor, costly
+from unbend.estimators.base import Embedder, constructor, costly, fit_with_neighbors
 from unbend.graph.choice_of_k import CANDIDATES, MAX_TRIAL_ROWS
 from unbend.graph.geodesics import all_paths
 from unbend.linalg.strain import strain
@@ -14,16 +14,16 @@ from unbend.methods.isomap import IsomapSettings
 class Isomap(Embedder):
     """Unrolls a curved sheet, keeping the distances along it.
 
-    Classical scaling of shortest paths through the neighbour graph (Tenenbaum, de Silva and
-    Langford, 2000). It suits one connected sheet, not separate groups: a graph in pieces is
-    bridged by its shortest gaps, with a notice.
+    Classical scaling of geodesic distances in the neighbour graph (Tenenbaum, de Silva and
+    Langford, 2000). It suits one connected sheet, not separate groups: the connected components
+    of a graph are bridged at their nearest rows, with a notice.
 
     It also takes scikit-learn's keywords; see docs/switching.md.
 
     Parameters
     ----------
     n_neighbors : int or "auto", default="auto"
-        "auto" tries 4 to 30, and of those that leave the fewest pieces takes the flattest.
+        "auto" tries 4 to 30, and of those that leave the fewest components takes the flattest.
     radius : float, optional
         Link all rows within this distance instead. Leave `n_neighbors` at "auto" or None.
     n_components : int, default=2
@@ -42,9 +42,9 @@ class Isomap(Embedder):
         `n_components`. It stops falling at the dimension of the sheet.
     eigenvalues_ : array of n_components
     graph_ : sparse matrix of shape (n_samples, n_samples)
-        The lengths of the edges, bridges included. A copy is linked to its first occurrence only.
+        The lengths of the edges, bridges included. A duplicate is linked to its original only.
     dist_matrix_ : float32 array of shape (n_samples, n_samples)
-        The lengths of all paths. With landmarks or copies, each reading computes them anew.
+        The lengths of all paths. With landmarks or duplicates, each reading computes them anew.
 
     Examples
     --------
@@ -56,17 +56,11 @@ class Isomap(Embedder):
 
     _settings_type = IsomapSettings
     __init__ = constructor(IsomapSettings)
+    fit = fit_with_neighbors
     n_neighbors_: int | None
     residual_variance_: Array
     eigenvalues_: Array
     graph_: Any
-
-    def fit(self, X: Any, y: Any = None, *, neighbors: Neighbors | None = None) -> Self:
-        """Map the rows of `X` into `embedding_`. `y` is ignored.
-
-        `neighbors`, from `nearest_neighbors` on the same rows, takes the place of a new search.
-        """
-        return self._fit(X, neighbors=neighbors)
 
     @costly
     def dist_matrix_(self) -> Array:
@@ -80,7 +74,7 @@ class Isomap(Embedder):
             return all_paths(self.graph_)
 
     def reconstruction_error(self) -> float:
-        """The root mean square gap between the dot products on the map and those the paths imply.
+        """The root mean square error of the dot products on the map, against those of the paths.
 
         It is scikit-learn's, over the distinct rows; with landmarks, an estimate from their paths.
         """

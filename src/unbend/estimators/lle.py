@@ -1,9 +1,6 @@
 """Locally linear embedding and its variants."""
 
-from typing import Any, Self
-
-from unbend.core.types import Neighbors
-from unbend.estimators.base import Embedder, constructor
+from unbend.estimators.base import Embedder, constructor, fit_with_neighbors
 from unbend.methods.lle.fit import CANDIDATES, MAX_TRIAL_ROWS, LleSettings
 from unbend.methods.lle.local_models import least_neighbors
 
@@ -47,16 +44,10 @@ class LocallyLinearEmbedding(Embedder):
 
     _settings_type = LleSettings
     __init__ = constructor(LleSettings)
+    fit = fit_with_neighbors
     metric, metric_params = "euclidean", None
     n_neighbors_: int
     reconstruction_error_: float
-
-    def fit(self, X: Any, y: Any = None, *, neighbors: Neighbors | None = None) -> Self:
-        """Map the rows of `X` into `embedding_`. `y` is ignored.
-
-        `neighbors`, from `nearest_neighbors` on the same rows, takes the place of a new search.
-        """
-        return self._fit(X, neighbors=neighbors)
 
     def neighbors_wanted(self, n_rows: int) -> int | None:
         """How many a row needs in `neighbors=`; None where a search of its own serves better."""

@@ -16,7 +16,7 @@ class MDS(Embedder):
     - "stress": the sum of (D - e)^2;
     - "sstress": the sum of (D^2 - e^2)^2, which favours large distances;
     - "sammon": the sum of (D - e)^2 / D, which favours small ones (Sammon, 1969);
-    - "nonmetric": the sum of (f(D) - e)^2 over that of e^2, for the best increasing f, so that
+    - "nonmetric" (NMDS): the sum of (f(D) - e)^2 over that of e^2, for the best rising f, so that
       only the order of the distances counts (Kruskal, 1964). Where that shrinks most rows to a few
       dots, as one far outlier makes it do, "stress" takes its place, with a notice.
 
@@ -29,11 +29,11 @@ class MDS(Embedder):
     n_components : int, default=2
     loss : {"stress", "sstress", "sammon", "nonmetric"}, default="stress"
     n_init : int or "auto", default="auto"
-        The number of starts. "auto" makes 40 up to 110 rows, and fewer down to 1 from 500 rows,
-        or 1 from a given `init`.
+        The number of initialisations. "auto" makes 40 up to 110 rows, and fewer down to 1 from 500
+        rows, or 1 from a given `init`.
     init : "classical_mds", "random" or array, default="classical_mds"
     max_iter : int, default=1000
-        The most L-BFGS steps from each start.
+        The most L-BFGS steps from each initialisation.
     normalized_stress : bool or "auto", default="auto"
         How `stress_` is reported, as in scikit-learn; the map is the same. True gives stress-1
         under "stress", and otherwise `normalized_stress_`. False gives the sum under "nonmetric"
@@ -44,7 +44,7 @@ class MDS(Embedder):
     Attributes
     ----------
     embedding_ : array of shape (n_samples, n_components)
-        Centred, and turned to its principal axes.
+        Centred, and rotated to its principal axes.
     stress_ : float
         The sum above; for "nonmetric", its square root, which is Kruskal's stress-1.
     normalized_stress_ : float

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from unbend.core.types import DISTANCES_MARK, Array
 from unbend.estimators.base import constructor
-from unbend.estimators.pickling import reduce_by_name
+from unbend.estimators.pickling import get_state, reduce_by_name, set_state
 from unbend.io.formats import frame as frames
 from unbend.io.inputs import PAIRWISE, Input
 from unbend.io.observed import Observed
@@ -71,6 +71,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         Places on the map by name, which `--model` keeps for the pictures of `unbend project`.
     """
 
+    _settings_type = PrepareSettings
     __init__ = constructor(PrepareSettings)
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -124,22 +125,7 @@ class Preparer(TransformerMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_recipe")
 
-    __reduce_ex__ = reduce_by_name
-
-    def __getstate__(self) -> dict[str, Any]:
-        from unbend.persistence.pickles import state_of
-
-        return state_of(
-            self._other_attributes(), self._fitted if hasattr(self, "_recipe") else None
-        )
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        from unbend.persistence.pickles import from_state
-
-        attributes, fitted = from_state(state, "Preparer")
-        self.__dict__.update(vars(PrepareSettings()) | attributes)
-        if fitted:
-            self._show(fitted)
+    __reduce_ex__, __getstate__, __setstate__ = reduce_by_name, get_state, set_state
 
     @property
     def _settings(self) -> PrepareSettings:

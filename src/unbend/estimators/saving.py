@@ -13,8 +13,7 @@ from unbend.estimators.base import Embedder
 from unbend.estimators.pickling import reduce_by_name
 from unbend.estimators.preparer import Preparer
 from unbend.io.outputs import whole_file
-from unbend.persistence.archive import damaged
-from unbend.persistence.files import SavedModel, read_model, write_model
+from unbend.persistence.models import SavedModel, read_model, unreadable, write_model
 
 
 class PreparedMap(Pipeline):
@@ -67,7 +66,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     if saved.preparation:
         steps.insert(0, Preparer(**vars(saved.preparation.settings))._show(saved.preparation))
     if len(saved.steps or [""]) != len(steps):
-        raise damaged(Path(path), f"it names {len(saved.steps or [])} of its {len(steps)} steps")
+        raise unreadable(path, f"it names {len(saved.steps or [])} of its {len(steps)} steps")
     for step, attributes in zip(steps, saved.attributes, strict=False):
         for name, value in attributes.items():
             if (
@@ -75,6 +74,6 @@ def load(path: str | os.PathLike[str]) -> Any:
                 or name in vars(step)
                 or hasattr(getattr_static(step, name, None), "__get__")
             ):
-                raise damaged(Path(path), f"{type(step).__name__} has no place for {name!r}")
+                raise unreadable(path, f"{type(step).__name__} has no place for {name!r}")
             setattr(step, name, value)
     return PreparedMap(list(zip(saved.steps, steps, strict=True))) if saved.steps else steps[0]

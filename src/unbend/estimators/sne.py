@@ -1,9 +1,6 @@
 """Stochastic neighbour embedding."""
 
-from typing import Any, Self
-
-from unbend.core.types import Neighbors
-from unbend.estimators.base import Embedder, constructor
+from unbend.estimators.base import Embedder, constructor, fit_with_neighbors
 from unbend.graph.affinities import neighborhood_size
 from unbend.methods.sne import SneSettings
 
@@ -42,15 +39,9 @@ class SNE(Embedder):
 
     _settings_type = SneSettings
     __init__ = constructor(SneSettings)
+    fit = fit_with_neighbors
     kl_divergence_: float
     n_iter_: int
-
-    def fit(self, X: Any, y: Any = None, *, neighbors: Neighbors | None = None) -> Self:
-        """Map the rows of `X` into `embedding_`. `y` is ignored.
-
-        `neighbors`, from `nearest_neighbors` on the same rows, takes the place of a new search.
-        """
-        return self._fit(X, neighbors=neighbors)
 
     def neighbors_wanted(self, n_rows: int) -> int:
         """How many a row needs in `neighbors=`."""

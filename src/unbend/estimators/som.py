@@ -33,26 +33,27 @@ class KohonenMap(Embedder):
 
     def errors(self, X: Any) -> tuple[float, float]:
         """The quantisation and topographic errors of any rows, for the cost of one epoch."""
-        return self._fitted_for(X).ask("errors", X)
+        with (fitted := self._fitted_for(X)).running():
+            return fitted.model.errors(fitted.read(X))
 
     def score(self, X: Any, y: Any = None) -> float:
         """Minus the quantisation error, so that more is better."""
         return -self.errors(X)[0]
 
     def code_distances(self) -> Array:
-        """The square matrix of distances between the cells' codes."""
+        """The square matrix of distances between the cells' codebook vectors."""
         return self._fitted.model.prototypes.distances()
 
     def cluster(self, n_clusters: int | str = "auto", *, n_seeds: int = 10) -> CellClasses:
-        """Group the cells, and so the rows, by Ward's clustering of the codes.
+        """Group the cells, and so the rows, by Ward's clustering of the codebook.
 
         Parameters
         ----------
         n_clusters : int or "auto", default="auto"
             "auto" suggests the number, from 2 to 12, with the widest silhouette.
         n_seeds : int, default=10
-            For the stability, this many maps of the same shape are trained from random starts, on
-            up to 4,000 of the rows. With 0 it is NaN.
+            For the stability, this many maps of the same shape are trained from random codebooks,
+            on up to 4,000 of the rows. With 0 it is NaN.
 
         Returns
         -------
@@ -64,11 +65,11 @@ class KohonenMap(Embedder):
 
 
 class SOM(KohonenMap):
-    """A grid of cells, each with a typical row, in which neighbouring cells are alike.
+    """A self-organizing map: a grid of cells with typical rows, in which neighbours are alike.
 
-    Each row goes to the cell with the nearest code (Kohonen, 1982). An epoch costs rows x cells x
-    columns. A row with gaps (NaN) is trained on, and placed, by the values that it has. Columns
-    count by their spread, so standardise those in unlike units first.
+    Each row goes to its best-matching unit (BMU), the cell with the nearest codebook vector
+    (Kohonen, 1982). An epoch costs rows x cells x columns. A row with missing values (NaN) counts
+    by the others. Columns count by their spread, so standardise those in unlike units first.
 
     Parameters
     ----------
@@ -81,23 +82,23 @@ class SOM(KohonenMap):
         A string and a sphere have only their own.
     algorithm : {"batch", "online"}, default="batch"
         With up to 50 rows a cell, early batch epochs leave out a random third of the rows, which
-        finds better codes.
+        finds a better codebook.
     n_epochs : int, optional
         By default 50 batch epochs, or 20 beyond 20,000 rows. An online epoch draws as many rows as
         there are; by default, online training draws 200 a cell, but no fewer than n or, under a
         Gaussian, than 50,000.
     neighborhood : {"gaussian", "hard"}, default="gaussian"
-        "hard" pulls all cells within `radius` steps alike. With "online", it is the classic rule.
+        "hard" moves all cells within `radius` steps alike. With "online", it is the classic rule.
     radius, learning_rate : number, (start, end) or function of progress from 0 to 1, optional
         From start to end is geometric, or linear if either is 0. By default a Gaussian's width
         falls from a quarter of the grid's diameter to 0.3, and a hard radius from half of it to 1
         at half-time. The rate, which only "online" has, falls from 0.5 to 0.01.
     init : {"auto", "pca", "rows"}, default="auto"
-        "rows" starts the codes as distinct random rows; "auto" does so for "online". For "batch"
-        it starts from PCA and, on a cylinder or a torus, combs out knots by some online steps.
+        "rows" makes the codebook of distinct random rows; "auto" does so for "online". For "batch"
+        it uses PCA and, on a cylinder or a torus, combs out knots by some online steps.
     metric : str or callable, default="euclidean"
-        Any other, "precomputed" included, gives a relational map, whose codes are weighted means
-        of up to 4,000 rows.
+        Any other, "precomputed" included, gives a relational map, whose codebook vectors are
+        weighted means of up to 4,000 rows.
     metric_params, random_state, n_jobs, device, verbose
         As for `UMAP`.
 
@@ -108,15 +109,15 @@ class SOM(KohonenMap):
     labels_ : int array of n_samples
         Each row's cell.
     codebook_ : array of shape (n_cells, n_features)
-        For precomputed distances, each code's weights on the rows. NaN in columns of categories.
+        For precomputed distances, each cell's weights on the rows. NaN in columns of categories.
     grid_ : Grid
         The cells' positions, distances and adjacency.
     shape_ : tuple
     counts_ : int array of n_cells
     quantization_error_ : float
-        The mean distance from a row to its code, scaled up for gaps.
+        The mean distance from a row to its BMU, scaled up for missing values.
     topographic_error_ : float
-        The share of rows whose two nearest cells do not touch, even at a corner.
+        The share of rows whose first and second BMU do not touch, even at a corner.
     history_ : array
         The quantisation error after each epoch; under "online", as the next epoch met it.
 
@@ -132,7 +133,7 @@ class SOM(KohonenMap):
 
 
 class GrowingSOM(KohonenMap):
-    """A Kohonen map that starts with two cells, and lengthens an axis or opens a new one.
+    """A self-organizing map that begins with two cells, and lengthens an axis or opens a new one.
 
     It grows in the direction in which its rows' errors are largest (after Bauer and Villmann,
     1997), so `shape_` tells the dimension and proportions of the data. To a small map a tightly

@@ -1,13 +1,13 @@
 """t-distributed stochastic neighbour embedding."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from unbend.core.types import Array, Neighbors
-from unbend.estimators.base import Embedder, constructor
+from unbend.core.types import Array
+from unbend.estimators.base import Embedder, constructor, fit_with_neighbors
 from unbend.graph.affinities import neighborhood_size
 from unbend.methods.tsne import TsneSettings
 
@@ -27,13 +27,13 @@ class TSNE(Embedder):
     perplexity : float, default=30
         The effective number of neighbours. Three times as many are searched for.
     early_exaggeration : float, default=12
-        How much harder neighbours pull during the first quarter of the steps.
+        The factor on the attraction during the first quarter of the steps.
     learning_rate : float or "auto", default="auto"
         In scikit-learn's units. "auto" takes the largest that is stable at each step.
     max_iter : int, default=500
         The number of steps, exaggerated ones included.
     init : {"pca", "geodesic", "spectral", "random"} or array, default="pca"
-        The start; see `UMAP`. Precomputed distances get "geodesic" in place of "pca".
+        The initialisation; see `UMAP`. Precomputed distances get "geodesic" in place of "pca".
     pca_components : int, "auto" or None, default="auto"
         Compare rows along this many principal axes. "auto" reduces more than 500 columns to 100,
         with a notice, under metrics that rest on the Euclidean norm, such as cosine. It leaves
@@ -44,7 +44,7 @@ class TSNE(Embedder):
     Attributes
     ----------
     embedding_ : array of shape (n_samples, n_components)
-        Copies of a row share one position.
+        Duplicates of a row share one position.
     kl_divergence_ : float
     learning_rate_ : float
         That of the first step.
@@ -59,16 +59,10 @@ class TSNE(Embedder):
 
     _settings_type = TsneSettings
     __init__ = constructor(TsneSettings)
+    fit = fit_with_neighbors
     kl_divergence_: float
     learning_rate_: float
     n_iter_: int
-
-    def fit(self, X: Any, y: Any = None, *, neighbors: Neighbors | None = None) -> Self:
-        """Map the rows of `X` into `embedding_`. `y` is ignored.
-
-        `neighbors`, from `nearest_neighbors` on the same rows, takes the place of a new search.
-        """
-        return self._fit(X, neighbors=neighbors)
 
     def neighbors_wanted(self, n_rows: int) -> int | None:
         """How many a row needs in `neighbors=`; None where a search of its own serves better."""

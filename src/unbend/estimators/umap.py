@@ -32,7 +32,7 @@ class UMAP(Embedder):
     n_epochs : int, optional
         By default 500, or 300 beyond 10,000 rows.
     init : {"geodesic", "spectral", "pca", "random"} or array, default="geodesic"
-        The start. "geodesic" is classical scaling of path lengths in the neighbour graph.
+        The initialisation. "geodesic" is classical scaling of path lengths in the neighbour graph.
     metric : str or callable, default="euclidean"
         See `dissimilarity`. With "precomputed", `transform` takes distances to the fitted rows.
     metric_params : dict, optional
@@ -62,7 +62,7 @@ class UMAP(Embedder):
     learning_rate : float, default=1.0
         Multiplies the length of the optimiser's steps.
     repulsion_strength, negative_sample_rate : float, default=1.0 and 5
-        The push between rows that are not linked grows as their product. Neither costs time.
+        The repulsion between unlinked rows grows as their product. Neither costs time.
     random_state : int, default=0
         The same seed gives the same bytes at any `n_jobs`.
     n_jobs : int, default=-1
@@ -75,9 +75,9 @@ class UMAP(Embedder):
     Attributes
     ----------
     embedding_ : array of shape (n_samples, n_components)
-        Copies of a row share one position.
+        Duplicates of a row share one position.
     graph_ : sparse matrix of shape (n_samples, n_samples)
-        The symmetric fuzzy graph. A copy is linked to its first occurrence only.
+        The symmetric fuzzy graph. A duplicate is linked to its first occurrence only.
     rad_orig_, rad_emb_ : arrays of shape (n_samples,)
         With `output_dens`, the log of each row's mean squared distance to its neighbours, in the
         data and on the map. `densmap` alone sets the first.
@@ -117,7 +117,7 @@ class UMAP(Embedder):
         return (embedding, self.rad_orig_, self.rad_emb_) if self.output_dens else embedding
 
     def transform(self, X: Any, **checks: Any) -> Array:
-        """Place rows on the fitted map, without labels.
+        """Place rows on the fitted map, without labels: their out-of-sample embedding.
 
         A row's position does not depend on its batch, and a fitted row gets its fitted position.
         A Dask array or data frame gives a lazy one.
@@ -143,7 +143,7 @@ class UMAP(Embedder):
                 "Give positions on the map."
             )
         with fitted.running():
-            rows = rows_at(spots, places, fitted.model.reference.searcher)
+            rows = rows_at(spots, places, fitted.model.fitted_rows.searcher)
         return rows.astype(spots.dtype, copy=False)
 
     def neighbors_wanted(self, n_rows: int) -> int:

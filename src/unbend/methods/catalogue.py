@@ -33,7 +33,7 @@ class Method:
 
     title: str
     estimator: str  # unbend's class
-    recipe: str  # "module:function", under unbend.methods
+    function: str  # "module:name" in this package; its annotations name its settings and model
     summary: str
     preset: dict[str, Any] = field(default_factory=dict)
     gpu: Gpu | None = None
@@ -43,7 +43,11 @@ class Method:
 
     @property
     def fit(self) -> Callable[..., Any]:
-        return resolve_name(f"{__package__}.{self.recipe}")
+        return resolve_name(f"{__package__}.{self.function}")
+
+    @property
+    def model_type(self) -> type:
+        return self.fit.__annotations__["return"]
 
     def settings(self, **params: Any) -> Any:
         return self.fit.__annotations__["settings"](**self.preset | params)
@@ -55,18 +59,27 @@ class Method:
 
 _SEARCH_ONLY = Gpu(searches=True, rows_on_host=True)
 _MDS = Method(
-    *("MDS", "MDS", "mds.fit:fit_mds", "fits all the distances as closely as it can"),
+    "MDS",
+    "MDS",
+    "mds.fit:fit_mds",
+    "fits all the distances as closely as it can",
     gpu=Gpu(lacks={"loss": "nonmetric"}, rows_on_host=True),
     sample_size=3000,
 )
 _LLE = Method(
-    *("LLE", "LocallyLinearEmbedding", "lle.fit:fit_lle", "unrolls a curved sheet, patch by patch"),
+    "LLE",
+    "LocallyLinearEmbedding",
+    "lle.fit:fit_lle",
+    "unrolls a curved sheet, patch by patch",
     gpu=_SEARCH_ONLY,
     sample_size=20_000,
 )
 METHODS = {
     "umap": Method(
-        *("UMAP", "UMAP", "umap.fit:fit_umap", "keeps neighbours and a rough global layout"),
+        "UMAP",
+        "UMAP",
+        "umap.fit:fit_umap",
+        "keeps neighbours and a rough global layout",
         gpu=Gpu(
             takes={"densmap": (False,), "output_dens": (False,), "supervised": (None, False)},
             lacks={"init": "spectral"},
@@ -75,7 +88,10 @@ METHODS = {
         resumes="layout",
     ),
     "tsne": Method(
-        *("t-SNE", "TSNE", "tsne:fit_tsne", "keeps close neighbours best"),
+        "t-SNE",
+        "TSNE",
+        "tsne:fit_tsne",
+        "keeps close neighbours best",
         gpu=Gpu(lacks={"init": "spectral"}, searches=True),
         resumes="layout",
     ),
@@ -83,7 +99,9 @@ METHODS = {
         "PCA", "PCA", "pca:fit_pca", "keeps large distances, on straight axes", gpu=Gpu()
     ),
     "cmds": Method(
-        *("Classical MDS", "ClassicalMDS", "classical_mds:fit_classical_mds"),
+        "Classical MDS",
+        "ClassicalMDS",
+        "classical_mds:fit_classical_mds",
         "does for distances what PCA does (PCoA)",
     ),
     "mds": _MDS,
@@ -91,7 +109,10 @@ METHODS = {
         _MDS, title="NMDS", summary="keeps the order of the distances", preset={"loss": "nonmetric"}
     ),
     "isomap": Method(
-        *("Isomap", "Isomap", "isomap:fit_isomap", "unrolls a curved sheet, keeping its distances"),
+        "Isomap",
+        "Isomap",
+        "isomap:fit_isomap",
+        "unrolls a curved sheet, keeping its distances",
         gpu=_SEARCH_ONLY,
         places_others="by their paths through it to its landmarks",
     ),
@@ -100,17 +121,25 @@ METHODS = {
         _LLE, title="Hessian LLE", summary="distorts less than LLE", preset={"method": "hessian"}
     ),
     "sne": Method(
-        *("SNE", "SNE", "sne:fit_sne", "came before t-SNE, and crowds groups together"),
+        "SNE",
+        "SNE",
+        "sne:fit_sne",
+        "came before t-SNE, and crowds groups together",
         resumes="layout",
         sample_size=5000,
     ),
     "som": Method(
-        *("SOM", "SOM", "som.fit:fit_som", "sorts the rows into a grid of cells"),
+        "SOM",
+        "SOM",
+        "som.fit:fit_som",
+        "sorts the rows into a grid of cells",
         gpu=Gpu(takes={"algorithm": ("batch",), "metric": ("euclidean",)}),
         resumes="grid",
     ),
     "gsom": Method(
-        *("Growing SOM", "GrowingSOM", "som.growing:fit_growing_som"),
+        "Growing SOM",
+        "GrowingSOM",
+        "som.growing:fit_growing_som",
         "grows a grid to fit the data",
         resumes="grid",
     ),
@@ -128,7 +157,8 @@ def name_of(settings: Any) -> str:
     return [
         name
         for name, method in METHODS.items()
-        if f"{__package__}.{method.recipe}".startswith(f"{type(settings).__module__}:")
+        if f"{__package__}.{method.function}".startswith(f"{type(settings).__module__}:")
+        and type(method.settings()) is type(settings)
         and all(str(getattr(settings, key)) == str(value) for key, value in method.preset.items())
     ][-1]
 

@@ -5,18 +5,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from unbend.core.devices import is_gpu_input, to_host, using_device, view_on_gpu
+import numpy as np
+
+from unbend.core.devices import CPU, CUDA, is_gpu_input, to_host, using_device, view_on_gpu
 from unbend.core.errors import InputError
 from unbend.core.running import make_rng, running
 from unbend.core.types import DISTANCES_MARK, Array, Table
-from unbend.core.validation import require_rows
+from unbend.core.validation import as_table, require_rows
 from unbend.linalg.procrustes import Procrustes
-from unbend.methods.catalogue import Method, method_of
-from unbend.methods.gpu import require_gpu_support
+from unbend.methods.catalogue import METHODS, Gpu, Method, method_of
 from unbend.methods.settings import Settings
 from unbend.metrics.base import Metric
 from unbend.metrics.precomputed import Precomputed
 from unbend.metrics.rows import Rows
+from unbend.neighbors.search import require_gpu_metric
 
 
 def fit_map(settings: Settings, X: Any, **given: Any) -> "FittedMap":
@@ -34,6 +36,36 @@ def fit_map(settings: Settings, X: Any, **given: Any) -> "FittedMap":
         model = method.fit(rows, settings, make_rng(settings.random_state), **given)
     model = replace(model, embedding=model.embedding.astype(rows.values.dtype, copy=False))
     return FittedMap(settings, metric, rows.n_features, rows.feature_names, model)
+
+
+def fit_like(settings: Settings, reference: "FittedMap", X: Any, places: Any) -> "FittedMap":
+    """A map that can be laid beside the reference.
+
+    `places` are where the rows lie on the reference map, or NaN.
+    """
+    places, n_rows = as_table(places, missing=True), X.shape[0] if hasattr(X, "shape") else len(X)
+    if places.shape != (shape := (n_rows, reference.embedding_.shape[1])):
+        raise InputError(f"places has shape {places.shape}, where {shape} is needed.")
+    if (n_placed := np.isfinite(places).all(axis=1).sum()) < min(3, n_rows):
+        raise InputError(
+            f"Only {n_placed} of the rows lie on the reference map, and it takes 3 to match "
+            "its orientation. Give a reference that shares more of them."
+        )
+    resumes = method_of(settings).resumes
+    if resumes == "grid":  # which cannot be rotated
+        return fit_map(settings, X, earlier=(reference.model, places))
+    # A rotation cannot move groups past each other, so a layout also begins as the old map.
+    is_alike = type(reference.settings) is type(settings)
+    if resumes and is_alike and places.shape[1] == settings.as_dict()["n_components"]:
+        fitted = fit_map(settings, X, earlier=places)
+    else:
+        fitted = fit_map(settings, X)
+    if fitted.embedding_.shape != places.shape:
+        raise InputError(
+            f"The reference map has {places.shape[1]} axes, and this one has "
+            f"{fitted.embedding_.shape[1]}. Ask for as many."
+        )
+    return replace(fitted, alignment=Procrustes.onto(places, fitted.embedding_))
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +109,6 @@ class FittedMap:
     def running(self) -> AbstractContextManager[None]:
         return running_with(self.settings)
 
-    def ask(self, question: str, X: Any) -> Any:
-        """Call the model's method of that name on new rows."""
-        with self.running():
-            return getattr(self.model, question)(self.read(X))
-
     def transform(self, X: Any) -> Array:
         with self.running():
             X = self.read(X)
@@ -93,8 +120,11 @@ class FittedMap:
             with using_device("cpu" if gpu and gpu.compares_on_host else self.settings.device):
                 return self.model.novelty(X)
 
+    # Only a self-organizing map answers these two.
+
     def predict(self, X: Any) -> Array:
-        return self.ask("predict", X)
+        with self.running():
+            return self.model.predict(self.read(X))
 
     def cluster(self, n_clusters: int | str, n_seeds: int = 10) -> Any:
         with self.running():
@@ -112,6 +142,24 @@ def running_with(settings: Settings) -> AbstractContextManager[None]:
     if settings.device == "cuda":  # checked at each call, since a fitted model may change device
         require_gpu_support(settings)
     return running(settings.n_jobs, settings.device, bool(settings.verbose), takes_cuda=True)
+
+
+def require_gpu_support(settings: Settings) -> Gpu:
+    """What a method lacks on a GPU is refused by name, and never run on the CPU unasked."""
+    method, values = method_of(settings), settings.as_dict()
+    if (gpu := method.gpu) is None:
+        able = dict.fromkeys(other.estimator for other in METHODS.values() if other.gpu)
+        raise InputError(
+            f"{method.estimator} does not run on ", CUDA, f"; {', '.join(able)} do. Set ", CPU, "."
+        )
+    for name, value in values.items():
+        is_lacking = isinstance(value, str) and gpu.lacks.get(name) == value
+        if is_lacking or (name in gpu.takes and value not in gpu.takes[name]):
+            fault = f"{method.estimator} with {name}={value!r} does not run on "
+            raise InputError(fault, CUDA, f". Change {name}, or set ", CPU, ".")
+    if gpu.searches and "metric" in values:
+        require_gpu_metric(values["metric"], values["metric_params"])
+    return gpu
 
 
 def _within_reach(X: Any, settings: Settings) -> Any:

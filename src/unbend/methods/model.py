@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from unbend.core.types import Array, Neighbors, Table
 from unbend.core.validation import all_rows_equal
-from unbend.formulas.forces import Forces, umap_forces
+from unbend.formulas.forces import Forces
 from unbend.layout.out_of_sample import PLACEMENT_NEIGHBORS, place_among
 from unbend.metrics.encodings import Encoding
 from unbend.metrics.rows import Rows
@@ -18,26 +18,26 @@ class Model(ABC):
     """Its methods take checked tables, and answer for each row whatever else is in the batch."""
 
     embedding: Array
-    reference: RowSample | Spacing  # the fitted rows, as far as `novelty` needs them
+    fitted_rows: RowSample | Spacing  # as far as `novelty` needs them
 
     @abstractmethod
     def place(self, X: Table) -> Array:
         """The out-of-sample embedding. A fitted row gets its fitted place."""
 
     def novelty(self, X: Table) -> Array:
-        return self.reference.percentiles(X)
+        return self.fitted_rows.percentiles(X)
 
 
 @dataclass(frozen=True, eq=False)
 class NeighborModel(Model):
     """Of a method that maps the distinct rows from their neighbours, and keeps its index."""
 
-    reference: Spacing
+    fitted_rows: Spacing  # with their index
     distinct: Array  # the numbers of the indexed rows
 
     def nearest(self, X: Table, k: int) -> tuple[Neighbors, Neighbors]:
         """Numbered among the distinct rows, and as rows of `embedding`."""
-        found = self.reference.searcher.for_new(X, min(k, len(self.distinct)))
+        found = self.fitted_rows.searcher.for_new(X, min(k, len(self.distinct)))
         return found, Neighbors(self.distinct[found.indices], found.distances)
 
 
@@ -49,9 +49,9 @@ class LayoutModel(NeighborModel):
         return place_among(self.nearest(X, PLACEMENT_NEIGHBORS)[1], self.embedding, self.forces)
 
     @property
+    @abstractmethod
     def forces(self) -> Forces:
-        """Those by which a new row finds its place. This curve is t-SNE's too."""
-        return umap_forces(1.0, 1.0)
+        """Those by which a new row finds its place."""
 
 
 def merge_duplicates(

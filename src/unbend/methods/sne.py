@@ -9,6 +9,7 @@ from unbend.core.constraints import Count, Positive
 from unbend.core.errors import InputError
 from unbend.core.types import Array, Neighbors
 from unbend.core.validation import as_init
+from unbend.formulas.forces import umap_forces
 from unbend.graph.affinities import (
     neighbors_for_perplexity,
     perplexity_affinities,
@@ -37,6 +38,8 @@ class SneSettings(MetricSettings):
 class SneModel(LayoutModel):
     kl_divergence: float
     n_iter: int
+
+    forces = umap_forces(1.0, 1.0)  # which is the Student t kernel
 
 
 def fit_sne(

@@ -9,6 +9,7 @@ from unbend.core.constraints import Auto, Count, Positive, Range
 from unbend.core.errors import InputError, notify
 from unbend.core.types import Array, Neighbors
 from unbend.core.validation import as_init
+from unbend.formulas.forces import umap_forces
 from unbend.graph.affinities import neighbors_for_perplexity, perplexity_affinities
 from unbend.layout.initialization import Init, initialize, is_thin, typical_edge
 from unbend.layout.optimize import optimize_tsne
@@ -43,6 +44,8 @@ class TsneModel(LayoutModel):
     kl_divergence: float
     learning_rate: float
     n_iter: int
+
+    forces = umap_forces(1.0, 1.0)  # which is the Student t kernel
 
 
 def fit_tsne(

@@ -4,7 +4,7 @@ An array's sides have names, such as "rows", and each name has one size througho
 that begins with an underscore belongs to a single part.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from inspect import signature
 from numbers import Integral
@@ -118,7 +118,9 @@ class Nested(Value):
     aliases: Mapping[str, str] = field(default_factory=dict)
 
     def dump(self, value: Any, parts: Mapping[str, "Part"]) -> Any:
-        tag = next(tag for tag, part in parts.items() if part.kind is type(value))
+        tags = {part.kind: tag for tag, part in parts.items()}
+        if (tag := tags.get(type(value))) is None:
+            raise TypeError(f"{type(value).__name__} has no entry in persistence/schema.py.")
         record: dict[str, Any] = {"part": tag}
         for key, stored in parts[tag].fields.items():
             if isinstance(stored, Value):
@@ -144,16 +146,16 @@ class Part:
     """What is stored of one class, by key. A function in place of a `Value` derives the attribute.
 
     `make` is called with the attributes that it takes, and the others are set on its result.
-    `sizes` gives those that follow from the finished part.
+    `sizes(part, scope)` gives those that follow from the finished part.
     """
 
     def __init__(
         self,
         kind: type,
-        make: Callable[..., Any] | None = None,
-        sizes: Callable[[Any, Scope], dict[str, int]] = lambda part, scope: {},
         /,
-        **fields: Value | Callable[[Scope], Any],
+        make: Any = None,
+        sizes: Any = lambda part, scope: {},
+        **fields: Any,
     ) -> None:
         self.kind, self.make, self.sizes, self.fields = kind, make or kind, sizes, fields
 

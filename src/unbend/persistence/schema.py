@@ -6,7 +6,7 @@ an index's layout in memory, is rebuilt. Any other change takes a new version, a
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import partial
 from numbers import Integral, Real
 from typing import Any
@@ -82,7 +82,6 @@ class _LandmarkPoints(Value):
         return form.load(stored, scope, key)
 
 
-@dataclass(frozen=True)
 class _Metric(Nested):
     def load(self, stored: Any, scope: Scope, key: str) -> Any:
         metric = super().load(stored, scope, key)
@@ -109,8 +108,12 @@ def _grid(shape: tuple[int, ...], topology: str, lattice: str) -> Grid:
     )
 
 
+def _of_grid(grid: Grid, scope: Scope) -> dict[str, int]:
+    return {"cells": len(grid), "axes": grid.positions.shape[1]}
+
+
 def _of_its_method(fitted: FittedMap, scope: Scope) -> dict[str, int]:
-    Value(fitted.method.fit.__annotations__["return"]).load(fitted.model, scope, "model")
+    Value(fitted.method.model_type).load(fitted.model, scope, "model")
     return {}
 
 
@@ -161,16 +164,17 @@ SEARCH_PARTS = {
     "axes": Part(Axes, mean=floats("prepared"), directions=floats("encoded prepared")),
     "landmarks": Part(Landmarks, metric=_metric, points=_LandmarkPoints()),
     "norm_encoding": Part(
-        *(NormEncoding, None, _encoded),
+        NormEncoding,
+        sizes=_encoded,
         metric=_metric,
         n_axes=COUNT.optional(),
         units=Nested(Units),
         axes=Nested(Axes).optional(),
     ),
     "sparse_encoding": Part(
-        SparseEncoding, None, _encoded, metric=_metric, units=Nested(Units).optional()
+        SparseEncoding, sizes=_encoded, metric=_metric, units=Nested(Units).optional()
     ),
-    "pair_encoding": Part(PairEncoding, None, _encoded, metric=_metric),
+    "pair_encoding": Part(PairEncoding, sizes=_encoded, metric=_metric),
     "flat_index": Part(FlatIndex, term=_term, points=_POINTS),
     "tree_index": Part(TreeIndex, term=_term, points=_POINTS),
     "ivf_index": Part(
@@ -209,13 +213,14 @@ SEARCH_PARTS = {
 
 _MODEL = {
     "embedding": floats("rows axes"),
-    "reference": Nested(RowSample | Spacing, {"distinct": "features"}),
+    "fitted_rows": Nested(RowSample | Spacing, {"distinct": "features"}),
 }
-_SEARCHED = {**_MODEL, "reference": Nested(Spacing), "distinct": integers("distinct", "rows")}
+_SEARCHED = {**_MODEL, "fitted_rows": Nested(Spacing), "distinct": integers("distinct", "rows")}
 _GRAPH, _PER_ROW, _PER_AXIS = sparse("rows rows").optional(), floats("rows"), floats("axes")
 MODEL_PARTS = {
     "map": Part(
-        *(FittedMap, None, _of_its_method),
+        FittedMap,
+        sizes=_of_its_method,
         settings=_Settings(),
         n_features=Value(Integral, binds="features").at("n_features_in_"),
         feature_names=Shaped("O U", "features").optional(),
@@ -318,11 +323,9 @@ MODEL_PARTS = {
         history=floats("_epochs"),
     ),
     "grid": Part(
-        *(
-            Grid,
-            _grid,
-            lambda grid, _: dict(zip(("cells", "axes"), grid.positions.shape, strict=True)),
-        ),
+        Grid,
+        make=_grid,
+        sizes=_of_grid,
         shape=Value(tuple),
         topology=TEXT,
         lattice=TEXT,

@@ -148,7 +148,7 @@ def upgraded_file(tree: Any, arrays: list[Array]) -> Record:
 
 
 def upgraded_pickle(old: Record, name: str) -> Record:
-    """From the attributes of an estimator of that class, to what `pickles.state_of` gives."""
+    """From the attributes of an estimator of that class, to what `models.state_of` gives."""
     if name == "Preparer":
         of_a_fit, fitted = _attributes(_PREPARATION[1]), None
         if "_recipe" in old:
@@ -168,7 +168,7 @@ def _map(old: Record, name: str) -> Record:
     turn = old["_turn"]
     model = _record(old, *_MODELS[name]) | {
         "embedding": turn.unturned if turn else old["embedding_"],
-        "reference": _upgraded(old["_familiar"]),
+        "fitted_rows": _upgraded(old["_familiar"]),
     }
     if name == "TSNE":
         usual = len(old["_distinct"]) / (4 * old["early_exaggeration"])

@@ -1,4 +1,4 @@
-"""The files of a folder or a glob, cut into pieces that a worker can hold."""
+"""The files of a folder or a glob, cut into chunks that a worker can hold."""
 
 import glob
 import hashlib
@@ -85,7 +85,7 @@ def find_files(source: str) -> dict[str, Path]:
 
 
 def cut_up(files: dict[str, Path], memory: float) -> tuple[list[Chunk], dict[str, str]]:
-    """The pieces, and a digest of each file. A worker has so much `memory`."""
+    """The chunks, and a digest of each file. A worker has so much `memory`."""
     work = partial(_describe, memory=memory, most_values=MOST_VALUES)
     found = list(in_order("Checking the files", work, list(files), list(files.values())))
     digests = {name: digest for name, (_, digest) in zip(files, found, strict=True)}

@@ -1,4 +1,4 @@
-"""Pieces that are all read as the first one was."""
+"""Chunks that are all read as the first one was."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -24,7 +24,7 @@ _MOST_TRIED = 10
 
 @dataclass(frozen=True)
 class Schema:
-    """The roles of the columns. On its own, another piece might be read in another way."""
+    """The roles of the columns. On its own, another chunk might be read in another way."""
 
     origin: str
     headings: list[str]
@@ -44,7 +44,7 @@ class Schema:
         return cls(origin, list(table.cells), columns, id, list(data.roles.labels))
 
     def interpret(self, chunk: Chunk) -> Input | None:
-        """None if the piece has no rows."""
+        """None if the chunk has no rows."""
         if (line := chunk.lone_line()) and all(name in line for name in self.columns.features):
             return None
         table = self._with_the_same_columns(chunk.read()).as_typed([self.id, *self.labels])
@@ -81,7 +81,7 @@ class Dataset:
     def each(
         self, description: str, work: Callable[[Input], Any]
     ) -> Iterator[tuple[Any, list[str]]]:
-        """`work(data)` for each piece, or None if it is empty; and the notices of reading it."""
+        """`work(data)` for each chunk, or None if it is empty; and the notices of reading it."""
         return in_order(description, partial(_on_chunk, self.schema, work), self.chunks)
 
 
@@ -105,7 +105,7 @@ def _is_empty(column: pd.Series) -> bool:
 
 
 def observe(preparation: Preparation, data: Input) -> Observed:
-    """A whole piece may be without a value, where a whole table may not."""
+    """A whole chunk may be without a value, where a whole table may not."""
     features = data.roles.features[preparation.recipe.columns]
     if any(column.notna().any() for _, column in features.items()):
         return preparation.apply(data, is_new=True)

@@ -11,7 +11,7 @@ from unbend.distributed.files.chunks import RECORD
 from unbend.distributed.files.survey import Counts
 from unbend.io.outputs import check_writable, remove_drafts, whole_file
 from unbend.io.wording import listed
-from unbend.persistence.files import SavedModel, read_model, write_model
+from unbend.persistence.models import SavedModel, read_model, write_model
 
 # Readers of Parquet pass over names that begin with an underscore.
 _MODEL, _DONE = "_model.unbend", "_SUCCESS"
@@ -49,7 +49,8 @@ class MapFolder:
         if (record := self._record()) is None:
             return None
         self._require_same(record["files"], digests, "other data")
-        return Begun(Counts(**record["counts"]), read_model(self.path / _MODEL), record["how"])
+        counts = Counts(*record["counts"].values())  # by their order, which outlives a rename
+        return Begun(counts, read_model(self.path / _MODEL), record["how"])
 
     def begin(self, digests: dict[str, str], begun: Begun) -> None:
         self.path.mkdir(exist_ok=True)

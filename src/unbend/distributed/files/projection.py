@@ -1,4 +1,4 @@
-"""Placing every piece on a fitted map, and writing its part."""
+"""Placing every chunk on a fitted map, and writing its part."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -33,7 +33,7 @@ class Written:
 
 def place_all(dataset: Dataset, begun: Begun, folder: MapFolder, with_novelty: bool) -> Written:
     preparation, fitted = begun.model.split()
-    in_common = bool(begun.counts.n_gaps), begun.counts.carried_types
+    in_common = bool(begun.counts.n_missing), begun.counts.carried_types
     placer = _Placer(dataset.schema, preparation, for_a_worker(fitted), *in_common, with_novelty)
     sizes = np.array(begun.counts.n_rows)
     jobs = zip(dataset.chunks, folder.parts(len(sizes)), sizes.cumsum() - sizes, sizes, strict=True)
@@ -49,7 +49,7 @@ class _Placer:
     schema: Schema
     preparation: Preparation
     fitted: FittedMap
-    has_gaps: bool
+    has_missing: bool
     carried_types: list[pa.DataType]
     with_novelty: bool
 
@@ -70,7 +70,7 @@ class _Placer:
         assert data is not None
         roles, observed = data.roles, observe(self.preparation, data)
         placed, extras = place_rows(self.fitted, data, observed, self.with_novelty)
-        counts = roles.features.notna().sum(axis=1).to_numpy() if self.has_gaps else None
+        counts = roles.features.notna().sum(axis=1).to_numpy() if self.has_missing else None
         names = row_names(roles) + n_before if roles.names is None else roles.names
         carried = pd.concat([names, roles.labels], axis="columns")
         for place, common in enumerate(self.carried_types):

@@ -1,4 +1,4 @@
-"""The first reading of every piece, and the preprocessing that is learnt from it."""
+"""The first reading of every chunk, and the preprocessing that is learnt from it."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -18,14 +18,14 @@ from unbend.io.wording import counted
 from unbend.preprocess.preparation import Preparation, PrepareSettings
 
 _MOST_NOTICES = 5
-_ROWS_PER_CHUNK = 2**40  # so that one number says which piece, and which of its rows
+_ROWS_PER_CHUNK = 2**40  # so that one number says which chunk, and which of its rows
 
 
 @dataclass(frozen=True)
 class Counts:
-    n_rows: list[int]  # in each piece
+    n_rows: list[int]  # in each chunk
     n_observed: list[int]  # those that have a value
-    n_gaps: int
+    n_missing: int
     carried: str  # the types that the names, then the labels, have in all parts: Arrow's, in hex
 
     @property
@@ -35,8 +35,8 @@ class Counts:
     def mention(self) -> None:
         if n_empty := sum(self.n_rows) - sum(self.n_observed):
             notify(f"Left off the map {counted(n_empty, 'row')} with no value.")
-        if self.n_gaps:
-            missing = counted(self.n_gaps, "missing value")
+        if self.n_missing:
+            missing = counted(self.n_missing, "missing value")
             notify(f"The features have {missing}; see the column n_observed.")
 
 
@@ -53,9 +53,9 @@ def survey(dataset: Dataset) -> tuple[Counts, pd.DataFrame]:
             schemas.append(found.carried)
     for notice in list(notices)[:_MOST_NOTICES]:
         notify(notice)
-    n_rows, n_observed, n_gaps = map(list, zip(*counts, strict=True))
+    n_rows, n_observed, n_missing = map(list, zip(*counts, strict=True))
     carried = pa.schema(map(_common_field, zip(*schemas, strict=True)))
-    return Counts(n_rows, n_observed, sum(n_gaps), carried.serialize().hex().decode()), telling
+    return Counts(n_rows, n_observed, sum(n_missing), carried.serialize().hex().decode()), telling
 
 
 def learn(settings: PrepareSettings, dataset: Dataset, telling: pd.DataFrame) -> Preparation:
@@ -88,8 +88,8 @@ class _Surveyed(NamedTuple):
 def _survey_chunk(data: Input) -> _Surveyed:
     features = data.roles.features
     refuse_infinity(features, data.locate)
-    gaps = features.isna().to_numpy()
-    counts = len(gaps), int((~gaps.all(axis=1)).sum()), int(gaps.sum())
+    missing = features.isna().to_numpy()
+    counts = len(missing), int((~missing.all(axis=1)).sum()), int(missing.sum())
     carried = pd.concat([row_names(data.roles), data.roles.labels], axis="columns")
     fields = [(str(heading), plain_values(column).type) for heading, column in carried.items()]
     return _Surveyed(counts, _telling(features), pa.schema(fields))

@@ -51,7 +51,7 @@ RULES: dict[str, Rule] = {
     **_synonyms("init", auto="geodesic", recursive="geodesic", tswspectral="spectral"),
     **_synonyms("target_metric", **ALIASES),
     "precomputed_knn": _lists_only,
-    "unique": no_effect,  # copies are always set aside
+    "unique": no_effect,  # duplicates are always set aside
     **dict.fromkeys(_INTERNALS + _OF_WHAT_IS_REFUSED, no_effect),
     "dens_var_shift": Lacking((0.1,), "It is always 0.1. Tune dens_lambda instead."),
     "disconnection_distance": Lacking(
@@ -71,7 +71,7 @@ CALL_KEYWORDS = ("ensure_all_finite", "force_all_finite")  # of `fit` and `trans
 
 
 def check_call_keywords(keywords: dict[str, Any]) -> None:
-    """They have no effect: the metric decides whether NaN is a gap or an error."""
+    """They have no effect: the metric decides whether NaN is a missing value or an error."""
     if unknown := [name for name in keywords if name not in CALL_KEYWORDS]:
         raise TypeError(f"UMAP got an unexpected keyword argument {unknown[0]!r}")
 
@@ -86,7 +86,7 @@ def read_knn(lists: Any, n_rows: int, k: int) -> Neighbors:
         )
     if {indices.dtype.kind, distances.dtype.kind} - set("iuf") or np.modf(indices)[0].any():
         raise InputError("precomputed_knn takes whole numbers, the indices, and then distances.")
-    # Among copies a row need not come first in its own list, and a failed search leaves -1.
+    # Among duplicates a row need not come first in its list, and a failed search leaves -1.
     usable = (indices != np.arange(n_rows)[:, None]) & (indices >= 0) & np.isfinite(distances)
     if (short := usable.sum(axis=1) < k).any():
         row = int(short.argmax())

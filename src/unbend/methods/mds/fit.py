@@ -1,6 +1,6 @@
 """Multidimensional scaling by minimising stress: metric, Sammon's, and non-metric (NMDS)."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -95,111 +95,107 @@ def fit_mds(
         raise all_rows_equal(len(rows))
 
     init = init if isinstance(init, str) else init[duplicates.distinct] / unit
-    start = _initial_layout(init, merged, settings.n_components, rng)
-    usual_starts = affordable_starts(len(start)) if isinstance(init, str) else 1
-    n_starts = usual_starts if settings.n_init == "auto" else settings.n_init
-    if settings.loss == "nonmetric":
-        kruskal = KruskalStress(*merged)
-        best = _keep_order(kruskal, merged, start, isinstance(init, str), n_starts, settings, rng)
-        points = turn_to_principal_axes(best.points[duplicates.kind])
-        stress, shares, link = (KruskalStress(*pairs) if duplicates.count else kruskal).summary(
-            points
-        )
-        per_row, normalized = stress * shares, stress
+    layout, n_starts = _initialize(merged, init, settings, rng)
+    order = KruskalStress(*merged) if settings.loss == "nonmetric" else None
+    if order:
+        best = _keep_order(order, merged, layout, isinstance(init, str), n_starts, settings, rng)
     else:
-        best = _fit_distances(merged, start, n_starts, settings, rng)
-        points, link = turn_to_principal_axes(best.points[duplicates.kind]), None
-        per_row, normalized = _metric_stress(pairs, points, unit, settings.loss)
-        stress = float(per_row.sum())
+        best = _keep_distances(merged, layout, n_starts, settings, rng)
+    points = turn_to_principal_axes(best.points[duplicates.kind])
 
-    reported = _as_reported(stress, normalized, pairs, points, unit, settings)
     return MdsModel(
-        *(points * unit, novelty_reference(rows), rows.landmarks(), unit, points),
+        points * unit,
+        novelty_reference(rows),
+        landmarks=rows.landmarks(),
+        unit=unit,
+        points=points,
         loss=settings.loss,
-        link=link,
         n_iter=best.n_steps,
-        stress=reported,
-        stress_per_row=per_row * (reported / stress) if stress else per_row,
-        normalized_stress=normalized,
+        **_stress_of(points, pairs, None if duplicates.count else order, unit, settings),
     )
 
 
-def _initial_layout(
-    init: str | Array, pairs: WeightedPairs, n_axes: int, rng: np.random.Generator
-) -> Array:
-    complete = fill_unknown(pairs.targets)  # which also refuses groups with no link
-    noise = rng.standard_normal((len(complete), n_axes))
-    if not isinstance(init, str):
-        start = init
-    elif init == "random":
-        start = noise / 4
-    else:
-        start = classical_scaling(complete, n_axes, tolerance=1e-3).coordinates
-    return start + 1e-6 * noise  # points that coincide would feel no force to part
-
-
-def _fit_distances(
+def _keep_distances(
     pairs: WeightedPairs,
-    start: Array,
+    layout: Array,
     n_starts: int,
     settings: MdsSettings,
     rng: np.random.Generator,
 ) -> Minimum:
     stress = MetricStress(METRIC_LOSSES[settings.loss], *pairs)
-    return lowest_stress(stress, start, n_starts, settings.max_iter, rng)
+    return lowest_stress(stress, layout, n_starts, settings.max_iter, rng)
 
 
 def _keep_order(
     stress: KruskalStress,
     pairs: WeightedPairs,
-    start: Array,
+    layout: Array,
     is_rough: bool,
     n_starts: int,
     settings: MdsSettings,
     rng: np.random.Generator,
 ) -> Minimum:
     if is_rough:  # a metric map is near, and its steps cost a tenth as much
-        start = _fit_distances(pairs, start, 1, settings, rng).points
-    best = lowest_stress(stress, start, n_starts, settings.max_iter, rng)
-    if has_collapsed(start, points := at_size_of(start, best.points)):
+        layout = _keep_distances(pairs, layout, 1, settings, rng).points
+    best = lowest_stress(stress, layout, n_starts, settings.max_iter, rng)
+    if has_collapsed(layout, points := at_size_of(layout, best.points)):
         notify(
             "The non-metric map shrank most rows to a few dots, as it does when an outlier or a "
             "group lies far from all the rest. The metric map was used instead. Drop the "
             "outliers, or map the groups apart."
         )
-        points = start if is_rough else _fit_distances(pairs, start, 1, settings, rng).points
-    return Minimum(points, best.loss, best.n_steps)
+        points = layout if is_rough else _keep_distances(pairs, layout, 1, settings, rng).points
+    return replace(best, points=points)
 
 
-def _metric_stress(
-    pairs: WeightedPairs, points: Array, unit: float, name: str
-) -> tuple[Array, float]:
-    """Each row's part of the stress, in the input's units; and the whole, free of units."""
-    loss = METRIC_LOSSES[name]
-    per_row, worst = metric_stress_per_row(loss, *pairs, points)
-    share = float(per_row.sum() / worst)
-    per_row = per_row * unit ** (2 * loss.power - loss.is_relative)
-    return per_row, share if loss.is_relative else share**0.5
+def _initialize(
+    pairs: WeightedPairs, init: str | Array, settings: MdsSettings, rng: np.random.Generator
+) -> tuple[Array, int]:
+    """The first layout, and how many to try in all."""
+    complete = fill_unknown(pairs.targets)  # which also refuses groups with no link
+    noise = rng.standard_normal((len(complete), settings.n_components))
+    n_starts = affordable_starts(len(complete))
+    if not isinstance(init, str):
+        layout, n_starts = init, 1
+    elif init == "random":
+        layout = noise / 4
+    else:
+        layout = classical_scaling(complete, settings.n_components, tolerance=1e-3).coordinates
+    layout = layout + 1e-6 * noise  # points that coincide would feel no force to part
+    return layout, n_starts if settings.n_init == "auto" else settings.n_init
 
 
-def _as_reported(
-    stress: float,
-    normalized: float,
-    pairs: WeightedPairs,
+def _stress_of(
     points: Array,
+    pairs: WeightedPairs,
+    order: KruskalStress | None,
     unit: float,
     settings: MdsSettings,
-) -> float:
-    """On the scale that `normalized_stress` asks for."""
-    if settings.normalized_stress == "auto":
-        return stress
-    if settings.normalized_stress and settings.loss == "stress":
-        # Against targets of zero, the stress is the sum of the map's squared distances.
-        zeros = 0 * pairs.targets
-        sizes, _ = metric_stress_per_row(METRIC_LOSSES["stress"], zeros, pairs.weights, points)
-        return float(stress / sizes.sum()) ** 0.5 / unit
-    if settings.normalized_stress:
-        return normalized
+) -> dict[str, Any]:
+    """The model's fields that say how well the map fits. `order` has the pairs sorted already."""
+    loss, link = METRIC_LOSSES[settings.loss], None
     if settings.loss == "nonmetric":
-        return stress**2 * np.count_nonzero(np.triu(~np.isnan(pairs.targets), 1))
-    return stress
+        stress, shares, link = (order or KruskalStress(*pairs)).summary(points)
+        per_row, normalized = stress * shares, stress
+    else:
+        per_row, worst = metric_stress_per_row(loss, *pairs, points)
+        share = float(per_row.sum() / worst)
+        per_row = per_row * unit ** (2 * loss.power - loss.is_relative)
+        stress, normalized = float(per_row.sum()), share if loss.is_relative else share**0.5
+
+    reported, wanted = stress, settings.normalized_stress  # on scikit-learn's scales
+    if wanted != "auto" and wanted and settings.loss == "stress":
+        # Against targets of zero, the stress is the sum of the map's squared distances.
+        sizes, _ = metric_stress_per_row(loss, 0 * pairs.targets, pairs.weights, points)
+        reported = float(stress / sizes.sum()) ** 0.5 / unit
+    elif wanted != "auto" and wanted:
+        reported = normalized
+    elif not wanted and settings.loss == "nonmetric":
+        reported = stress**2 * np.count_nonzero(np.triu(~np.isnan(pairs.targets), 1))
+    per_row = per_row * (reported / stress) if stress else per_row
+    return {
+        "stress": reported,
+        "stress_per_row": per_row,
+        "normalized_stress": normalized,
+        "link": link,
+    }

@@ -1,1 +1,1 @@
-"""Kohonen maps: a `Grid` of cells, a `Learner` that holds their codes, and rules to train it."""
+"""Self-organizing maps: a `Grid` of cells, a `Learner` of their codebook, and its training."""

@@ -1,4 +1,4 @@
-"""How rows fall on a trained Kohonen map, as sums that blocks of rows can add up."""
+"""How rows fall on a trained SOM, as sums that blocks of rows can add up."""
 
 from dataclasses import astuple, dataclass
 from typing import Any
@@ -16,8 +16,8 @@ from unbend.methods.som.learner import Matches
 @dataclass(frozen=True, eq=False)
 class BmuStatistics:
     counts: Array  # of rows in each cell
-    distance: float  # from the rows to their codes
-    n_torn: int  # rows whose two best cells do not touch
+    distance: float  # from the rows to their vectors
+    n_torn: int  # rows whose two BMUs do not touch
     totals: Array  # each cell's sums of some columns, and its numbers of values in them
 
     @classmethod

@@ -1,4 +1,4 @@
-"""The cells of a Kohonen map: the one account of them that training, scores and figures share."""
+"""The cells of a SOM: the one account of them that training, scores and figures share."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What training asks of a map's codes, whether they are vectors or mixes of rows."""
+"""What training asks of a codebook, whether its vectors are points or mixes of rows."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple, Self
@@ -12,7 +12,7 @@ INIT_ROWS = 20_000  # from which batch training starts
 
 
 class Matches(NamedTuple):
-    """Each row's best cell, its second best, and its distance to the best.
+    """Each row's BMU, its second best, and its distance to the best.
 
     A row with no value has the cells -1, at a distance of NaN.
     """
@@ -23,7 +23,7 @@ class Matches(NamedTuple):
 
 
 class Codebook(ABC):
-    """Trained codes, in the units of the input."""
+    """Trained codebook vectors, in the units of the input."""
 
     @abstractmethod
     def match(self, X: Table) -> Matches:
@@ -31,11 +31,11 @@ class Codebook(ABC):
 
     @abstractmethod
     def distances(self) -> Array:
-        """The square matrix of distances between codes."""
+        """The square matrix of distances between vectors."""
 
 
 class Learner(ABC):
-    """Codes in training, with the rows that they learn from."""
+    """Codebook vectors in training, with the rows that they learn from."""
 
     @abstractmethod
     def __len__(self) -> int:
@@ -52,11 +52,11 @@ class Learner(ABC):
         return len(self.distinct_rows())
 
     def starter(self) -> "Learner":
-        """One that can start the codes, on fewer rows if they are many. See `go_on_from`."""
+        """One that can start the vectors, on fewer rows if they are many. See `go_on_from`."""
         return self
 
     def go_on_from(self, starter: "Learner") -> None:
-        """Take over the codes of its `starter`."""
+        """Take over the vectors of its `starter`."""
         return
 
     @abstractmethod
@@ -65,17 +65,17 @@ class Learner(ABC):
 
     @abstractmethod
     def initialize_at(self, rows: Array) -> None:
-        """Make one code of each of these rows."""
+        """Make one vector of each of these rows."""
 
     @abstractmethod
     def compete(self) -> tuple[Array, Array]:
-        """Each row's best cell, and its distance to it."""
+        """Each row's BMU, and its distance to it."""
 
     @abstractmethod
     def average(self, bmus: Array, weights: Array) -> None:
-        """The batch rule: code u becomes the mean of the rows, weighted by `weights[u, winner]`.
+        """The batch rule: vector u becomes the mean of the rows, weighted by `weights[u, bmu]`.
 
-        A row whose winner is -1 does not count, and a code with no weight stays as it is.
+        A row whose BMU is -1 does not count, and a vector with no weight stays as it is.
         """
 
     def run_epoch(self, weights: Array) -> float:
@@ -86,7 +86,7 @@ class Learner(ABC):
 
     @abstractmethod
     def follow(self, rows: Array, neighborhood: Neighborhood, radii: Array, rates: Array) -> Array:
-        """The online rule, for these rows in turn. Gives each one's distance to its winner."""
+        """The online rule, for these rows in turn. Gives each one's distance to its BMU."""
 
     @abstractmethod
     def codebook(self) -> Codebook: ...

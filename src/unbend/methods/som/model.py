@@ -62,7 +62,12 @@ class SomModel(Model):
             codebook = _weighted_means(prototypes, rows).astype(X.dtype)
             reference, sample_bmus = novelty_reference(rows), learner.compete()[0]
         return cls(
-            *(_positions(grid, labels), reference, grid, prototypes, codebook, labels),
+            _positions(grid, labels),
+            reference,
+            grid,
+            prototypes,
+            codebook,
+            labels,
             variables=columns if rows.feature_names is None else rows.feature_names[columns],
             sample=learner.sample(SAMPLE_SIZE),
             sample_bmus=sample_bmus,

@@ -1,4 +1,4 @@
-"""The batch rule of a Kohonen map, with the rows on a GPU and the codes on the host."""
+"""The batch rule of a SOM, with the rows on a GPU and the vectors on the host."""
 
 from typing import Any, Self
 
@@ -23,7 +23,7 @@ class GpuLearner(VectorLearner):
 
     @classmethod
     def of(cls, X: Table, units: Units | None = None) -> Self:
-        require_gpu_memory(X.shape[0] * (12 * X.shape[1] + 80), "A Kohonen map", "Fit a sample.")
+        require_gpu_memory(X.shape[0] * (12 * X.shape[1] + 80), "A SOM", "Fit a sample.")
         units = units or Units.of(Units.sample_of(X))
         return cls(
             units, map_rows_on_device(lambda r: units.apply(without_missing(r)), X, np.float32)

@@ -1,6 +1,6 @@
-"""Codes that are weighted means of rows, which need nothing but the distances between those.
+"""A codebook of weighted means of rows, which needs nothing but the distances between those.
 
-With D2 the squared distances and a the weights of a code, its squared distance to row i is
+With D2 the squared distances and a the weights of a vector, its squared distance to row i is
 (D2 a)_i - a'D2 a / 2. Where distances are not Euclidean that can be negative, and the least wins.
 """
 
@@ -25,8 +25,8 @@ from unbend.neighbors.duplicates import rows_at_zero_distance
 class RelationalCodebook(Codebook):
     landmarks: Landmarks
     unit: float
-    weights: Array  # (n_cells, n_marks); each code's add up to 1
-    products: Array  # (n_cells, n_cells): a'D2 b for each two codes
+    weights: Array  # (n_cells, n_marks); each vector's add up to 1
+    products: Array  # (n_cells, n_cells): a'D2 b for each two vectors
 
     def match(self, X: Table) -> Matches:
         found = self.landmarks.apply(self._match_block, self.landmarks.metric.prepare(X), 3)
@@ -103,10 +103,10 @@ class RelationalLearner(Learner):
                 means = self.weights @ self.squares[row]
                 bmu = int((means - spreads).argmin())
                 least[step] = means[bmu] - spreads[bmu]
-                pulls = rates[step] * neighborhood.weights(radii[step], bmu)
-                self.weights *= 1 - pulls[:, None]
-                self.weights[:, row] += pulls
-                spreads = (1 - pulls) * ((1 - pulls) * spreads + pulls * means)
+                shares = rates[step] * neighborhood.weights(radii[step], bmu)
+                self.weights *= 1 - shares[:, None]
+                self.weights[:, row] += shares
+                spreads = (1 - shares) * ((1 - shares) * spreads + shares * means)
             self.weights[self.weights < 1e-100] = 0  # or they decay into slow subnormal numbers
             self.means = self.weights @ self.squares
         return self._as_distances(least)

@@ -1,4 +1,4 @@
-"""How far, and how hard, a winning cell pulls the others as training goes on."""
+"""How far, and how hard, a BMU moves the others as training goes on."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Neighborhood:
             return values_of("radius", setting, progress)
         diameter = float(self.distances.max())
         if self.is_hard:
-            last = min(1, diameter - 1)  # a radius that spans the grid would make all codes equal
+            last = min(1, diameter - 1)  # a radius that spans the grid would make all vectors equal
             return np.interp(progress, [0, 0.5], [max(last, diameter / 2), last])
         return values_of("radius", (max(1, diameter / 4), _FINAL_WIDTH), progress)
 

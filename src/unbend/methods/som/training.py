@@ -1,4 +1,4 @@
-"""The starts of a Kohonen map, and its two rules of training."""
+"""The initialisations of a SOM, and its two rules of training."""
 
 import numpy as np
 
@@ -21,8 +21,8 @@ def initialize_from_rows(learner: Learner, grid: Grid, rng: np.random.Generator)
     distinct = learner.distinct_rows()
     if len(grid) > len(distinct):
         raise InputError(
-            f"The classic start gives each of the {len(grid):,} cells a row of its own, but there "
-            f"are only {len(distinct):,} distinct rows. Use a smaller shape, or init='pca'."
+            f"The classic initialisation gives each of the {len(grid):,} cells its own row, but "
+            f"there are only {len(distinct):,} distinct rows. Use a smaller shape, or init='pca'."
         )
     learner.initialize_at(rng.choice(distinct, len(grid), replace=False))
 
@@ -65,7 +65,7 @@ def train_batch(
 ) -> Array:
     """One epoch for each radius. Gives the quantisation error before each.
 
-    In a cell of a few rows, each holds the code near itself, and so never leaves for a better
+    In a cell of a few rows, each holds the vector near itself, and so never leaves for a better
     one. With `shake`, a third of such rows sit out each epoch, then fewer, and at the end none.
     """
     errors = np.empty(len(radii))
@@ -85,7 +85,7 @@ def train_batch(
 
 def _epoch_without(is_resting: Array, learner: Learner, weights: Array) -> float:
     bmus, distances = learner.compete()
-    if len(np.unique(bmus[~is_resting])) > 1:  # one cell's rows would make all codes equal
+    if len(np.unique(bmus[~is_resting])) > 1:  # one cell's rows would make all vectors equal
         bmus[is_resting] = -1
     learner.average(bmus, weights)
     return float(distances.mean())
@@ -100,7 +100,7 @@ def train_online(
     learning_rate: Setting,
     rng: np.random.Generator,
 ) -> Array:
-    """Draw rows with replacement. Gives the mean distance to the winner during each epoch."""
+    """Draw rows with replacement. Gives the mean distance to the BMU during each epoch."""
     errors, last_step = np.zeros(n_epochs), max(1, n_epochs * steps_per_epoch - 1)
     for epoch in steps("Training", n_epochs):
         for first in range(0, steps_per_epoch, _STEPS_PER_CALL):

@@ -1,4 +1,4 @@
-"""Codes that are points among the rows. A row with gaps counts by the values that it has."""
+"""A codebook of points among the rows. A row with missing values counts by the others."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,9 +37,9 @@ class VectorCodebook(Codebook):
             rows = self.units.apply(dense_rows(X, block)).astype(np.float32)
             known = _share_known(rows)
             *cells, raw = find_bmus(squared, self.values, rows)
-            if (gaps := known < 1).any():
-                *others, raw[gaps] = find_bmus(squared_if_known, self.values, rows[gaps])
-                cells[0][gaps], cells[1][gaps] = others
+            if (missing := known < 1).any():
+                *others, raw[missing] = find_bmus(squared_if_known, self.values, rows[missing])
+                cells[0][missing], cells[1][missing] = others
             found.bmus[block], found.second_bmus[block] = np.where(known > 0, cells, -1)
             found.distances[block] = np.sqrt(raw / np.where(known, known, np.nan)) * self.units.size
 
@@ -70,7 +70,7 @@ class VectorLearner(Learner):
     @classmethod
     def of(cls, X: Table, units: Units | None = None) -> Self:
         """Rows with no value at all are left out."""
-        require_memory(X.shape[0] * (5 * X.shape[1] + 100), "A Kohonen map", "Fit on a sample.")
+        require_memory(X.shape[0] * (5 * X.shape[1] + 100), "A SOM", "Fit on a sample.")
         units = units or Units.of(Units.sample_of(X))
         rows = map_rows(units.apply, X, np.float32)
         is_empty = np.isnan(rows[:, 0])
@@ -97,12 +97,12 @@ class VectorLearner(Learner):
 
     def principal_layout(self) -> Array:
         if self.term is not squared:
-            require_memory(5 * self.rows.size, "A Kohonen map with gaps", "Fit on a sample.")
+            require_memory(5 * self.rows.size, "A SOM with missing values", "Fit on a sample.")
         return principal_layout(self._filled(slice(None)), INIT_AXES)
 
     def initialize_at(self, rows: Array) -> None:
         need = 48 * len(rows) * self.rows.shape[1]
-        require_memory(need, f"Training {len(rows):,} codes", "Use fewer cells or columns.")
+        require_memory(need, f"Training {len(rows):,} vectors", "Use fewer cells or columns.")
         self.values = self._filled(rows)
 
     def compete(self) -> tuple[Array, Array]:
@@ -157,6 +157,6 @@ def without_missing(rows: Array) -> Array:
 
 
 def _share_known(rows: Array) -> Array:
-    """Dividing a sum of squares by this makes up for the gaps."""
-    gaps = np.isnan(rows)
-    return 1 - gaps.mean(axis=1) if gaps.any() else np.ones(len(rows))
+    """Dividing a sum of squares by this makes up for the missing values."""
+    missing = np.isnan(rows)
+    return 1 - missing.mean(axis=1) if missing.any() else np.ones(len(rows))

@@ -1,4 +1,4 @@
-"""Classes of cells, by Ward's clustering of their codes."""
+"""Classes of cells, by Ward's clustering of their vectors."""
 
 from dataclasses import dataclass
 from numbers import Integral

@@ -19,7 +19,7 @@ def log_radii(graph: Any, neighbors: Neighbors) -> Array:
         (squares, neighbors.indices.flatten(), np.arange(0, n_rows * k + 1, k)), graph.shape
     )
     means = listed.maximum(listed.T).multiply(graph) @ np.ones(n_rows) / (graph @ np.ones(n_rows))
-    # A row among its copies counts as the densest, and not as infinitely dense.
+    # A row among its duplicates counts as the densest, and not as infinitely dense.
     return np.log(np.maximum(means, means[means > 0].min(initial=1))) + 2 * np.log(unit)
 
 

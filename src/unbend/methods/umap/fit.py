@@ -19,8 +19,7 @@ from unbend.methods.compat import umap_learn
 from unbend.methods.model import LayoutModel, merge_duplicates
 from unbend.methods.settings import MetricSettings
 from unbend.methods.umap.density import log_radii, log_radii_on_map
-from unbend.methods.umap.supervision import supervise
-from unbend.methods.umap.targets import Labels, Targets, read_targets
+from unbend.methods.umap.supervision import Labels, Targets, read_targets, supervise
 from unbend.metrics.rows import Rows
 from unbend.neighbors.distinct import DistinctRows, over_all_rows
 from unbend.neighbors.duplicates import Duplicates
@@ -178,14 +177,12 @@ def _anneal(
     n_epochs = usual_epochs if settings.n_epochs is None else settings.n_epochs
     layout, begun = (_SHRUNK * layout, _COOL) if is_refit else (layout, 0)
     unit, a, b = settings.scaled_curve()
-    density = None
+    repulsion = settings.repulsion_strength * settings.negative_sample_rate / _USUAL_SAMPLES
+    tuning: Any = {
+        "learning_rate": float(settings.learning_rate),
+        "repulsion_strength": float(repulsion),
+    }
     if radii is not None and settings.densmap and settings.dens_lambda:
-        density = Density(radii, settings.dens_lambda, settings.dens_frac)
-    return unit * optimize_umap(
-        *(graph, layout / unit, umap_forces(a, b), n_epochs, rng, begun),
-        learning_rate=float(settings.learning_rate),
-        repulsion_strength=float(
-            settings.repulsion_strength * settings.negative_sample_rate / _USUAL_SAMPLES
-        ),
-        density=density,
-    )
+        tuning["density"] = Density(radii, settings.dens_lambda, settings.dens_frac)
+    forces = umap_forces(a, b)
+    return unit * optimize_umap(graph, layout / unit, forces, n_epochs, rng, begun, **tuning)

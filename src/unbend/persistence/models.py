@@ -1,14 +1,16 @@
-"""A model file: a fitted map, and perhaps the preparation of its input."""
+"""Writing and reading the record of a model: in a file, and as the state in a pickle."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from unbend.core.errors import InputError
 from unbend.methods.fitting import FittedMap
-from unbend.persistence.archive import damaged, read_archive, write_archive
+from unbend.persistence import VERSION
+from unbend.persistence.archive import read_archive, write_archive
 from unbend.persistence.records import FAULTS, Items, Nested, Part, Scope, Value
 from unbend.persistence.schema import PARTS
-from unbend.persistence.upgrade import upgraded_file
+from unbend.persistence.upgrade import upgraded_file, upgraded_pickle
 from unbend.persistence.values import Encoder, decode
 from unbend.preprocess.preparation import Preparation
 
@@ -51,5 +53,31 @@ def read_model(path: Path) -> SavedModel:
         model = Nested(SavedModel).load(record, Scope(_PARTS), "")
         model.fitted.settings.check()
     except FAULTS as error:
-        raise damaged(path, error) from error
+        raise unreadable(path, error) from error
     return model
+
+
+def state_of(attributes: dict[str, Any], fitted: Any) -> dict[str, Any]:
+    """`attributes` are those that no fit has set. `fitted` is a map, a preparation or None."""
+    record = None if fitted is None else Nested().dump(fitted, PARTS)
+    return {"unbend_format": VERSION, "attributes": attributes, "fitted": record}
+
+
+def from_state(state: dict[str, Any], name: str) -> tuple[dict[str, Any], Any]:
+    """The arguments of `state_of` again, for the estimator class of that name."""
+    if (version := state.get("unbend_format", 1)) > VERSION:
+        raise InputError(f"This {name} was pickled in format version {version}. Upgrade unbend.")
+    try:
+        state = upgraded_pickle(state, name) if version == 1 else state
+        record = state["fitted"]
+        return state["attributes"], record and Nested().load(record, Scope(PARTS), "")
+    except FAULTS as error:
+        raise unreadable(f"The pickled {name}", error) from error
+
+
+def unreadable(what: object, cause: object) -> InputError:
+    """A later release may add a method or a setting, and keep the version of the format."""
+    return InputError(
+        f"{what} is damaged, or holds a model that this unbend does not know ({cause}). If a newer "
+        "one wrote it, upgrade; if not, fit the model anew."
+    )
