@@ -122,14 +122,14 @@ def test_classes_that_look_like_a_quantity_draw_a_warning_unless_declared(y):
         fitted(y, target_metric="categorical")
 
 
-def test_copies_share_a_label_a_mean_target_or_none():
+def test_duplicates_share_a_label_a_mean_target_or_none():
     def graph(y):
         return fitted(y, np.vstack([X, X[:1]])).graph_.toarray()
 
     rest, numbers = list(LABELS[1:]), list(X[1:, 4])
     assert_array_equal(graph([-1, *rest, 2]), graph([2, *rest, 2]))
     assert_allclose(graph([0, *numbers, 1]), graph([0.5, *numbers, np.nan]), atol=1e-6)
-    with pytest.warns(UnbendWarning, match="2 rows have a copy with another label"):
+    with pytest.warns(UnbendWarning, match="2 rows have a duplicate with another label"):
         assert_array_equal(graph([1, *rest, 2]), graph([-1, *rest, -1]))
 
 

@@ -51,6 +51,9 @@ def fit_with_neighbors(
     return self._fit(X, neighbors=neighbors)
 
 
+fit_with_neighbors.__name__ = "fit"  # by which a bound method is pickled
+
+
 class costly(property):
     """A fitted attribute that is too large to keep, and is computed when it is read."""
 
