@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from unbend.core.errors import InputError, UnbendWarning
-from unbend.io.observed import refuse_infinity
+from unbend.io.numbers import refuse_infinity
 from unbend.preprocess.missing import (
     MeanImputation,
     mention_imputation,

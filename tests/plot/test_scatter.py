@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from unbend.plot import scatter
-from unbend.plot.saving import save_figure
+from unbend.plot.frames import save_figure
 
 
 def cloud(n_points, n_axes=2):

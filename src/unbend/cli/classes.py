@@ -10,8 +10,7 @@ from unbend.cli.settings import settings_of
 from unbend.core.errors import InputError
 from unbend.diagnostics.groups import find_groups
 from unbend.graph.partitions import SHAKY, STEADY, Classes
-from unbend.io.inputs import Input
-from unbend.io.observed import Observed
+from unbend.io.inputs import Input, Observed
 from unbend.io.table import unused_heading
 from unbend.io.wording import listed
 from unbend.methods.fitting import FittedMap

@@ -15,12 +15,11 @@ from unbend.cli.mapping import Mapped
 from unbend.cli.running import Run
 from unbend.core.errors import notify
 from unbend.core.progress import task
-from unbend.io.inputs import Input
-from unbend.io.observed import Observed
+from unbend.io.inputs import Input, Observed
 from unbend.methods.fitting import FittedMap
-from unbend.plot.principal import share_labels
-from unbend.plot.saving import save_figure
-from unbend.plot.som_variables import MOST_PLANES
+from unbend.plot.arrows import share_labels
+from unbend.plot.frames import save_figure
+from unbend.plot.som import MOST_PLANES
 
 _NO_GLYPH = "The font lacks some letters. Set font.family in matplotlibrc to one that has them."
 

@@ -11,8 +11,7 @@ from unbend.cli.running import Run
 from unbend.cli.settings import MethodRequest
 from unbend.diagnostics.explanation import Explanation
 from unbend.graph.partitions import Classes
-from unbend.io.inputs import Input
-from unbend.io.observed import Observed
+from unbend.io.inputs import Input, Observed
 from unbend.io.table import as_text
 from unbend.methods.fitting import FittedMap, fit_map
 from unbend.methods.refitting import fit_like

@@ -9,8 +9,7 @@ from unbend.core.progress import task
 from unbend.io.catalogue import read_table
 
 if TYPE_CHECKING:
-    from unbend.io.inputs import Input
-    from unbend.io.observed import Observed
+    from unbend.io.inputs import Input, Observed
     from unbend.io.table import Table
     from unbend.preprocess.preparation import Preparation, PrepareSettings
 

@@ -11,8 +11,7 @@ import pandas as pd
 from unbend.cli.reading import ColumnOptions
 from unbend.cli.settings import MethodRequest
 from unbend.core.errors import InputError, UnbendWarning
-from unbend.io.inputs import Input
-from unbend.io.observed import Observed
+from unbend.io.inputs import Input, Observed
 from unbend.io.table import Table
 from unbend.methods.catalogue import name_of
 from unbend.methods.fitting import FittedMap

@@ -11,8 +11,7 @@ from unbend.core.progress import showing_nothing, task
 from unbend.diagnostics.explanation import Explanation, explain
 from unbend.diagnostics.faithfulness import own_score
 from unbend.diagnostics.scores import score
-from unbend.io.inputs import Input
-from unbend.io.observed import Observed
+from unbend.io.inputs import Input, Observed
 from unbend.methods.fitting import FittedMap
 
 _QUICK_SAMPLE = 200

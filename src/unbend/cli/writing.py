@@ -15,8 +15,7 @@ from unbend.core.errors import InputError
 from unbend.io.catalogue import writer_for
 from unbend.io.coordinates import AXIS_HEADING, coordinate_frame
 from unbend.io.formats.delimited_output import write_csv
-from unbend.io.inputs import Input
-from unbend.io.observed import Observed
+from unbend.io.inputs import Input, Observed
 from unbend.io.outputs import check_writable
 from unbend.io.sources import split_part
 from unbend.io.wording import listed

@@ -12,8 +12,7 @@ from unbend.core.types import DISTANCES_MARK, Array
 from unbend.estimators.base import constructor
 from unbend.estimators.pickling import reduce_by_name
 from unbend.io.formats import frame as frames
-from unbend.io.inputs import PAIRWISE, Input
-from unbend.io.observed import Observed
+from unbend.io.inputs import PAIRWISE, Input, Observed
 from unbend.io.table import Table
 from unbend.preprocess.preparation import Names, Preparation, PrepareSettings
 

@@ -1,6 +1,5 @@
-"""From a file to what an estimator takes, and from coordinates and models back to files.
+"""From a file to an `Input`, and from coordinates back to a file.
 
 `sources` and `catalogue` find the bytes and their reader, which gives a `Table`. `inputs` works out
-its kind and the roles of its columns. `preparation` readies the values, and can do so again for
-new rows. `coordinates`, `models` and `outputs` write the results.
+its kind and the roles of its columns. `coordinates` and `outputs` write the results.
 """

@@ -7,8 +7,8 @@ import pandas as pd
 
 from unbend.core.errors import InputError
 from unbend.io.catalogue import read_table
-from unbend.io.inputs import Input
-from unbend.io.observed import Observed, refuse_infinity
+from unbend.io.inputs import Input, Observed
+from unbend.io.numbers import refuse_infinity
 from unbend.io.roles import Choices, Roles, assign_roles
 from unbend.io.table import Table, as_text, unused_heading
 from unbend.methods.fitting import FittedMap, axis_names

@@ -1,8 +1,9 @@
-"""A table, once its kind and the roles of its columns are known."""
+"""A table whose kind and columns' roles are known, and the rows of it that can be mapped."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,19 @@ class Input:
             name = "" if self.roles.names is None else f" {self.roles.names.iloc[row]!r}"
             place = "" if self.network else f" on {self.locate(self.roles.features.index[row])}"
             raise InputError(error, f" (That row is{name}{place}.)") from error
+
+
+@dataclass(frozen=True)
+class Observed:
+    """The rows that can be mapped."""
+
+    values: pd.DataFrame  # a frame of features or of distances
+    rows: np.ndarray | None = None  # their positions in the input; None if they are all of it
+    counts: np.ndarray | None = None  # values seen in each input row; None if none is missing
+
+    def among(self, whole: Any) -> Any:
+        """These rows of a frame or series that has all of the input's."""
+        return whole if self.rows is None else whole.iloc[self.rows]
 
 
 def interpret(

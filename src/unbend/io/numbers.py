@@ -1,5 +1,7 @@
 """Which cells spell numbers, and which columns are meant to hold them."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -77,6 +79,17 @@ def label_values(table: Table, heading: str) -> pd.Series:
         notify(f"Column {heading!r} mixes numbers and text, so each value is its own category.")
         numbers = None
     return table.cells[heading] if numbers is None else pd.Series(numbers, name=heading)
+
+
+def refuse_infinity(features: pd.DataFrame, locate: Callable[[int], str]) -> None:
+    numbers = features.select_dtypes("floating")
+    infinite = np.isinf(numbers.to_numpy(dtype=None if numbers.size else float))
+    if infinite.any():
+        row, column = np.unravel_index(infinite.argmax(), infinite.shape)
+        raise InputError(
+            f"Column {numbers.columns[column]!r} is infinite on {locate(numbers.index[row])}. ",
+            spell("Correct or empty the cell, or leave the column out with {exclude}."),
+        )
 
 
 def _is_plain_text(sample: pa.Array) -> bool:

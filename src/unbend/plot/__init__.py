@@ -1,17 +1,20 @@
 """Matplotlib figures. Each takes `ax=` and returns it, and none touches pyplot or its settings."""
 
-from unbend.plot.arrows import explanation
-from unbend.plot.axis_counts import residual_variance, spectrum
-from unbend.plot.distances import shepard
+from unbend.plot.arrows import biplot, explanation, share_labels
+from unbend.plot.axis_counts import residual_variance, scree, spectrum
 from unbend.plot.evidence import dimension, neighbor_choice
 from unbend.plot.graphs import geodesic, neighbor_graph, network
-from unbend.plot.maps import scatter
-from unbend.plot.principal import biplot, scree, share_labels
-from unbend.plot.projections import projection
-from unbend.plot.scored import comparison, trust
-from unbend.plot.som import som_classes, som_convergence, som_counts, som_distances
+from unbend.plot.maps import projection, scatter
+from unbend.plot.scored import comparison, shepard, trust
+from unbend.plot.som import (
+    som_classes,
+    som_convergence,
+    som_counts,
+    som_distances,
+    som_planes,
+    som_profiles,
+)
 from unbend.plot.som_cells import som_rows
-from unbend.plot.som_variables import som_planes, som_profiles
 from unbend.plot.thumbnails import images
 
 __all__ = [

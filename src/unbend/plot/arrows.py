@@ -1,6 +1,7 @@
 """Variables over a map: numbers as arrows, and categories at their centres."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,7 +12,7 @@ from unbend.plot.dots import Rows, draw_dots, draw_key
 from unbend.plot.maps import AXIS_LABELS, MAX_NAMES, map_axes, names_to_write
 from unbend.plot.text import name_points
 
-MOST_ARROWS = 12
+_MOST_ARROWS = 12
 _MOST_CENTRES = 24
 _INK = "#8f1d00"
 
@@ -24,7 +25,7 @@ def explanation(
     *,
     ax: Axes | None = None,
     axis_labels: Sequence[str] = AXIS_LABELS,
-    max_variables: int = MOST_ARROWS,
+    max_variables: int = _MOST_ARROWS,
 ) -> Axes:
     """Draw the result of `explain` over its map: the variables that fit best, and beyond chance.
 
@@ -37,10 +38,38 @@ def explanation(
             arrows[str(name)] = fit.filter(like="axis_").to_numpy(float)[:2] * fit.r2**0.5
         elif len(centres) + len(places := explained.centres[name]) <= _MOST_CENTRES:
             centres |= {f"{name}: {level}": at.to_numpy()[:2] for level, at in places.iterrows()}
-    return scatter_with_marks(Y, color, names, arrows, centres, ax, axis_labels)
+    return _scatter_with_marks(Y, color, names, arrows, centres, ax, axis_labels)
 
 
-def scatter_with_marks(
+def share_labels(model: Any) -> list[str]:
+    """`axis_labels` for the map of a fitted `PCA`, with each axis's share of the variance."""
+    return [f"PC {i + 1} ({share:.1%})" for i, share in enumerate(model.explained_variance_ratio_)]
+
+
+def biplot(
+    model: Any,
+    color: ArrayLike | None = None,
+    names: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
+    max_arrows: int = _MOST_ARROWS,
+) -> Axes:
+    """Draw the map of a fitted `PCA`, with an arrow for each of the variables that weigh most.
+
+    An arrow is the variable's covariance with each standardised axis; on standardised data, its
+    correlation. All arrows share one scale. `color` and `names` are as for `scatter`.
+    """
+    loadings = model.components_[:2].T * np.sqrt(model.explained_variance_[:2])
+    numbered = [f"Column {i + 1}" for i in range(len(loadings))]
+    variables = getattr(model, "feature_names_in_", numbered)
+    longest = np.argsort(-np.linalg.norm(loadings, axis=1), kind="stable")[:max_arrows]
+    arrows = {str(variables[i]): loadings[i] for i in longest}
+    return _scatter_with_marks(
+        model._fitted.model.embedding, color, names, arrows, {}, ax, share_labels(model)
+    )
+
+
+def _scatter_with_marks(
     Y: ArrayLike,
     color: ArrayLike | None,
     names: ArrayLike | None,

@@ -1,9 +1,11 @@
 """How much each further axis adds to a map."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
 
 from unbend.core.errors import InputError
@@ -49,6 +51,23 @@ def spectrum(eigenvalues: ArrayLike, n_components: int = 2, *, ax: Axes | None =
     ax.axhline(0, color=GREY, linewidth=0.6)
     ax.set_xticks(axes if len(axes) <= 10 else axes[::2])
     ax.legend(loc="upper right", frameon=False, fontsize=9)
+    return ax
+
+
+def scree(model: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw each axis's share of the variance, and their running total.
+
+    Fit the `PCA` with `n_components=None` to see all the axes.
+    """
+    shares = model.explained_variance_ratio_
+    axes = np.arange(len(shares)) + 1
+    ax = chart_axes(ax, "Axis", "Share of the variance")
+    ax.bar(axes, shares, color=BLUE, label="Each axis")
+    ax.plot(axes, shares.cumsum(), ".-", color=VERMILION, label="Total so far", clip_on=False)
+    ax.set_ylim(0, 1)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.legend(frameon=False, fontsize=9)
     return ax
 
 

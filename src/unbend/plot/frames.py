@@ -1,8 +1,9 @@
-"""The axes that figures are drawn on."""
+"""The axes that figures are drawn on, and the files that they are saved as."""
 
 import math
-from typing import Any
+from typing import Any, BinaryIO, cast
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -10,6 +11,12 @@ from matplotlib.figure import Figure
 from unbend.core.errors import InputError
 
 _CHART_INCHES = (5, 3.5)
+_PRINT_DPI = 300
+_SETTINGS: dict[Any, Any] = {
+    "pdf.fonttype": 42,  # journals refuse Matplotlib's default Type 3 fonts
+    "svg.hashsalt": "unbend",  # the same figure gives the same bytes
+}
+_NO_DATE: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def new_axes(inches: tuple[float, float], **subplot: Any) -> Axes:
@@ -54,3 +61,10 @@ def on_paper(ax: Axes, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     figure.draw_without_rendering()  # settles the layout
     scale = 72 / figure.dpi
     return ax.transData.transform(points) * scale, ax.bbox.get_points() * scale
+
+
+def save_figure(ax: Axes, file: BinaryIO, format: str) -> None:
+    """Write the figure that holds `ax`, ready for print, as "png", "svg" or "pdf"."""
+    figure = cast(Figure, ax.figure)
+    with matplotlib.rc_context(_SETTINGS):
+        figure.savefig(file, format=format, dpi=_PRINT_DPI, metadata=_NO_DATE.get(format))

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from unbend.core.errors import InputError, spell
-from unbend.io.inputs import Input
-from unbend.io.observed import Observed, refuse_infinity
+from unbend.io.inputs import Input, Observed
+from unbend.io.numbers import refuse_infinity
 from unbend.io.table import select
 from unbend.metrics.catalogue import METRICS
 from unbend.preprocess.categories import Indicators, KnownCategories
@@ -18,8 +18,7 @@ from unbend.preprocess.missing import (
     set_aside_empty_rows,
     without_empty,
 )
-from unbend.preprocess.scaling import Standardizing, has_like_units
-from unbend.preprocess.totals import ColumnTotals
+from unbend.preprocess.scaling import ColumnTotals, Standardizing, has_like_units
 from unbend.preprocess.transforms import Transforms
 
 Step = Transforms | KnownCategories | Indicators | MeanImputation | Standardizing

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from unbend.core.errors import InputError, notify
-from unbend.io.observed import Observed
+from unbend.io.inputs import Observed
 from unbend.io.wording import counted, listed
 
 

@@ -18,7 +18,7 @@ from unbend.graph.links import (
     links_of,
 )
 from unbend.io.edges import Network
-from unbend.io.inputs import Input
+from unbend.io.inputs import Input, Observed
 from unbend.io.kinds import is_a_matrix
 from unbend.io.matrices import (
     as_distances,
@@ -26,7 +26,7 @@ from unbend.io.matrices import (
     square_matrix,
     suitable_conversion,
 )
-from unbend.io.observed import Observed, refuse_infinity
+from unbend.io.numbers import refuse_infinity
 from unbend.io.table import as_text, select
 from unbend.preprocess.missing import set_aside_empty_rows
 

@@ -8,8 +8,7 @@ from typing import Annotated, Any, Literal
 
 from unbend.core.constraints import check_fields
 from unbend.core.errors import InputError, Option
-from unbend.io.inputs import KINDS, Input, interpret
-from unbend.io.observed import Observed
+from unbend.io.inputs import KINDS, Input, Observed, interpret
 from unbend.io.roles import Choices, as_heading, as_headings
 from unbend.io.table import Table, numbered_heading, split_headings
 from unbend.methods.fitting import FittedMap

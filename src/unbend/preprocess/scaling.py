@@ -47,6 +47,34 @@ def _means_and_spreads(values: Array) -> tuple[Array, Array]:
     return means, np.sqrt(np.where(is_constant, 1, variances))
 
 
+@dataclass(frozen=True, eq=False)
+class ColumnTotals:
+    n_rows: int
+    counts: Array  # of the values that are not missing
+    means: Array
+    squares: Array  # about the means
+
+    @classmethod
+    def of(cls, values: Array) -> "ColumnTotals":
+        """Of float64 values, which it overwrites."""
+        counts = np.count_nonzero(~np.isnan(values), axis=0)
+        origin = np.nan_to_num(np.fmin.reduce(values))  # so that a constant is its own mean
+        values -= origin
+        shifts = np.nansum(values, axis=0) / np.maximum(counts, 1)
+        values -= shifts
+        return cls(
+            len(values), counts, origin + shifts, np.nansum(np.square(values, out=values), axis=0)
+        )
+
+    def __add__(self, other: "ColumnTotals") -> "ColumnTotals":
+        counts, shifts = self.counts + other.counts, other.means - self.means
+        share = other.counts / np.maximum(counts, 1)
+        squares = self.squares + other.squares + shifts**2 * self.counts * share
+        return ColumnTotals(
+            self.n_rows + other.n_rows, counts, self.means + shifts * share, squares
+        )
+
+
 def has_like_units(values: np.ndarray) -> bool:
     """Whether differences in spread between the columns look meaningful, and should be kept."""
     low, high = np.fmin.reduce(values).astype(float), np.fmax.reduce(values).astype(float)

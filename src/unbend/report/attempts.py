@@ -6,8 +6,7 @@ from typing import TypeVar
 
 from unbend.core.errors import Message, holding_notices
 from unbend.core.progress import showing_nothing, task
-from unbend.io.inputs import Input
-from unbend.io.observed import Observed
+from unbend.report.subject import Subject
 
 T = TypeVar("T")
 
@@ -16,8 +15,7 @@ T = TypeVar("T")
 class Attempts:
     """Both dictionaries are by the title of a step."""
 
-    data: Input
-    observed: Observed
+    subject: Subject
     notices: dict[str, list[str]] = field(default_factory=dict)
     omitted: dict[str, str] = field(default_factory=dict)  # the reason
 
@@ -31,7 +29,7 @@ class Attempts:
                 task(title),
                 showing_nothing(),
                 holding_notices() as notices,
-                self.data.naming_rows(self.observed.rows),
+                self.subject.data.naming_rows(self.subject.observed.rows),
             ):
                 result = work()
         except Exception as error:

@@ -11,7 +11,7 @@ from unbend.diagnostics.dimension.result import CURVE_LABELS, Dimension
 from unbend.diagnostics.neighborhood import EVIDENCE_LABELS, FLAT, NeighborChoice
 from unbend.diagnostics.pairs import known_pairs, monotone_fit
 from unbend.report.maps import ScoredMap
-from unbend.report.spectrum import Spectrum
+from unbend.report.results import Spectrum
 
 Chart = dict[str, Any]
 _MOST_BARS, _MOST_PAIRS, _ROUNDING = 15, 1500, 1e-7

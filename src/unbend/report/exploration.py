@@ -6,20 +6,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
 
-from unbend.core.errors import keeping_notices, notify
+from unbend.core.errors import InputError, keeping_notices, notify
 from unbend.core.progress import task
 from unbend.core.running import running
 from unbend.core.types import Array
 from unbend.diagnostics.scores import NAMES
 from unbend.io.catalogue import read_table
 from unbend.io.formats import frame as frames
+from unbend.io.inputs import Input
 from unbend.io.outputs import check_writable, whole_file
 from unbend.io.reading import Reading
 from unbend.io.roles import as_headings
+from unbend.io.table import unused_heading
 from unbend.preprocess.preparation import Names, PrepareSettings
-from unbend.report.given_labels import heading_in, with_given_labels
 from unbend.report.page import render
 from unbend.report.results import Results
 from unbend.report.subject import Request, Subject, interpret
@@ -119,7 +121,7 @@ def explore(
     """
     if isinstance(X, Reading):
         X, options = X.frame, {"kind": X.kind} | options
-    if heading := heading_in(X, labels):
+    if heading := _heading_in(X, labels):
         options, labels = options | {"color": heading}, None
     options |= {name: as_headings(options.get(name)) or None for name in ("columns", "exclude")}
     options |= {"transforms": as_headings(transform) or None}
@@ -133,8 +135,61 @@ def explore(
         with keeping_notices() as notices:
             data, guess = interpret(request, read_table(source) if source else frames.read(X), None)
             if labels is not None:
-                data = with_given_labels(data, X, labels)
+                data = _with_given_labels(data, X, labels)
             subject = Subject.of(request, data, guess)
         if guess:
             notify(guess.notice)
         return Report.of(subject, notices)
+
+
+def _heading_in(X: Any, labels: Any) -> str | None:
+    """The column of `X` that `labels` names, or is. As a feature, it would leak into the maps."""
+    if isinstance(labels, str):
+        return labels
+    if isinstance(X, pd.DataFrame) and isinstance(labels, pd.Series) and labels.name in X:
+        own = labels.reindex(X.index) if labels.index.is_unique else labels
+        return str(labels.name) if own.equals(X[labels.name]) else None
+    return None
+
+
+def _with_given_labels(data: Input, X: Any, labels: Any) -> Input:
+    frame = _as_frame(labels)
+    is_indexed = isinstance(labels, pd.Series | pd.DataFrame)
+    holds_rows = (
+        isinstance(X, pd.DataFrame) and not data.network and X.index.isin(frame.index).all()
+    )
+    if is_indexed and (holds_rows or not isinstance(frame.index, pd.RangeIndex)):
+        frame = _in_row_order(frame, data, X)
+    if len(frame) != (n_rows := len(data.network.nodes if data.network else data.table.cells)):
+        raise InputError(
+            f"labels has {len(frame):,} rows, and X has {n_rows:,}. Give one for each."
+        )
+    taken = [] if data.network else list(data.table.cells)
+    headings = [unused_heading(str(heading), taken) for heading in frame]
+    joined = frames.read(frame.set_axis(headings, axis="columns").reset_index(drop=True))
+    return data.with_labels(joined, color=headings[0] if len(headings) == 1 else None)
+
+
+def _as_frame(labels: Any) -> pd.DataFrame:
+    labels = labels.to_pandas() if hasattr(labels, "to_pandas") else labels
+    if isinstance(labels, dict | pd.DataFrame) or np.ndim(labels) == 2:
+        return pd.DataFrame(labels)
+    return pd.Series(labels).to_frame(getattr(labels, "name", None) or "label")
+
+
+def _in_row_order(frame: pd.DataFrame, data: Input, X: Any) -> pd.DataFrame:
+    """By name, where both sides have names."""
+    candidates = [X.index] if isinstance(X, pd.DataFrame) and not data.network else []
+    if (names := data.roles.names) is not None:
+        candidates.append(
+            pd.Index(names if data.network else names.reindex(data.table.cells.index))
+        )
+    if not candidates or frame.index.equals(candidates[0]):
+        return frame
+    for rows in candidates:
+        if frame.index.is_unique and frame.index.isin(rows).any():
+            return frame.reindex(rows)
+    raise InputError(
+        "The index of labels does not name the rows of X, once each. Give it their names, or give "
+        "an array in their order."
+    )

@@ -9,17 +9,22 @@ import numpy as np
 import pandas as pd
 
 from unbend.core.errors import InputError, holding_notices
+from unbend.core.types import Array
 from unbend.diagnostics.scores import MAX_EXACT_ROWS, Scores, score, score_in_batches
 from unbend.methods.catalogue import METHODS
+from unbend.methods.som.ward import CellClasses
 from unbend.report.attempts import Attempts
 from unbend.report.subject import Subject
-from unbend.report.survey import Survey, too_few
+from unbend.report.survey import Groups, Survey, too_few
 
 _SCORED_SAMPLE = 500
 _MOST_ROWS = {"mds": 1000, "nmds": 500, "tsne": 200_000}
 _MOST_ROWS_OF_DISTANCES = {**_MOST_ROWS, "mds": 3000}
 _MOST_SHEET_DIMENSIONS = 6
 _USUAL_PERPLEXITY, _ROWS_PER_PERPLEXITY = 30, 5
+_LEAST_SOM_ROWS, _MOST_ROWS_FOR_AUTO, _READABLE_SHAPE = 15, 600, (12, 10)
+_MOST_CLASSES = 12
+_ROOM = 0.36  # from the middle of a cell to its farthest dot
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +45,24 @@ class ScoredMap(Fit):
     trust: pd.DataFrame  # of each shown row
 
 
-def fit(subject: Subject, method: str, params: dict[str, Any], X: pd.DataFrame) -> Fit:
-    """On its own search and from its own initialisation, so that the recipe gives this very map."""
-    model = METHODS[method].make(**params)
-    model.set_params(**{k: v for k, v in subject.arguments.items() if k in model.get_params()})
-    began = time.perf_counter()
-    return Fit(method, params, model.fit(X), time.perf_counter() - began)
+@dataclass(frozen=True, eq=False)
+class Kohonen(Fit):
+    """A table's self-organizing map (SOM, or Kohonen map), with its classes."""
+
+    classes: CellClasses
+
+    def scattered(self) -> Array:
+        """The rows that share a best-matching unit (BMU) would hide each other."""
+        cells = self.model.embedding_
+        return cells + np.random.default_rng(0).uniform(-_ROOM, _ROOM, cells.shape)
+
+    def borders(self) -> list[Any]:
+        """Between cells of different classes, as pairs of ends."""
+        grid, labels = self.model.grid_, self.classes.cell_labels
+        sides = np.triu(grid.steps == 1) & (labels[:, None] != labels)
+        first, second = (grid.positions[cells] for cells in np.nonzero(sides))
+        middles, halves = (first + second) / 2, (first - second)[:, ::-1] / 2
+        return np.stack([middles - halves, middles + halves], axis=1).tolist()
 
 
 def make_maps(subject: Subject, survey: Survey, attempts: Attempts) -> dict[str, ScoredMap]:
@@ -58,6 +75,20 @@ def make_maps(subject: Subject, survey: Survey, attempts: Attempts) -> dict[str,
         first = METHODS[next(iter(_candidates(subject, survey)))].title
         raise InputError(f"No map could be made. {first}: ", attempts.omitted[first])
     return maps
+
+
+def make_kohonen(subject: Subject, groups: Groups | None, attempts: Attempts) -> Kohonen | None:
+    def work() -> Kohonen:
+        params = {"shape": _READABLE_SHAPE} if len(subject) > _MOST_ROWS_FOR_AUTO else {}
+        X = subject.values if subject.unimputed is None else subject.unimputed
+        made = _fit(subject, "som", params, X)
+        count = groups.count if groups and groups.count <= _MOST_CLASSES else "auto"
+        return Kohonen(**vars(made), classes=made.model.cluster(count, n_seeds=0))
+
+    if subject.data.is_pairwise:
+        return None
+    few = f"It needs at least {_LEAST_SOM_ROWS} rows." if len(subject) < _LEAST_SOM_ROWS else None
+    return attempts.run(METHODS["som"].title, work, few)
 
 
 def _candidates(subject: Subject, survey: Survey) -> dict[str, dict[str, Any]]:
@@ -93,8 +124,16 @@ def _unsuited(method: str, subject: Subject, survey: Survey) -> str | None:
     return None
 
 
+def _fit(subject: Subject, method: str, params: dict[str, Any], X: pd.DataFrame) -> Fit:
+    """On its own search and from its own initialisation, so that the recipe gives this very map."""
+    model = METHODS[method].make(**params)
+    model.set_params(**{k: v for k, v in subject.arguments.items() if k in model.get_params()})
+    began = time.perf_counter()
+    return Fit(method, params, model.fit(X), time.perf_counter() - began)
+
+
 def _scored_map(subject: Subject, method: str, params: dict[str, Any]) -> ScoredMap:
-    made = fit(subject, method, params, subject.values)
+    made = _fit(subject, method, params, subject.values)
     Y, is_exact = made.model.embedding_, len(subject) <= MAX_EXACT_ROWS
     with holding_notices():  # they repeat those of the fit
         sample_size = None if is_exact else _SCORED_SAMPLE

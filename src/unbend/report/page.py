@@ -17,8 +17,7 @@ from unbend.diagnostics.scores import BATCH_ROWS
 from unbend.io.wording import counted, listed
 from unbend.methods.catalogue import METHODS
 from unbend.report import charts, columns
-from unbend.report.kohonen import Kohonen
-from unbend.report.maps import ScoredMap
+from unbend.report.maps import Kohonen, ScoredMap
 from unbend.report.recipes import Recipes
 from unbend.report.results import KEEP_DISTANCES, Results
 from unbend.report.summary import Summary

@@ -6,8 +6,7 @@ from typing import Any
 
 from unbend.io.wording import SPELLED, flags
 from unbend.methods.catalogue import METHODS
-from unbend.report.kohonen import Kohonen
-from unbend.report.maps import Fit
+from unbend.report.maps import Fit, Kohonen
 from unbend.report.subject import Subject
 
 _STAND_IN = "data.csv"

@@ -2,18 +2,50 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from unbend.core.running import running
+from unbend.core.types import Array
+from unbend.estimators.classical_mds import ClassicalMDS
 from unbend.report.attempts import Attempts
-from unbend.report.groups import Groups
-from unbend.report.kohonen import Kohonen, make_kohonen
-from unbend.report.maps import ScoredMap, make_maps
-from unbend.report.spectrum import NEARLY_ALL, Spectrum
+from unbend.report.maps import Kohonen, ScoredMap, make_kohonen, make_maps
 from unbend.report.subject import Subject
-from unbend.report.survey import Survey, survey
+from unbend.report.survey import Groups, Survey, survey
 
 _AS_GOOD = 0.05  # in the share of neighbours kept
 _BENT = 0.1  # the stress between paths along the data and straight lines
 KEEP_DISTANCES = ("pca", "cmds", "mds", "nmds")
+NEARLY_ALL = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """How many straight axes the data needs, and whether any number would do."""
+
+    shares: Array  # of the positive eigenvalues' sum, descending; perhaps the two ends only
+
+    @classmethod
+    def of(cls, subject: Subject, maps: dict[str, ScoredMap]) -> "Spectrum":
+        if "cmds" in maps:
+            model = maps["cmds"].model
+        else:
+            model = ClassicalMDS(**subject.arguments).fit(subject.values)
+        kept = np.maximum(model.eigenvalues_, 0).sum()
+        return cls(model.spectrum_ / kept * model.goodness_of_fit_[1])
+
+    def held_by(self, n_axes: int) -> float:
+        return float(np.maximum(self.shares[:n_axes], 0).sum())
+
+    @property
+    def n_needed(self) -> int | None:
+        """To hold nearly all; None if the known eigenvalues do not reach that."""
+        is_enough = self.shares.cumsum() >= NEARLY_ALL
+        return int(is_enough.argmax()) + 1 if is_enough.any() else None
+
+    @property
+    def negative(self) -> float:
+        """The most negative eigenvalue's size, as a share of the largest's."""
+        return float(max(-self.shares[-1], 0) / self.shares[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +59,7 @@ class Results:
 
     @classmethod
     def of(cls, subject: Subject) -> "Results":
-        settings, attempts = subject.request.settings, Attempts(subject.data, subject.observed)
+        settings, attempts = subject.request.settings, Attempts(subject)
         with running(settings["n_jobs"], settings["device"], verbose=False):
             surveyed = survey(subject, attempts)
             maps = make_maps(subject, surveyed, attempts)

@@ -8,8 +8,7 @@ from unbend.core.types import Array
 from unbend.io.coordinates import row_names
 from unbend.io.wording import counted, in_words, listed
 from unbend.methods.catalogue import FEW_ROWS
-from unbend.report.results import Results
-from unbend.report.spectrum import NEARLY_ALL, Spectrum
+from unbend.report.results import NEARLY_ALL, Results, Spectrum
 
 LOW_STRESS = 0.1
 _ROWS_TO_SEE_A_CURVE, _SURELY_MORE = 100, 1.3

@@ -13,8 +13,7 @@ from unbend.core.palette import Key, key_or_numbers
 from unbend.core.tables import spread_sample
 from unbend.core.types import Array
 from unbend.core.validation import require_rows
-from unbend.io.inputs import Input
-from unbend.io.observed import Observed
+from unbend.io.inputs import Input, Observed
 from unbend.io.table import Table
 from unbend.metrics.catalogue import make_metric, takes_missing
 from unbend.metrics.rows import Rows

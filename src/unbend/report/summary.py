@@ -8,12 +8,10 @@ from unbend.graph.partitions import agreement
 from unbend.io.wording import counted, in_words
 from unbend.methods.catalogue import FEW_ROWS
 from unbend.metrics.triangles import by_way_of_a_third
-from unbend.report.groups import Groups
-from unbend.report.results import Results
+from unbend.report.results import NEARLY_ALL, Results
 from unbend.report.shape import LOW_STRESS, Shape, about_far_rows, shape_of
-from unbend.report.spectrum import NEARLY_ALL
 from unbend.report.subject import Subject
-from unbend.report.survey import GROUPS
+from unbend.report.survey import GROUPS, Groups
 
 _NOT_EUCLIDEAN = 0.01  # of the largest eigenvalue; rounded distances stay below it
 _MATCH, _PARTIAL_MATCH = 0.9, 0.4

@@ -9,16 +9,36 @@ from unbend.core.running import make_rng
 from unbend.core.types import Array
 from unbend.diagnostics.dimension.estimate import intrinsic_dimension
 from unbend.diagnostics.dimension.result import Dimension
+from unbend.diagnostics.groups import find_groups
+from unbend.diagnostics.islands import find_islands
 from unbend.diagnostics.neighborhood import NeighborChoice, choose_neighbors
 from unbend.diagnostics.noise import looks_like_noise
+from unbend.graph.partitions import STEADY
 from unbend.methods.catalogue import FEW_ROWS
 from unbend.neighbors.search import nearest_neighbors
 from unbend.report.attempts import Attempts
-from unbend.report.groups import Groups, by_valleys, by_wide_gaps
 from unbend.report.subject import Subject
 
 _NEAREST = 5
 GROUPS = "Search for groups that touch"
+_STABLE_CLASS = 0.75  # Hennig's bound for a valid cluster
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Two or more."""
+
+    labels: Array  # of the shown rows; -1 for a row on its own
+    is_sure: bool = True  # of their number
+    holds_up: bool = True  # whether other samples show any one of them again
+
+    @property
+    def sizes(self) -> Array:
+        return np.bincount(self.labels + 1)[1:]
+
+    @property
+    def count(self) -> int:
+        return len(self.sizes)
 
 
 @dataclass(frozen=True)
@@ -76,9 +96,9 @@ def survey(subject: Subject, attempts: Attempts) -> Survey:
             "Labels among neighbours", lambda: _most_shared_label(subject)
         )
 
-    islands = attempts.run("Search for wide gaps", lambda: by_wide_gaps(subject))
+    islands = attempts.run("Search for wide gaps", lambda: _by_wide_gaps(subject))
     # Along a line, any chance gap between two rows is a valley.
-    valleys = None if found.is_a_line else attempts.run(GROUPS, lambda: by_valleys(subject), few)
+    valleys = None if found.is_a_line else attempts.run(GROUPS, lambda: _by_valleys(subject), few)
     credible = [groups for groups in (islands, valleys) if groups and groups.holds_up]
     found.groups = max(credible, key=lambda groups: groups.count, default=None)
     found.thins_out = bool(valleys)
@@ -90,6 +110,21 @@ def survey(subject: Subject, attempts: Attempts) -> Survey:
         test = partial(looks_like_noise, X, subject.data.metric, rng, arguments["n_jobs"])
         found.is_noise = bool(attempts.run("Test against noise", test))
     return replace(found, groups=None) if found.is_noise else found
+
+
+def _by_wide_gaps(subject: Subject) -> Groups | None:
+    rng = make_rng(subject.arguments["random_state"])
+    labels = find_islands(subject.shown_values, subject.data.metric, rng)
+    return None if labels is None else Groups(labels)
+
+
+def _by_valleys(subject: Subject) -> Groups | None:
+    """A bent continuum can be cut too, but each sample cuts it somewhere else."""
+    found = find_groups(subject.shown_values, **subject.arguments)
+    if found.n_clusters == 1:
+        return None
+    holds_up = bool((found.class_stability[1:] >= _STABLE_CLASS).any())
+    return Groups(found.row_labels, found.stability >= STEADY, holds_up)
 
 
 def _most_shared_label(subject: Subject) -> SharedLabel | None:

@@ -1,29 +1,33 @@
-"""The estimators of dimension as their callers see them."""
+"""`intrinsic_dimension`: one estimator's answer, or the consensus of those that suit the data."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from unbend.core.errors import InputError, notify
+from unbend.core.progress import showing_nothing, task
 from unbend.core.running import Seed, make_rng, running
+from unbend.core.types import Array
 from unbend.core.validation import require_rows
-from unbend.diagnostics.dimension import neighborhoods, scaling_laws
-from unbend.diagnostics.dimension.cloud import Cloud
-from unbend.diagnostics.dimension.consensus import Estimator, consensus
-from unbend.diagnostics.dimension.result import Dimension
+from unbend.diagnostics.dimension.cloud import MAX_ROWS, Cloud
+from unbend.diagnostics.dimension.neighborhoods import local_pca, mle, twonn
+from unbend.diagnostics.dimension.result import Dimension, Unsuitable
+from unbend.diagnostics.dimension.scaling_laws import box, correlation, covering
 from unbend.metrics.catalogue import MetricChoice, make_metric
+from unbend.metrics.norms import Euclidean
 from unbend.metrics.rows import Rows
 
-ESTIMATORS: dict[str, Estimator] = {
-    "auto": consensus,
-    "box": scaling_laws.box,
-    "covering": scaling_laws.covering,
-    "correlation": scaling_laws.correlation,
-    "local_pca": neighborhoods.local_pca,
-    "mle": neighborhoods.mle,
-    "twonn": neighborhoods.twonn,
-}
+Estimator = Callable[[Cloud], Dimension]
+Shape = Callable[[np.random.Generator, int, int], Array]
+
 _LEAST_ROWS = 10
+_VOTERS = (correlation, mle, twonn)
+_LOW, _MOST_BOX_COLUMNS = 2.5, 20
+_MOST_SIMULATED, _ROUNDS = 200, 5
+_DISAGREEMENT = 1.3
 
 
 def intrinsic_dimension(
@@ -79,6 +83,83 @@ def intrinsic_dimension(
     return found
 
 
+def consensus(cloud: Cloud) -> Dimension:
+    """The median of three estimators, which all fall short on a finite sample.
+
+    By how much is measured on as many points of a sphere, which has no border, and of a cube,
+    which has little else. The answer lies midway.
+    """
+    votes = _those_that_suit(cloud, *_VOTERS)
+    if not votes:
+        raise Unsuitable("The distances between the rows are too alike to have a dimension.")
+    values = [vote.dimension for vote in votes.values()]
+    median = float(np.median(values))
+    most = cloud.table.shape[1] if cloud.table is not None else np.inf
+    with task("Checking on known shapes"), showing_nothing():
+        factors = [_shortfall(shape, median, most, cloud) for shape in (_sphere, _cube)]
+    low, dimension, high = np.minimum(
+        [min(values) * min(factors), median * np.mean(factors), max(values) * max(factors)], most
+    ).tolist()
+
+    others: list[Estimator] = [local_pca]
+    if median <= _LOW:
+        others += [covering, box] if most <= _MOST_BOX_COLUMNS else [covering]
+    estimates = votes | _those_that_suit(cloud, *others)
+    return replace(
+        next(iter(votes.values())),
+        dimension=dimension,
+        method="auto",
+        interval=(low, high),
+        estimates=estimates,
+        notes=_disagreement(estimates, low, high),
+    )
+
+
+def _those_that_suit(cloud: Cloud, *estimators: Estimator) -> dict[str, Dimension]:
+    found = {}
+    for estimator in estimators:
+        with suppress(Unsuitable):
+            estimate = estimator(cloud)
+            found[estimate.method] = estimate
+    return found
+
+
+def _shortfall(shape: Shape, found: float, most: float, cloud: Cloud) -> float:
+    """The true dimension over the estimated one, for the shape that looks `found`-dimensional."""
+    factor, tried = 1.0, set[int]()
+    while len(tried) < _ROUNDS:
+        dimension = round(float(np.clip(found * factor, 1, min(most, _MOST_SIMULATED))))
+        if dimension in tried:
+            break
+        tried.add(dimension)
+        points = shape(cloud.rng, min(len(cloud), MAX_ROWS), dimension)
+        known = Cloud(Rows(points, Euclidean()).distance_rows(), cloud.rng, n_centres=1000)
+        votes = _those_that_suit(known, *_VOTERS).values()
+        factor = dimension / float(np.median([vote.dimension for vote in votes]))
+    return max(factor, 1)
+
+
+def _sphere(rng: np.random.Generator, n_rows: int, dimension: int) -> Array:
+    points = rng.standard_normal((n_rows, dimension + 1), np.float32)
+    return points / np.linalg.norm(points, axis=1, keepdims=True)
+
+
+def _cube(rng: np.random.Generator, n_rows: int, dimension: int) -> Array:
+    return rng.random((n_rows, dimension), np.float32)
+
+
+def _disagreement(estimates: dict[str, Dimension], low: float, high: float) -> tuple[str, ...]:
+    values = {name: found.dimension for name, found in estimates.items()}
+    whole = values.pop("local_pca", low)  # it can only give whole numbers
+    if max(values.values()) <= _DISAGREEMENT * min(values.values()) and low - 1 < whole < high + 1:
+        return ()
+    listed = ", ".join(f"{name} {found.dimension:.3g}" for name, found in estimates.items())
+    return (
+        f"The estimators disagree ({listed}). The dimension may change with the scale, as it does "
+        "with noise, or from one group of rows to another. Look at the curves.",
+    )
+
+
 def _too_few_rows(dimension: float, n_rows: int) -> tuple[str, ...]:
     """By the bound of Eckmann and Ruelle (1992)."""
     if n_rows ** (2 / dimension) >= 10:
@@ -88,3 +169,14 @@ def _too_few_rows(dimension: float, n_rows: int) -> tuple[str, ...]:
         f"A sample of {n_rows:,} rows is too small to confirm {dimension:.3g} dimensions, which "
         f"would take about {needed} rows. The true number may be higher.",
     )
+
+
+ESTIMATORS: dict[str, Estimator] = {
+    "auto": consensus,
+    "box": box,
+    "covering": covering,
+    "correlation": correlation,
+    "local_pca": local_pca,
+    "mle": mle,
+    "twonn": twonn,
+}

@@ -12,8 +12,7 @@ from unbend.core.errors import InputError, holding_notices, notify
 from unbend.distributed.blocks import naming
 from unbend.distributed.files.chunks import Chunk
 from unbend.distributed.tasks import in_order
-from unbend.io.inputs import Input
-from unbend.io.observed import Observed
+from unbend.io.inputs import Input, Observed
 from unbend.io.table import Table, is_blank
 from unbend.io.wording import listed
 from unbend.preprocess.matching import FittedColumns

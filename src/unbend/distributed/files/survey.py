@@ -11,7 +11,7 @@ from unbend.core.errors import notify
 from unbend.distributed.files.dataset import Dataset
 from unbend.io.coordinates import row_names
 from unbend.io.inputs import Input
-from unbend.io.observed import refuse_infinity
+from unbend.io.numbers import refuse_infinity
 from unbend.io.roles import Roles
 from unbend.io.table import Table
 from unbend.io.wording import counted

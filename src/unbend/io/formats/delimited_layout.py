@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import isclose
 
 from unbend.core.errors import InputError, notify
-from unbend.io.formats.records import Record, as_number, is_word, records
+from unbend.io.formats.text import Record, as_number, is_word, records
 from unbend.io.table import numbered_heading, require_unique, unused_heading
 
 _POINT_NUMBER = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")

@@ -11,8 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from unbend.core.errors import InputError, notify
 from unbend.io.formats.delimited import read_text
-from unbend.io.formats.records import as_tab_separated
-from unbend.io.formats.text import Text
+from unbend.io.formats.text import Text, as_tab_separated
 from unbend.io.sources import Source, unpacked_size
 from unbend.io.table import Table
 

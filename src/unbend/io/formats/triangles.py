@@ -7,8 +7,7 @@ import pandas as pd
 
 from unbend.core.errors import notify
 from unbend.core.types import Array
-from unbend.io.formats.records import Record, as_number, is_word, records
-from unbend.io.formats.text import Text
+from unbend.io.formats.text import Record, Text, as_number, is_word, records
 from unbend.io.table import Table, numbered_heading, unused_heading
 
 _FEWEST_ROWS, _MOST_ABOVE = 3, 3  # a header, and a title above it
