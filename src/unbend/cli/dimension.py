@@ -4,60 +4,46 @@ from typing import TYPE_CHECKING, Any
 
 from unbend.cli import options
 from unbend.cli.reading import ColumnOptions, prepare_rows, read_tables
-from unbend.cli.running import Run, supervise
-from unbend.cli.settings import arguments_for, gather_params
+from unbend.cli.running import Run, command
+from unbend.cli.settings import RunOptions, arguments_for, gather_params
 
 if TYPE_CHECKING:
     from unbend.diagnostics.dimension.result import Dimension
 
 
+@command
 def dimension_command(
+    run: Run,
+    *,
     source: options.Source,
     method: options.DimensionMethod = None,
     params: options.Params = None,
     json: options.Json = False,
     plot: options.Plot = None,
-    kind: options.Kind = None,
-    similarity: options.Similarity = None,
-    id: options.Id = None,
-    color: options.Color = None,
-    columns: options.Columns = None,
-    exclude: options.Exclude = None,
-    labels: options.Labels = None,
-    transform: options.Transform = None,
-    scale: options.Scale = None,
+    of_columns: ColumnOptions,
     metric: options.Metric = None,
-    seed: options.Seed = None,
-    jobs: options.Jobs = None,
-    device: options.Device = None,
-    quiet: options.Quiet = False,
+    of_run: RunOptions,
 ) -> None:
     """Estimate the intrinsic dimension: how many axes a faithful map would need."""
-    shorthands = {"method": method, "metric": metric, "random_state": seed, "n_jobs": jobs}
-    of_columns = ColumnOptions(kind, similarity, id, color, columns, exclude, transform, scale)
+    from unbend.cli import writing
+    from unbend.diagnostics.dimension.estimate import intrinsic_dimension
 
-    def work(run: Run) -> None:
-        from unbend.cli import writing
-        from unbend.diagnostics.dimension.estimate import intrinsic_dimension
+    writing.check_destinations([source, of_columns.labels], plot=plot)
+    given = gather_params(params, method=method, metric=metric, **vars(of_run))
+    with run.progress():
+        preparing = of_columns.settings(given.get("metric"))
+        data = preparing.interpret(*read_tables(source, of_columns.labels))
+        run.say(data.summary())
+        arguments = arguments_for(intrinsic_dimension, data.metric, given)
+        _, observed = prepare_rows(run, preparing, data)
+        with data.naming_rows(observed.rows):
+            found = intrinsic_dimension(observed.values, **arguments)
+        if plot:
+            from unbend.cli.drawing import draw
+            from unbend.plot import dimension
 
-        writing.check_destinations([source, labels], plot=plot)
-        given = gather_params(params or [], shorthands | {"device": device})
-        with run.progress():
-            preparing = of_columns.settings(given.get("metric"))
-            data = preparing.interpret(*read_tables(source, labels))
-            run.say(data.summary())
-            arguments = arguments_for(intrinsic_dimension, data.metric, given)
-            _, observed = prepare_rows(run, preparing, data)
-            with data.naming_rows(observed.rows):
-                found = intrinsic_dimension(observed.values, **arguments)
-            if plot:
-                from unbend.cli.drawing import draw
-                from unbend.plot import dimension
-
-                draw(run, plot, lambda: dimension(found))
-        writing.print_result(run, _for_people(found), _for_programs(found), json)
-
-    supervise(work, quiet)
+            draw(run, plot, lambda: dimension(found))
+    writing.print_result(run, _for_people(found), _for_programs(found), json)
 
 
 def _for_people(found: "Dimension") -> str:

@@ -17,7 +17,6 @@ from unbend.core.errors import notify
 from unbend.core.progress import task
 from unbend.io.inputs import Input, Observed
 from unbend.methods.fitting import FittedMap
-from unbend.plot.arrows import share_labels
 from unbend.plot.frames import save_figure
 from unbend.plot.som import MOST_PLANES
 
@@ -68,7 +67,7 @@ def _figure(made: Mapped) -> Axes:
         color = pd.Series(made.classes.row_labels, dtype="category", name="class")
     labels = [f"{made.title} 1", f"{made.title} 2"]
     if hasattr(model, "explained_variance_ratio_") and not model.alignment:
-        labels = share_labels(model)
+        labels = plot.share_labels(model)
     if made.explanation:
         return plot.explanation(made.embedding, made.explanation, color, names, axis_labels=labels)
     if data.network:

@@ -52,7 +52,7 @@ def map_in_parts(
     params = {name: value for name, value in request.params.items() if name != "n_jobs"}
     settings = {"method": request.name, **params, **of_columns.given(), "sample": cluster.sample}
     folder, preparing = _folder(output, settings), of_columns.settings(request.metric)
-    writing.check_destinations([source], plot=None, model=model)
+    writing.check_destinations([source], model=model)
 
     def read(table: Table) -> tuple[Input, FittedColumns]:
         data = preparing.interpret(table)

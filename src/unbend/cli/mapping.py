@@ -1,6 +1,7 @@
 """A fitted map, with all that a command knows about it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,15 +10,24 @@ from unbend.cli.reading import prepare_rows
 from unbend.cli.references import Reference
 from unbend.cli.running import Run
 from unbend.cli.settings import MethodRequest
-from unbend.diagnostics.explanation import Explanation
-from unbend.graph.partitions import Classes
+from unbend.core.codes import are_codes
+from unbend.core.errors import InputError
+from unbend.core.progress import showing_nothing, task
+from unbend.diagnostics.explanation import Explanation, explain
+from unbend.diagnostics.faithfulness import own_score
+from unbend.diagnostics.groups import find_groups
+from unbend.diagnostics.scores import score
+from unbend.graph.partitions import SHAKY, STEADY, Classes
 from unbend.io.inputs import Input, Observed
-from unbend.io.table import as_text
+from unbend.io.table import as_text, unused_heading
+from unbend.io.wording import listed
 from unbend.methods.fitting import FittedMap, fit_map
 from unbend.methods.refitting import fit_like
 from unbend.preprocess.preparation import Preparation, PrepareSettings
 
 _MOST_SIGNPOSTS = 40
+_QUICK_SAMPLE = 200
+_MOST_NAMED = 5
 
 
 @dataclass
@@ -53,10 +63,74 @@ class Mapped:
                 return {text: _middle_row(group) for text, group in points.groupby(level=0)}
         return {}
 
+    def find_classes(self, run: Run, count: int | str) -> Classes:
+        """A SOM's classes are those of its cells. Any other map could invent groups."""
+        if hasattr(self.fitted, "grid_"):
+            classes: Classes = self.fitted.cluster(count)
+            source = "by Ward's clustering of the cells"
+        else:
+            settings = self._settings("metric", "metric_params", "random_state", "n_jobs")
+            classes, source = find_groups(self.observed.values, count, **settings), "in the data"
+        if classes.n_clusters == 1 and count == "auto":
+            run.say("Classes: none, as no gap parts the rows (--classes N cuts them anyway).")
+            return classes
+        verdict = "shaky" if classes.stability < SHAKY else "fair"
+        run.say(
+            f"Classes: {classes.n_clusters}, found {source} (--classes); rows in each: "
+            f"{listed(classes.sizes)}; stability "
+            f"{classes.stability:.2f} ({'steady' if classes.stability >= STEADY else verdict})."
+        )
+        return classes
 
-def _middle_row(points: pd.DataFrame) -> list[float]:
-    """The median itself may lie between two islands of one group."""
-    return points.iloc[((points - points.median()) ** 2).sum(axis="columns").argmin()].tolist()
+    def profiles(self, classes: Classes) -> pd.DataFrame:
+        """Each class's size, stability and typical values, in the units of the file."""
+        frame = pd.DataFrame({"n_rows": classes.sizes, "stability": classes.class_stability})
+        frame, roles = frame.reset_index(names="class"), self.data.roles
+        if self.data.is_pairwise:
+            return frame
+        profiles, taken = {}, {*frame, *roles.features}
+        for heading, column in self.observed.among(roles.features).items():
+            by_class = column.groupby(classes.row_labels)
+            typical = by_class.agg(_commonest) if heading in roles.categorical else by_class.mean()
+            profiles[unused_heading(heading, taken) if heading in frame else heading] = typical
+        return frame.join(pd.DataFrame(profiles))
+
+    def explain(self, run: Run) -> Explanation:
+        """By the features, as they are in the file, and by the labels."""
+        roles = self.data.roles
+        variables = pd.DataFrame(
+            {heading: _codes_as_categories(self.data.label(heading)) for heading in roles.labels},
+            roles.labels.index,
+        )
+        if not self.data.is_pairwise:
+            labels = variables.drop(columns=roles.categorical, errors="ignore")
+            variables = roles.features.join(labels)
+        explanation = explain(self.embedding, self.observed.among(variables))
+        best = explanation.clearest(_MOST_NAMED)
+        named = ", ".join(f"{name} ({r2:.2f})" for name, r2 in best.r2.items())
+        run.say(f"Goes with the map (r²): {named or 'no column, beyond chance'}.")
+        return explanation
+
+    def faithfulness(self) -> str:
+        """A method's own score costs nothing. The others' neighbours are checked on a sample."""
+        if verdict := own_score(self.fitted):
+            return verdict
+        if len(values := self.observed.values) < 3:
+            return "too few rows to tell"
+        k = min(10, (len(values) - 1) // 2)
+        with task("Checking the map"), showing_nothing():
+            settings = self._settings("metric", "metric_params", "n_jobs")
+            scores = score(values, self.embedding, k, sample_size=_QUICK_SAMPLE, **settings)
+        sample = "" if scores.is_exact else f", on {_QUICK_SAMPLE} rows"
+        return (
+            f"trustworthiness {scores.trustworthiness:.2f}; {scores.neighbor_recall:.0%} of a "
+            f"row's {k} nearest stay so; distances keep their order at "
+            f"{scores.rank_correlation:.2f}{sample}"
+        )
+
+    def _settings(self, *names: str) -> dict[str, Any]:
+        """Those of these that the method has."""
+        return {k: v for k, v in self.fitted.settings.as_dict().items() if k in names}
 
 
 def make_map(
@@ -81,3 +155,24 @@ def make_map(
         else:
             fitted = fit_map(settings, observed.values)
     return Mapped(data, observed, title, preparation, fitted)
+
+
+def parse_classes(text: str | None, wants_profiles: bool) -> int | str | None:
+    if text is None:
+        return "auto" if wants_profiles else None
+    if text != "auto" and not (text.isdecimal() and int(text) > 0):
+        raise InputError(f"--classes takes auto or a number, 1 or more; got {text!r}.")
+    return text if text == "auto" else int(text)
+
+
+def _middle_row(points: pd.DataFrame) -> list[float]:
+    """The median itself may lie between two islands of one group."""
+    return points.iloc[((points - points.median()) ** 2).sum(axis="columns").argmin()].tolist()
+
+
+def _commonest(values: pd.Series) -> Any:
+    return next(iter(values.mode()), None)
+
+
+def _codes_as_categories(label: pd.Series) -> pd.Series:
+    return label.astype("Int64").astype("category") if are_codes(label) else label

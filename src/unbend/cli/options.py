@@ -1,8 +1,8 @@
 """The options that commands share."""
 
-from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 from typer import Argument, Option
 
@@ -11,30 +11,15 @@ from unbend.methods.catalogue import METHODS
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 
+_Kinds = Literal["table", "distances", "similarities", "edges", "curves"]
+_Conversions = Literal["inverse", "exp", "subtract"]
 
-class Scaling(StrEnum):
-    auto = "auto"
-    standard = "standard"
-    none = "none"
-
-
-class InputKind(StrEnum):
-    table = "table"
-    distances = "distances"
-    similarities = "similarities"
-    edges = "edges"
-    curves = "curves"
-
-
-class Conversion(StrEnum):
-    inverse = "inverse"
-    exp = "exp"
-    subtract = "subtract"
-
-
-def _option(panel: str, *flags: str, metavar: str | None = None, help: str) -> object:
-    return Option(*flags, metavar=metavar, help=help, rich_help_panel=panel)
-
+# An option in each panel of `--help`.
+_input = partial(Option, rich_help_panel="Input")
+_output = partial(Option, rich_help_panel="Output")
+_columns = partial(Option, rich_help_panel="Columns")
+_method = partial(Option, rich_help_panel="Method")
+_cluster = partial(Option, rich_help_panel="Cluster")
 
 Source = Annotated[
     str,
@@ -55,28 +40,25 @@ Coordinates = Annotated[
     Argument(metavar="COORDS", help="The map: a file with a row for each of INPUT's, in order."),
 ]
 Kind = Annotated[
-    InputKind | None,
-    _option(
-        "Input",
+    _Kinds | None,
+    _input(
         "--kind",
         metavar="KIND",
-        help=f"What INPUT holds, if it is not worked out right: {', '.join(InputKind)}.",
+        help=f"What INPUT holds, if it is not worked out right: {', '.join(get_args(_Kinds))}.",
     ),
 ]
 Similarity = Annotated[
-    Conversion | None,
-    _option(
-        "Input",
+    _Conversions | None,
+    _input(
         "--similarity",
         metavar="RULE",
-        help=f"How similarities or weights become distances: {', '.join(Conversion)}.",
+        help=f"How similarities or weights become distances: {', '.join(get_args(_Conversions))}.",
     ),
 ]
 
 Output = Annotated[
     Path | None,
-    _option(
-        "Output",
+    _output(
         "--output",
         "-o",
         metavar="COORDS",
@@ -86,8 +68,7 @@ Output = Annotated[
 ]
 ReportFile = Annotated[
     Path | None,
-    _option(
-        "Output",
+    _output(
         "--output",
         "-o",
         metavar="FILE",
@@ -95,81 +76,64 @@ ReportFile = Annotated[
     ),
 ]
 Model = Annotated[
-    Path | None,
-    _option("Output", "--model", metavar="FILE", help="Save the model, for unbend project."),
+    Path | None, _output("--model", metavar="FILE", help="Save the model, for unbend project.")
 ]
 ReferenceModel = Annotated[
     Path | None,
-    _option(
-        "Method",
+    _method(
         "--reference",
         metavar="MODEL",
         help="Refit with this model's settings, and keep the orientation of its map.",
     ),
 ]
 RowScores = Annotated[
-    Path | None,
-    _option("Output", "--output", "-o", metavar="FILE", help="Write each row's scores."),
+    Path | None, _output("--output", "-o", metavar="FILE", help="Write each row's scores.")
 ]
 Plot = Annotated[
     Path | None,
-    _option(
-        "Output", "--plot", metavar="FILE", help=f"Draw the result ({', '.join(FIGURE_SUFFIXES)})."
-    ),
+    _output("--plot", metavar="FILE", help=f"Draw the result ({', '.join(FIGURE_SUFFIXES)})."),
 ]
 Explain = Annotated[
-    bool,
-    _option("Output", "--explain", help="Say which columns go with the map, and draw them on it."),
+    bool, _output("--explain", help="Say which columns go with the map, and draw them on it.")
 ]
 Classes = Annotated[
-    str | None,
-    _option("Output", "--classes", metavar="auto|N", help="Sort the rows into classes."),
+    str | None, _output("--classes", metavar="auto|N", help="Sort the rows into classes.")
 ]
 Profiles = Annotated[
-    Path | None,
-    _option("Output", "--profiles", metavar="FILE", help="Write each class's typical values."),
+    Path | None, _output("--profiles", metavar="FILE", help="Write each class's typical values.")
 ]
-Json = Annotated[bool, _option("Output", "--json", help="Print JSON, for programs.")]
-Quiet = Annotated[bool, _option("Output", "--quiet", "-q", help="Show no notices or progress.")]
+Json = Annotated[bool, _output("--json", help="Print JSON, for programs.")]
+Quiet = Annotated[bool, _output("--quiet", "-q", help="Show no notices or progress.")]
 
-Id = Annotated[str | None, _option("Columns", "--id", metavar="COLUMN", help="The row names.")]
+Id = Annotated[str | None, _columns("--id", metavar="COLUMN", help="The row names.")]
 Color = Annotated[
-    str | None,
-    _option("Columns", "--color", metavar="COLUMN", help="A label to colour by; never a feature."),
+    str | None, _columns("--color", metavar="COLUMN", help="A label to colour by; never a feature.")
 ]
 Columns = Annotated[
-    list[str] | None,
-    _option("Columns", "--columns", metavar="A,B,...", help="Use only these as features."),
+    list[str] | None, _columns("--columns", metavar="A,B,...", help="Use only these as features.")
 ]
 Exclude = Annotated[
-    list[str] | None, _option("Columns", "--exclude", metavar="A,B,...", help="Leave these out.")
+    list[str] | None, _columns("--exclude", metavar="A,B,...", help="Leave these out.")
 ]
 Labels = Annotated[
-    Path | None,
-    _option("Columns", "--labels", metavar="FILE", help="More labels, joined by row name."),
+    Path | None, _columns("--labels", metavar="FILE", help="More labels, joined by row name.")
 ]
 Transform = Annotated[
     list[str] | None,
-    _option(
-        "Columns",
+    _columns(
         "--transform",
         metavar="log|sqrt[:A,B]",
         help="Transform these columns, or all, before scaling.",
     ),
 ]
 Scale = Annotated[
-    Scaling | None,
-    _option(
-        "Columns",
-        "--scale",
-        help="auto (default) standardises columns that look like unlike units.",
-    ),
+    Literal["auto", "standard", "none"] | None,
+    _columns("--scale", help="auto (default) standardises columns that look like unlike units."),
 ]
 
 MethodName = Annotated[
     str | None,
-    _option(
-        "Method",
+    _method(
         "--method",
         "-m",
         metavar="METHOD",
@@ -178,8 +142,7 @@ MethodName = Annotated[
 ]
 DimensionMethod = Annotated[
     str | None,
-    _option(
-        "Method",
+    _method(
         "--method",
         "-m",
         metavar="METHOD",
@@ -187,22 +150,15 @@ DimensionMethod = Annotated[
     ),
 ]
 NeighborCount = Annotated[
-    int | None, _option("Method", "-k", metavar="N", help="Neighbours of a row (default: 10).")
+    int | None, _method("-k", metavar="N", help="Neighbours of a row (default: 10).")
 ]
 Params = Annotated[
     list[str] | None,
-    _option(
-        "Method",
-        "--param",
-        "-p",
-        metavar="NAME=VALUE",
-        help="Set a parameter of the method or metric.",
-    ),
+    _method("--param", "-p", metavar="NAME=VALUE", help="Set a parameter of the method or metric."),
 ]
 Metric = Annotated[
     str | None,
-    _option(
-        "Method",
+    _method(
         "--metric",
         metavar="NAME",
         help="For measurements: euclidean (default), manhattan, chebyshev, minkowski, cosine, "
@@ -210,20 +166,17 @@ Metric = Annotated[
         "jensenshannon.\n\nFor categories: gower, hamming.\n\nFor curves: curve, epigraph.",
     ),
 ]
-Dims = Annotated[int | None, _option("Method", "--dims", metavar="N", help="Axes (default: 2).")]
-Seed = Annotated[int | None, _option("Method", "--seed", metavar="N", help="Seed (default: 0).")]
-Jobs = Annotated[
-    int | None, _option("Method", "--jobs", metavar="N", help="Threads (default: all cores).")
-]
+Dims = Annotated[int | None, _method("--dims", metavar="N", help="Axes (default: 2).")]
+Seed = Annotated[int | None, _method("--seed", metavar="N", help="Seed (default: 0).")]
+Jobs = Annotated[int | None, _method("--jobs", metavar="N", help="Threads (default: all cores).")]
 Device = Annotated[
     str | None,
-    _option("Method", "--device", metavar="NAME", help="cpu (default), or cuda for an NVIDIA GPU."),
+    _method("--device", metavar="NAME", help="cpu (default), or cuda for an NVIDIA GPU."),
 ]
 
 Cluster = Annotated[
     str | None,
-    _option(
-        "Cluster",
+    _cluster(
         "--cluster",
         metavar="local|ADDRESS",
         help="Run on Dask. INPUT may then be a folder or a quoted glob of Parquet or CSV files, "
@@ -232,14 +185,12 @@ Cluster = Annotated[
 ]
 WorkerMemory = Annotated[
     str | None,
-    _option(
-        "Cluster",
+    _cluster(
         "--worker-memory",
         metavar="SIZE",
         help="The limit of each local worker, as in 2GB. --jobs is their number.",
     ),
 ]
 Sample = Annotated[
-    int | None,
-    _option("Cluster", "--sample", metavar="N", help="Rows to fit, where a method fits a sample."),
+    int | None, _cluster("--sample", metavar="N", help="Rows to fit, where a method fits a sample.")
 ]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from unbend.cli import options
 from unbend.cli.cluster import ClusterOptions
 from unbend.cli.reading import read_tables
-from unbend.cli.running import Run, supervise
+from unbend.cli.running import Run, command
 from unbend.core.progress import task
 
 if TYPE_CHECKING:
@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+@command
 def project_command(
+    run: Run,
+    *,
     model: options.SavedModel,
     source: options.NewSource,
     output: options.Output = None,
@@ -25,55 +28,40 @@ def project_command(
     device: options.Device = None,
     cluster: options.Cluster = None,
     worker_memory: options.WorkerMemory = None,
-    quiet: options.Quiet = False,
 ) -> None:
     """Place new rows on a map that --model saved, and say how novel each is."""
-
     of_cluster = ClusterOptions(cluster, jobs, worker_memory)
+    if of_cluster.is_needed_for(source, plot=plot, labels=labels):
+        from unbend.cli.in_parts import project_in_parts
+        from unbend.core.running import check_resources
 
-    def work(run: Run) -> None:
-        if of_cluster.is_needed_for(source, plot=plot, labels=labels):
-            from unbend.cli.in_parts import project_in_parts
-            from unbend.core.running import check_resources
+        check_resources(jobs, device or "cpu")
+        project_in_parts(run, source, output, of_cluster, model, id, color)
+        return
 
-            check_resources(jobs, device or "cpu")
-            project_in_parts(run, source, output, of_cluster, model, id, color)
-            return
+    from unbend.cli import writing
+    from unbend.io.coordinates import place_rows, row_names
+    from unbend.persistence.files import read_model
 
-        from unbend.cli import writing
-        from unbend.io.coordinates import place_rows, row_names
-        from unbend.persistence.files import read_model
+    writing.check_destinations([source, model, labels], plot=plot, coordinates=output)
+    with run.progress():
+        preparation, fitted = read_model(model).split()
+        n_jobs = -1 if jobs is None else jobs
+        fitted = fitted.with_settings(n_jobs=n_jobs, device=device or "cpu", verbose=False)
+        data = preparation.columns.interpret(*read_tables(source, labels, preparation), id, color)
+        run.say(data.summary())
+        writing.check_room(output, data)
+        observed = preparation.apply(data, is_new=True)
+        with task("Placing"):
+            placed, extras = place_rows(fitted, data, observed, with_novelty=True)
+        if plot:
+            from unbend.cli.drawing import draw_projection
 
-        writing.check_destinations([source, model, labels], plot=plot, coordinates=output)
-        with run.progress():
-            preparation, fitted = read_model(model).split()
-            n_jobs = -1 if jobs is None else jobs
-            fitted = fitted.with_settings(n_jobs=n_jobs, device=device or "cpu", verbose=False)
-            data = preparation.columns.interpret(
-                *read_tables(source, labels, preparation), id, color
+            draw_projection(
+                run, plot, data, observed, fitted, placed, extras["novelty"], preparation.signposts
             )
-            run.say(data.summary())
-            writing.check_room(output, data)
-            observed = preparation.apply(data, is_new=True)
-            with task("Placing"):
-                placed, extras = place_rows(fitted, data, observed, with_novelty=True)
-            if plot:
-                from unbend.cli.drawing import draw_projection
-
-                draw_projection(
-                    run,
-                    plot,
-                    data,
-                    observed,
-                    fitted,
-                    placed,
-                    extras["novelty"],
-                    preparation.signposts,
-                )
-        writing.publish_map(run, source, output, data, observed, placed, extras)
-        run.say(_novel_rows(extras["novelty"], observed.among(row_names(data.roles))))
-
-    supervise(work, quiet)
+    writing.publish_map(run, source, output, data, observed, placed, extras)
+    run.say(_novel_rows(extras["novelty"], observed.among(row_names(data.roles))))
 
 
 def _novel_rows(novelty: "np.ndarray", names: "pd.Series") -> str:

@@ -1,9 +1,10 @@
 """From INPUT and the column options to prepared rows, saying what was decided."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from unbend.cli import options
 from unbend.cli.running import Run
 from unbend.core.progress import task
 from unbend.io.catalogue import read_table
@@ -14,22 +15,23 @@ if TYPE_CHECKING:
     from unbend.preprocess.preparation import Preparation, PrepareSettings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ColumnOptions:
-    """`PrepareSettings`, or None where the option was not given."""
+    """How to read INPUT. None is for an option that was not given."""
 
-    kind: str | None
-    similarity: str | None
-    id: str | None
-    color: str | None
-    columns: list[str] | None
-    exclude: list[str] | None
-    transforms: list[str] | None
-    scale: str | None
+    kind: options.Kind = None
+    similarity: options.Similarity = None
+    id: options.Id = None
+    color: options.Color = None
+    columns: options.Columns = None
+    exclude: options.Exclude = None
+    labels: options.Labels = None
+    transforms: options.Transform = None
+    scale: options.Scale = None
 
     def given(self) -> dict[str, Any]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {k: v if isinstance(v, list) else str(v) for k, v in values.items() if v}
+        """Those that are `PrepareSettings`."""
+        return {name: value for name, value in vars(self).items() if value and name != "labels"}
 
     def settings(self, metric: str | None) -> "PrepareSettings":
         from unbend.preprocess.preparation import PrepareSettings

@@ -5,12 +5,16 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import NoReturn
+from dataclasses import fields, is_dataclass
+from functools import partial, wraps
+from inspect import Parameter, Signature, signature
+from typing import Any, NoReturn
 
 import typer
 
+from unbend.cli.options import Quiet
 from unbend.core.compiler import on_first_compilation
 from unbend.core.errors import Message, UnbendWarning
 from unbend.core.progress import showing_progress
@@ -47,6 +51,29 @@ class Run:
             print(Message(*parts).for_command_line(), file=sys.stderr)
 
 
+def command(work: Callable[..., None]) -> Callable[..., None]:
+    """`work(run, *, ...)` as a Typer command, which is supervised and takes `--quiet`.
+
+    Typer has no groups of options, so a parameter that is a dataclass is spread into its fields.
+    """
+    _, *own = signature(work).parameters.values()
+    groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
+    spread: list[Parameter] = []
+    for one in own:
+        spread += signature(one.annotation).parameters.values() if one.name in groups else [one]
+    spread.append(Parameter("quiet", Parameter.KEYWORD_ONLY, default=False, annotation=Quiet))
+
+    @wraps(work)
+    def supervised(quiet: bool, **given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
+        supervise(partial(work, **given), quiet)
+
+    supervised.__signature__ = Signature(spread)  # type: ignore[attr-defined]
+    supervised.__annotations__ = {one.name: one.annotation for one in spread}
+    return supervised
+
+
 def supervise(work: Callable[[Run], None], quiet: bool) -> None:
     """Do `work`, and turn bad input into one message and exit status 2."""
     run = Run(quiet)
@@ -74,16 +101,13 @@ def _run_interruptibly(work: Callable[[Run], None], run: Run) -> None:
     }
     try:
         with ThreadPoolExecutor(max_workers=1) as worker:
-            _await(worker.submit(work, run))
+            job = worker.submit(work, run)
+            while not job.done():  # a signal may land on another thread, and not wake us
+                wait([job], timeout=_POLL_SECONDS)
+            job.result()
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
-
-
-def _await(job: Future[None]) -> None:
-    while not job.done():
-        wait([job], timeout=_POLL_SECONDS)  # a signal may land on another thread, and not wake us
-    job.result()
 
 
 def _stop(run: Run, signal_number: int) -> NoReturn:

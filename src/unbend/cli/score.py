@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from unbend.cli import options
 from unbend.cli.reading import ColumnOptions, prepare_rows, read_tables
-from unbend.cli.running import Run, supervise
-from unbend.cli.settings import arguments_for, gather_params
+from unbend.cli.running import Run, command
+from unbend.cli.settings import RunOptions, arguments_for, gather_params
 
 if TYPE_CHECKING:
     from unbend.diagnostics.scores import Scores
@@ -19,7 +19,10 @@ _MEANINGS = {
 }
 
 
+@command
 def score_command(
+    run: Run,
+    *,
     source: options.Source,
     coordinates: options.Coordinates,
     k: options.NeighborCount = None,
@@ -27,53 +30,36 @@ def score_command(
     json: options.Json = False,
     output: options.RowScores = None,
     plot: options.Plot = None,
-    kind: options.Kind = None,
-    similarity: options.Similarity = None,
-    id: options.Id = None,
-    color: options.Color = None,
-    columns: options.Columns = None,
-    exclude: options.Exclude = None,
-    labels: options.Labels = None,
-    transform: options.Transform = None,
-    scale: options.Scale = None,
+    of_columns: ColumnOptions,
     metric: options.Metric = None,
-    seed: options.Seed = None,
-    jobs: options.Jobs = None,
-    device: options.Device = None,
-    quiet: options.Quiet = False,
+    of_run: RunOptions,
 ) -> None:
     """Score a map against its input. Give the column options and metric that the map had."""
-    shorthands = {"k": k, "metric": metric, "random_state": seed, "n_jobs": jobs, "device": device}
-    of_columns = ColumnOptions(kind, similarity, id, color, columns, exclude, transform, scale)
+    from unbend.cli import writing
+    from unbend.diagnostics.scores import score
+    from unbend.io.coordinates import read_coordinates, under_row_names
 
-    def work(run: Run) -> None:
-        from unbend.cli import writing
-        from unbend.diagnostics.scores import score
-        from unbend.io.coordinates import read_coordinates, under_row_names
+    writing.check_destinations([source, coordinates, of_columns.labels], plot=plot, table=output)
+    given = gather_params(params, k=k, metric=metric, **vars(of_run))
+    with run.progress():
+        preparing = of_columns.settings(given.get("metric"))
+        data = preparing.interpret(*read_tables(source, of_columns.labels))
+        run.say(data.summary())
+        whole_map = read_coordinates(coordinates, data.roles)
+        arguments = arguments_for(score, data.metric, given)
+        _, observed = prepare_rows(run, preparing, data)
+        layout = whole_map if observed.rows is None else whole_map[observed.rows]
+        with data.naming_rows(observed.rows):
+            scores = score(observed.values, layout, **arguments)
+        if output:
+            writing.draft(run, under_row_names(scores.per_row, data.roles, observed), output)
+        if plot:
+            from unbend.cli.drawing import draw
+            from unbend.plot import trust
 
-        writing.check_destinations([source, coordinates, labels], plot=plot, table=output)
-        given = gather_params(params or [], shorthands)
-        with run.progress():
-            preparing = of_columns.settings(given.get("metric"))
-            data = preparing.interpret(*read_tables(source, labels))
-            run.say(data.summary())
-            whole_map = read_coordinates(coordinates, data.roles)
-            arguments = arguments_for(score, data.metric, given)
-            _, observed = prepare_rows(run, preparing, data)
-            layout = whole_map if observed.rows is None else whole_map[observed.rows]
-            with data.naming_rows(observed.rows):
-                scores = score(observed.values, layout, **arguments)
-            if output:
-                writing.draft(run, under_row_names(scores.per_row, data.roles, observed), output)
-            if plot:
-                from unbend.cli.drawing import draw
-                from unbend.plot import trust
-
-                names = None if data.roles.names is None else observed.among(data.roles.names)
-                draw(run, plot, lambda: trust(layout, scores, names))
-        writing.print_result(run, _for_people(scores), _for_programs(scores), json)
-
-    supervise(work, quiet)
+            names = None if data.roles.names is None else observed.among(data.roles.names)
+            draw(run, plot, lambda: trust(layout, scores, names))
+    writing.print_result(run, _for_people(scores), _for_programs(scores), json)
 
 
 def _for_people(scores: "Scores") -> str:

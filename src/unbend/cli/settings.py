@@ -6,23 +6,32 @@ from dataclasses import dataclass, replace
 from inspect import signature
 from typing import TYPE_CHECKING, Any
 
+from unbend.cli import options
 from unbend.cli.running import Run
 from unbend.core.errors import InputError
 from unbend.methods.catalogue import FEW_ROWS, METHODS, USUAL_METHOD, method_named
 
 if TYPE_CHECKING:
     from unbend.io.inputs import Input
-    from unbend.methods.fitting import FittedMap
     from unbend.methods.settings import Settings
 
 _FEW_PAIRWISE_ROWS = 1000
 _WORDS = {"true": True, "false": False, "none": None}
 
 
-def gather_params(assignments: list[str], shorthands: dict[str, Any]) -> dict[str, Any]:
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """Shorthands for the settings that every method and diagnostic has."""
+
+    random_state: options.Seed = None
+    n_jobs: options.Jobs = None
+    device: options.Device = None
+
+
+def gather_params(assignments: list[str] | None, **shorthands: Any) -> dict[str, Any]:
     """Settings from each `-p NAME=VALUE`, and from the options that were given."""
     params = {name: value for name, value in shorthands.items() if value is not None}
-    for assignment in assignments:
+    for assignment in assignments or []:
         name, _, text = (part.strip() for part in assignment.partition("="))
         if not name or not text:
             raise InputError(f"-p takes NAME=VALUE, as in -p n_neighbors=30; got {assignment!r}.")
@@ -32,31 +41,26 @@ def gather_params(assignments: list[str], shorthands: dict[str, Any]) -> dict[st
     return params
 
 
-def split_metric_params(metric: str, params: dict[str, Any]) -> tuple[dict[str, Any], ...]:
-    """The metric's own parameters as an argument `metric_params`, if it has any; and the rest."""
-    from unbend.metrics.catalogue import parameters_of
-
-    own = {name: params[name] for name in parameters_of(metric) if name in params}
-    others = {name: value for name, value in params.items() if name not in own}
-    return {"metric_params": own} if own else {}, others
-
-
 def arguments_for(
     function: Callable[..., Any], metric: str, params: dict[str, Any]
 ) -> dict[str, Any]:
     """For a command that calls a function, and no method."""
-    own, others = split_metric_params(metric, params)
+    arguments = _with_metric(metric, params)
     known = [name for name in signature(function).parameters if name.islower()]
-    if unknown := [name for name in others if name not in known]:
+    if unknown := [name for name in arguments if name not in known]:
         raise InputError(
             f"There is no parameter {unknown[0]!r}. Use one of the metric's, or {', '.join(known)}."
         )
-    return others | {"metric": metric} | own
+    return arguments
 
 
-def settings_of(fitted: "FittedMap", *names: str) -> dict[str, Any]:
-    """Those of these settings that it has."""
-    return {name: value for name, value in fitted.settings.as_dict().items() if name in names}
+def _with_metric(metric: str, params: dict[str, Any]) -> dict[str, Any]:
+    """The metric's own parameters can be set like any other. They become `metric_params`."""
+    from unbend.metrics.catalogue import parameters_of
+
+    own = {name: params[name] for name in parameters_of(metric) if name in params}
+    others = {name: value for name, value in params.items() if name not in own}
+    return others | {"metric": metric} | ({"metric_params": own} if own else {})
 
 
 def _parse_value(text: str) -> Any:
@@ -81,19 +85,15 @@ class MethodRequest:
 
     def check(self, kind: str | None) -> None:
         """Refuse what is wrong whatever the data, before the data are read."""
-        request = self._with_metric(self.metric or ("curve" if kind == "curves" else "euclidean"))
+        metric = self.metric or ("curve" if kind == "curves" else "euclidean")
+        request = replace(self, params=_with_metric(metric, self.params))
         request._make(self.name or request._first_fitting(*METHODS)).check()
 
     def settings_for(self, data: "Input", run: Run) -> tuple[str, "Settings"]:
         """And, before them, the method's title."""
-        request = self._with_metric(data.metric)
+        request = replace(self, params=_with_metric(data.metric, self.params))
         name = self.name or request._choose(data, run)
         return METHODS[name].title, request._make(name)
-
-    def _with_metric(self, metric: str) -> "MethodRequest":
-        """The metric's own parameters can be set like the method's."""
-        own, others = split_metric_params(metric, self.params)
-        return replace(self, params=others | {"metric": metric} | own)
 
     def _choose(self, data: "Input", run: Run) -> str:
         n_rows = len(data.roles.features)

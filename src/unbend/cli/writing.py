@@ -24,7 +24,7 @@ from unbend.io.wording import listed
 def check_destinations(
     inputs: list[str | Path | None],
     *,
-    plot: Path | None,
+    plot: Path | None = None,
     coordinates: Path | None = None,
     table: Path | None = None,
     model: Path | None = None,

@@ -1,6 +1,5 @@
 """Spearman's correlation between all distances in the data and on a map, at any size."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,17 +17,18 @@ _GROUPS, _LARGEST_GROUP = 20, 500
 
 
 @dataclass
-class Ranking(ABC):
+class Ranking:
+    """Sorts all pairs. Its subclasses are for rows that have too many."""
+
     data: DistanceRows
     on_map: DistanceRows
 
     def see(self, rows: Array, d: Array, e: Array) -> None:
         """Take note of some rows' distances, which another pass has at hand."""
-        return
 
-    @abstractmethod
     def estimate(self) -> tuple[float, float]:
         """The correlation, and its margin of error."""
+        return self._among(np.arange(len(self.data))), 0
 
     def _among(self, rows: Array) -> float:
         pairs = (squareform(part.among(rows), checks=False) for part in (self.data, self.on_map))
@@ -43,12 +43,7 @@ def choose(
         size = min(n_scored // 3, _LARGEST_GROUP)
         groups = [rng.choice(len(data), size, replace=False) for _ in range(_GROUPS)]
         return _Sampled(data, on_map, groups)
-    return (_Sorted if len(data) <= _MAX_SORTED_ROWS else _Tallied)(data, on_map)
-
-
-class _Sorted(Ranking):
-    def estimate(self) -> tuple[float, float]:
-        return self._among(np.arange(len(self.data))), 0
+    return (Ranking if len(data) <= _MAX_SORTED_ROWS else _Tallied)(data, on_map)
 
 
 @dataclass

@@ -1,58 +1,49 @@
 """One pass over chosen rows of the data's distances and the map's, side by side."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from unbend.backends.cpu.ranks import excess_ranks, mid_ranks, nearest_in_rows, row_products
 from unbend.core.tables import spread_sample
 from unbend.core.types import Array
+from unbend.diagnostics import rank_correlation
+from unbend.diagnostics.intervals import jackknife
 from unbend.metrics.distance_rows import MAX_DOUBLE_ROWS, DistanceRows
 
 _MAX_RANKED_WHOLE, _RANKED = 1000, 192
 _SINGLE_TIE, _DOUBLE_TIE = 2e-6, 1e-11  # distances that differ by less were equal before rounding
 
 
-@dataclass(frozen=True, eq=False)
-class RowScores:
-    neighbors: dict[str, Array]  # the overall scores are the means of these
-    products: Array  # sums of d d, d e and e e, with d in the data and e on the map
-    ranks: Array  # Spearman's correlation of d and e
-
-    def stresses(self) -> Array:
-        """At the scale that suits the whole map."""
-        (dd, de, ee), (_, all_de, all_ee) = self.products.T, self.products.sum(axis=0)
-        scale = all_de / all_ee if all_ee else 0
-        return np.sqrt(np.maximum(_ratio(dd - 2 * scale * de + scale**2 * ee, dd), 0))
-
-
-def least_stress(products: Array) -> Array:
-    dd, de, ee = products.T
-    return np.sqrt(np.maximum(1 - _ratio(de, dd) * _ratio(de, ee), 0))
-
-
-def measure_rows(
+def estimate_scores(
     data: DistanceRows,
     on_map: DistanceRows,
     queries: Array,
     k: int,
     is_single: bool,
-    see: Callable[[Array, Array, Array], None],
-) -> RowScores:
-    """`see(rows, d, e)` gets each block too, to spare its caller a pass."""
-    n_rows, ranks = len(data), np.empty(len(queries))
+    rng: np.random.Generator,
+) -> tuple[pd.DataFrame, dict[str, tuple[float, float]]]:
+    """The scores of each query, and each overall score with its margin of error."""
+    n_rows, share = len(data), len(queries) / len(data)
+    ranking = rank_correlation.choose(data, on_map, len(queries), rng)
     ranked = spread_sample(n_rows, n_rows if n_rows <= _MAX_RANKED_WHOLE else _RANKED)
-    products = np.empty((len(queries), 3))
+    products = np.empty((len(queries), 3))  # sums of d d, d e and e e
+    correlations = np.empty(len(queries))
 
-    def measure_distances(block: slice, d: Array, e: Array) -> None:
+    def compare_distances(block: slice, d: Array, e: Array) -> None:
+        """`d` is in the data, and `e` on the map."""
         rows = queries[block]
         products[block] = row_products(d, e)
-        ranks[block] = _spearman(d[:, ranked], e[:, ranked], rows[:, None] == ranked)
-        see(rows, d, e)
+        correlations[block] = _spearman(d[:, ranked], e[:, ranked], rows[:, None] == ranked)
+        ranking.see(rows, d, e)
 
-    neighbors = neighbor_scores(data, on_map, queries, k, is_single, measure_distances)
-    return RowScores(neighbors, products, ranks)
+    per_row = neighbor_scores(data, on_map, queries, k, is_single, compare_distances)
+    estimates = {name: jackknife(lambda mean: mean, per_row[name], share) for name in per_row}
+    estimates["stress"] = jackknife(_least_stress, products, share)
+    estimates["rank_correlation"] = ranking.estimate()
+    per_row |= {"stress": _row_stresses(products), "rank_correlation": correlations}
+    return pd.DataFrame(per_row), estimates
 
 
 def neighbor_scores(
@@ -85,6 +76,18 @@ def neighbor_scores(
         "continuity": 1 - expelled / worst,
         "neighbor_recall": kept / k,
     }
+
+
+def _least_stress(products: Array) -> Array:
+    dd, de, ee = products.T
+    return np.sqrt(np.maximum(1 - _ratio(de, dd) * _ratio(de, ee), 0))
+
+
+def _row_stresses(products: Array) -> Array:
+    """At the scale that suits the whole map."""
+    (dd, de, ee), (_, all_de, all_ee) = products.T, products.sum(axis=0)
+    scale = all_de / all_ee if all_ee else 0
+    return np.sqrt(np.maximum(_ratio(dd - 2 * scale * de + scale**2 * ee, dd), 0))
 
 
 def _spearman(d: Array, e: Array, is_own: Array) -> Array:

@@ -12,9 +12,8 @@ from unbend.core.errors import InputError, notify
 from unbend.core.running import Seed, make_rng, running
 from unbend.core.types import Array
 from unbend.core.validation import require_count, require_rows
-from unbend.diagnostics import rank_correlation, row_scores
-from unbend.diagnostics.intervals import jackknife
 from unbend.diagnostics.maps import as_map, require_same_rows
+from unbend.diagnostics.row_scores import estimate_scores, neighbor_scores
 from unbend.graph.geodesics import fill_unknown
 from unbend.metrics.catalogue import MetricChoice, make_metric
 from unbend.metrics.distance_rows import DistanceRows
@@ -112,7 +111,7 @@ def score(
         on_map = Rows(layout[placed], Euclidean()).distance_rows()
         queries = _choose_queries(sample_size, len(placed), rng)
         is_single = np.float32 in (table.values.dtype, layout.dtype)
-        per_row, estimates = _estimate(data, on_map, queries, k, is_single, rng)
+        per_row, estimates = estimate_scores(data, on_map, queries, k, is_single, rng)
 
     per_row = per_row.set_axis(placed[queries]).reindex(range(len(layout))).set_axis(index)
     values: Any = {name: value for name, (value, _) in estimates.items()}
@@ -131,34 +130,11 @@ def score_in_batches(X: Any, Y: Array, k: int, metric: MetricChoice, rows: Array
     shuffled = np.random.default_rng(0).permutation(rows)
     table, found = Rows.read(X, make_metric(metric)), []
     for batch in map(np.sort, np.array_split(shuffled, max(1, len(rows) // BATCH_ROWS))):
-        data, on_map = (
-            _distances_among(table, batch),
-            Rows(Y[batch], Euclidean()).distance_rows(),
-        )
-        scores = row_scores.neighbor_scores(data, on_map, np.arange(len(batch)), k, is_single=True)
+        data = _distances_among(table, batch)
+        on_map = Rows(Y[batch], Euclidean()).distance_rows()
+        scores = neighbor_scores(data, on_map, np.arange(len(batch)), k, is_single=True)
         found.append(pd.DataFrame(scores, batch))
     return pd.concat(found).loc[rows]
-
-
-def _estimate(
-    data: DistanceRows,
-    on_map: DistanceRows,
-    queries: Array,
-    k: int,
-    is_single: bool,
-    rng: np.random.Generator,
-) -> tuple[pd.DataFrame, dict[str, tuple[float, float]]]:
-    """The scores of each query, and each overall score with its margin of error."""
-    share = len(queries) / len(data)
-    ranking = rank_correlation.choose(data, on_map, len(queries), rng)
-    found = row_scores.measure_rows(data, on_map, queries, k, is_single, ranking.see)
-    estimates = {
-        name: jackknife(lambda means: means, found.neighbors[name], share) for name in NAMES[:3]
-    }
-    estimates["stress"] = jackknife(row_scores.least_stress, found.products, share)
-    estimates["rank_correlation"] = ranking.estimate()
-    per_row = {**found.neighbors, "stress": found.stresses(), "rank_correlation": found.ranks}
-    return pd.DataFrame(per_row), estimates
 
 
 def _interval(name: str, value: float, margin: float) -> tuple[float, float]:

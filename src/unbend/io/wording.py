@@ -1,9 +1,7 @@
-"""Counts, lists and options as they read in a message."""
+"""Counts and lists as they read in a message."""
 
 from collections.abc import Iterable
-from typing import Any
 
-SPELLED = {"transforms": "transform", "random_state": "seed"}  # parameters, as options
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _MOST_LISTED = 6
 
@@ -22,14 +20,3 @@ def listed(items: Iterable[object]) -> str:
     if len(names) <= _MOST_LISTED:
         return ", ".join(names) or "none"
     return f"{', '.join(names[:3])} and {len(names) - 3:,} more"
-
-
-def flags(options: dict[str, Any]) -> list[str]:
-    """Parameters as the words of a command."""
-    return [
-        word
-        for name, values in options.items()
-        if values is not None
-        for value in (values if isinstance(values, list) else [values])
-        for word in (f"--{SPELLED.get(name, name)}", str(value))
-    ]

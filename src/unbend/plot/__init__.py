@@ -4,7 +4,7 @@ from unbend.plot.arrows import biplot, explanation, share_labels
 from unbend.plot.axis_counts import residual_variance, scree, spectrum
 from unbend.plot.evidence import dimension, neighbor_choice
 from unbend.plot.graphs import geodesic, neighbor_graph, network
-from unbend.plot.maps import projection, scatter
+from unbend.plot.maps import images, projection, scatter
 from unbend.plot.scored import comparison, shepard, trust
 from unbend.plot.som import (
     som_classes,
@@ -15,7 +15,6 @@ from unbend.plot.som import (
     som_profiles,
 )
 from unbend.plot.som_cells import som_rows
-from unbend.plot.thumbnails import images
 
 __all__ = [
     "biplot",

@@ -34,21 +34,10 @@ class Standardizing:
         return pd.DataFrame(values, features.index, features.columns, copy=False)
 
 
-def _means_and_spreads(values: Array) -> tuple[Array, Array]:
-    """The corrected two-pass algorithm of Chan, Golub and LeVeque, as in `StandardScaler`."""
-    counts = len(values) - np.isnan(values).sum(axis=0)
-    total = np.nansum if (counts < len(values)).any() else np.sum
-    means = total(values, axis=0, dtype=np.float64) / counts
-    deviations = values - means
-    correction = total(deviations, axis=0) ** 2 / counts
-    variances = (total(np.square(deviations, out=deviations), axis=0) - correction) / counts
-    rounding = counts * np.finfo(np.float64).eps
-    is_constant = variances <= rounding * variances + (rounding * means) ** 2
-    return means, np.sqrt(np.where(is_constant, 1, variances))
-
-
 @dataclass(frozen=True, eq=False)
 class ColumnTotals:
+    """Each column's mean and spread, as sums that blocks of rows can add up."""
+
     n_rows: int
     counts: Array  # of the values that are not missing
     means: Array
@@ -73,6 +62,19 @@ class ColumnTotals:
         return ColumnTotals(
             self.n_rows + other.n_rows, counts, self.means + shifts * share, squares
         )
+
+
+def _means_and_spreads(values: Array) -> tuple[Array, Array]:
+    """The corrected two-pass algorithm of Chan, Golub and LeVeque, as in `StandardScaler`."""
+    counts = len(values) - np.isnan(values).sum(axis=0)
+    total = np.nansum if (counts < len(values)).any() else np.sum
+    means = total(values, axis=0, dtype=np.float64) / counts
+    deviations = values - means
+    correction = total(deviations, axis=0) ** 2 / counts
+    variances = (total(np.square(deviations, out=deviations), axis=0) - correction) / counts
+    rounding = counts * np.finfo(np.float64).eps
+    is_constant = variances <= rounding * variances + (rounding * means) ** 2
+    return means, np.sqrt(np.where(is_constant, 1, variances))
 
 
 def has_like_units(values: np.ndarray) -> bool:

@@ -4,12 +4,12 @@ import shlex
 from dataclasses import dataclass
 from typing import Any
 
-from unbend.io.wording import SPELLED, flags
 from unbend.methods.catalogue import METHODS
 from unbend.report.maps import Fit, Kohonen
 from unbend.report.subject import Subject
 
 _STAND_IN = "data.csv"
+_SPELLED = {"transforms": "transform", "random_state": "seed"}  # parameters, as options
 _OF_READ = ("kind", "id", "color", "columns", "exclude", "metric")
 _OF_PREPARE = ("transforms", "scale", "metric", "similarity")
 
@@ -23,7 +23,11 @@ class Recipes:
         for name, value in made.params.items():
             text = ",".join(map(str, value)) if isinstance(value, tuple) else value
             words += ["-p", f"{name}={text}"]
-        words += flags(self._options | self._seed | {"labels": self.subject.request.labels_file})
+        for name, values in (self._options | self._seed).items():
+            for value in values if isinstance(values, list) else [values]:
+                words += [f"--{_SPELLED.get(name, name)}", str(value)]
+        if labels := self.subject.request.labels_file:
+            words += ["--labels", str(labels)]
         if isinstance(made, Kohonen):
             words += ["--classes", str(made.classes.n_clusters)]
         return shlex.join([*words, "-o", f"{made.method}.csv"])
@@ -47,7 +51,7 @@ class Recipes:
             lines += [f"data = {_call('unbend.read', repr(subject.request.source), **reading)}"]
             lines += ["frame = data.frame"]
             options = {name: options[name] for name in _OF_PREPARE if name in options}
-        options = {SPELLED.get(name, name): value for name, value in options.items()}
+        options = {_SPELLED.get(name, name): value for name, value in options.items()}
         if subject.data.kind != "table" or subject.guess or "kind" in self._options:
             options["kind"] = options.get("kind", subject.data.kind)
         if subject.data.kind == "curves":
