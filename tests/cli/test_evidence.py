@@ -34,6 +34,22 @@ def test_every_method_explains_classifies_and_ends_on_its_faithfulness(plants, r
     assert "</svg>" in Path("map.svg").read_text()
 
 
+@pytest.mark.parametrize(
+    ("method", "names"),
+    [
+        ("pca", ["explained variance"]),
+        ("cmds", ["goodness of fit"]),
+        ("mds", ["stress"]),
+        ("isomap", ["residual variance"]),
+        ("som", ["quantisation error", "topographic error"]),
+        ("lle", ["trustworthiness", "neighbour recall", "Spearman correlation of distances"]),
+    ],
+)
+def test_faithfulness_gives_each_score_its_standard_name(plants, run_map, method, names):
+    verdict = run_map("plants.csv", "-m", method).stderr.splitlines()[-1]
+    assert all(name in verdict for name in names), verdict
+
+
 def test_classes_come_from_the_data_and_not_from_the_picture(run_map):
     frame = coordinates(run_map("example:ratings", "-m", "pca", "--classes", "auto"))
     assert adjusted_rand_score(frame.group, frame["class"]) > 0.98

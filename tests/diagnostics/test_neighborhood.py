@@ -33,5 +33,5 @@ def test_says_when_no_k_gives_a_flat_map(digits):
 @pytest.mark.filterwarnings("ignore:No k gives")
 def test_counts_the_pieces():
     X, _ = make_blobs(300, 3, centers=5, center_box=(-100, 100), random_state=0)
-    with pytest.warns(UnbendWarning, match="at least 5 pieces"):
+    with pytest.warns(UnbendWarning, match="at least 5 connected components"):
         assert choose_neighbors(X).evidence.pieces.min() == 5

@@ -43,7 +43,7 @@ def draw_projection(
     signposts: dict[str, list[float]],
 ) -> None:
     fitted, title = model.embedding_, model.method.title
-    if hasattr(model, "grid_"):  # the rows of one cell would hide each other
+    if hasattr(model, "grid_"):  # rows with one best-matching unit would hide each other
         cells, rng = model.grid_.positions, np.random.default_rng(0)
         reach = 0.3 * np.linalg.norm(cells[1:] - cells[0], axis=1).min()
         fitted, placed = (Y + rng.uniform(-reach, reach, Y.shape) for Y in (fitted, placed))
@@ -62,7 +62,7 @@ def _figure(made: Mapped) -> Axes:
     model, data = made.fitted, made.data
     color, names = _color_and_names(data, made.observed)
     if hasattr(model, "grid_"):
-        return _kohonen_figure(made, color, names)
+        return _som_figure(made, color, names)
     if color is None and made.classes and made.classes.n_clusters > 1:
         color = pd.Series(made.classes.row_labels, dtype="category", name="class")
     labels = [f"{made.title} 1", f"{made.title} 2"]
@@ -75,8 +75,8 @@ def _figure(made: Mapped) -> Axes:
     return plot.scatter(made.embedding, color, names, axis_labels=labels)
 
 
-def _kohonen_figure(made: Mapped, color: pd.Series | None, names: pd.Series | None) -> Axes:
-    """Arrows suit a grid less than planes do."""
+def _som_figure(made: Mapped, color: pd.Series | None, names: pd.Series | None) -> Axes:
+    """Arrows suit a grid less than component planes do."""
     if made.explanation and not made.data.is_pairwise:
         features = made.observed.among(made.data.roles.features).select_dtypes("number")
         best = [name for name in made.explanation.table.index if name in features][:MOST_PLANES]

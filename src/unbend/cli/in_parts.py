@@ -69,7 +69,7 @@ def map_in_parts(
         run.say(f"Method: {name_of(fitted.settings)}. {begun.how}")
         if model:
             writing.draft_model(run, preparation, fitted, model)
-        _place(run, dataset, begun, folder, with_novelty=False)
+        _write(run, dataset, begun, folder, with_novelty=False)
     writing.publish_drafts(run)
     if verdict := own_score(fitted):
         run.say(f"Faithfulness, on the fitted rows: {verdict}.")
@@ -94,9 +94,9 @@ def project_in_parts(
 
     with _opened(run, source, cluster, folder, read) as (dataset, first, digests):
         if (begun := folder.begun(digests)) is None:
-            begun = Begun(_surveyed(run, dataset, first)[0], loaded, f"Placed on {model.name}.")
+            begun = Begun(_surveyed(run, dataset, first)[0], loaded, f"Projected on {model.name}.")
             folder.begin(digests, begun)
-        n_novel = _place(run, dataset, begun, folder, with_novelty=True)
+        n_novel = _write(run, dataset, begun, folder, with_novelty=True)
     run.say(
         f"Novelty: {n_novel:,} of {sum(begun.counts.n_observed):,} rows are above {NOVEL}, which "
         f"about {100 - NOVEL}% would be by chance."
@@ -125,7 +125,7 @@ def _opened(
             f"Cluster: {address} (--cluster), with {workers}, for {counted(len(files), 'file')}."
         )
         chunks, digests = cut_up(files, least_memory(client))
-        with holding_notices():  # every piece's come with the survey
+        with holding_notices():  # every chunk's come with the survey
             origin, table = first_table(chunks)
         with naming(origin):
             first, columns = read(table)
@@ -154,8 +154,8 @@ def _fit(
     return Begun(counts, SavedModel.of(preparation, fitted), how)
 
 
-def _place(run: Run, dataset: Dataset, begun: Begun, folder: MapFolder, with_novelty: bool) -> int:
-    """Returns the number of novel rows."""
+def _write(run: Run, dataset: Dataset, begun: Begun, folder: MapFolder, with_novelty: bool) -> int:
+    """Project every row and write its part. Returns the number of novel rows."""
     written = place_all(dataset, begun, folder, with_novelty)
     kept = f", {written.n_kept:,} of them from an earlier run" if written.n_kept else ""
     rows = counted(sum(begun.counts.n_rows), "row")

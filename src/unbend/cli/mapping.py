@@ -64,10 +64,10 @@ class Mapped:
         return {}
 
     def find_classes(self, run: Run, count: int | str) -> Classes:
-        """A SOM's classes are those of its cells. Any other map could invent groups."""
+        """A SOM's classes are those of its codebook vectors. Other maps could invent groups."""
         if hasattr(self.fitted, "grid_"):
             classes: Classes = self.fitted.cluster(count)
-            source = "by Ward's clustering of the cells"
+            source = "by Ward's clustering of the codebook vectors"
         else:
             settings = self._settings("metric", "metric_params", "random_state", "n_jobs")
             classes, source = find_groups(self.observed.values, count, **settings), "in the data"
@@ -123,9 +123,9 @@ class Mapped:
             scores = score(values, self.embedding, k, sample_size=_QUICK_SAMPLE, **settings)
         sample = "" if scores.is_exact else f", on {_QUICK_SAMPLE} rows"
         return (
-            f"trustworthiness {scores.trustworthiness:.2f}; {scores.neighbor_recall:.0%} of a "
-            f"row's {k} nearest stay so; distances keep their order at "
-            f"{scores.rank_correlation:.2f}{sample}"
+            f"trustworthiness {scores.trustworthiness:.2f}; neighbour recall "
+            f"{scores.neighbor_recall:.0%} (of a row's {k} nearest); Spearman correlation of "
+            f"distances {scores.rank_correlation:.2f}{sample}"
         )
 
     def _settings(self, *names: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""`unbend project`: new rows on a saved map."""
+"""`unbend project`: out-of-sample projection of new rows onto a saved map."""
 
 from typing import TYPE_CHECKING
 
@@ -29,7 +29,7 @@ def project_command(
     cluster: options.Cluster = None,
     worker_memory: options.WorkerMemory = None,
 ) -> None:
-    """Place new rows on a map that --model saved, and say how novel each is."""
+    """Project new rows (out-of-sample) onto a map that --model saved, and say how novel each is."""
     of_cluster = ClusterOptions(cluster, jobs, worker_memory)
     if of_cluster.is_needed_for(source, plot=plot, labels=labels):
         from unbend.cli.in_parts import project_in_parts
@@ -52,7 +52,7 @@ def project_command(
         run.say(data.summary())
         writing.check_room(output, data)
         observed = preparation.apply(data, is_new=True)
-        with task("Placing"):
+        with task("Projecting"):
             placed, extras = place_rows(fitted, data, observed, with_novelty=True)
         if plot:
             from unbend.cli.drawing import draw_projection

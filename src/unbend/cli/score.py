@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 _MEANINGS = {
     "trustworthiness": "neighbours on the map are near in the data (0.5 is chance)",
     "continuity": "neighbours in the data are near on the map (0.5 is chance)",
-    "neighbor_recall": "the share of a row's nearest that stay so",
-    "stress": "the misfit of all distances (0 is perfect, 0.2 is poor)",
-    "rank_correlation": "all distances keep their order",
+    "neighbor_recall": "recall: the share of a row's nearest neighbours that stay so",
+    "stress": "normalised stress: the misfit of all distances (0 is perfect, 0.2 is poor)",
+    "rank_correlation": "Spearman correlation of distances (1 if all keep their order)",
 }
 
 

@@ -29,9 +29,9 @@ class Comparison:
     table : data frame
         The five scores of each map, and the `seconds` that its fit took.
     maps : dict of arrays
-        Centred, and turned or mirrored to lie like the first. Distances are unchanged.
+        Centred, and Procrustes-aligned (rotated or reflected) to the first, with no scaling.
     models : dict of fitted estimators
-        Copies of those given. Their `embedding_` and `transform` are not turned.
+        Clones of those given. Their `embedding_` and `transform` are not aligned.
     scores : dict of `Scores`
     search_seconds : float
         The time of the shared neighbour search, which is in no map's `seconds`.
@@ -70,7 +70,7 @@ def compare(
     metric, metric_params : optional
         By which all maps are scored, and which a method given by name gets. By default those of
         the first estimator that has them. Estimators with this metric share the search, unless
-        copies of rows would crowd its lists.
+        duplicate rows would crowd its lists.
     n_jobs, device, verbose
         As for the estimators; these are for the search and the scores.
 
@@ -109,10 +109,10 @@ def compare(
 
 
 def align(Y: Array, reference: Array) -> Array:
-    """Centre a map, and turn or mirror it to lie like another, by the rows that both place."""
+    """Centre a map, and Procrustes-align it to another, by the rows that both have."""
     n_axes = Y.shape[1]
-    turned = Procrustes.onto(widen(reference[:, :n_axes], n_axes), Y).apply(Y)
-    return turned - np.nanmean(turned, axis=0)
+    aligned = Procrustes.onto(widen(reference[:, :n_axes], n_axes), Y).apply(Y)
+    return aligned - np.nanmean(aligned, axis=0)
 
 
 def _by_name(estimators: Any) -> dict[str, Any]:

@@ -109,7 +109,7 @@ def _as_frame(variables: Any) -> pd.DataFrame:
 
 
 def _alike_variables(frame: pd.DataFrame, is_placed: Array) -> list[tuple[Array, list[Any], bool]]:
-    """Rows, names and whether they are numbers. Those with the same gaps can share shuffles."""
+    """Rows, names and whether they are numbers. Those missing in the same rows share shuffles."""
     groups: dict[tuple[bytes, int], list[Any]] = defaultdict(list)
     for position, (name, column) in enumerate(frame.items()):
         is_numeric = column.dtype.kind in "iuf"

@@ -25,7 +25,7 @@ from unbend.metrics.catalogue import MetricChoice, make_metric
 from unbend.metrics.rows import Rows
 
 _MAX_AXES, _MAX_FITTED_ROWS, _MAX_PARTS, _REPEATS = 30, 6000, 16, 10
-_STARTS = 10
+_N_INIT = 10  # initialisations of k-means
 
 Rule = Callable[[Array], Array]  # from points to their classes
 
@@ -41,7 +41,7 @@ def find_groups(
     device: str = "cpu",
     verbose: bool = False,
 ) -> Classes:
-    """Sort the rows into classes, by k-means on up to 30 axes of classical scaling.
+    """Sort the rows into classes, by k-means on up to 30 axes of PCoA (classical MDS).
 
     Parameters
     ----------
@@ -116,7 +116,7 @@ def _repeated(
 
 def _k_means(points: Array, rng: np.random.Generator, count: int) -> Rule:
     k_means = KMeans(points)
-    centres, _ = min((k_means.run(count, rng) for _ in range(_STARTS)), key=lambda run: run[1])
+    centres, _ = min((k_means.run(count, rng) for _ in range(_N_INIT)), key=lambda run: run[1])
     return partial(_nearest, centres=centres)
 
 

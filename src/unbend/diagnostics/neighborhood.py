@@ -19,7 +19,7 @@ FLAT = 0.02  # in residual variance; noisy sheets that unroll well stay far belo
 _DETOUR, _LONG_WAY = 5, 0.15  # times the edge's length, and as a share of the longest path
 EVIDENCE_LABELS = {
     "residual_variance": "Residual variance",
-    "pieces": "Pieces of the graph",
+    "pieces": "Connected components",
     "mean_path": "Mean length of a path",
     "short_circuits": "Short circuits",
 }
@@ -35,9 +35,9 @@ class NeighborChoice:
     is_flat : bool
         Whether its residual variance is at most 0.02.
     evidence : data frame with a row for each k
-        The number of `pieces` of the graph; the `residual_variance` of its Isomap; its
-        `mean_path`, which drops at once when folds get linked; and its `short_circuits`: edges
-        whose ends are a long way apart in the chosen graph.
+        The graph's number of connected components, `pieces`; the `residual_variance` of its
+        Isomap; its `mean_path`, which drops at once when folds get linked; and its
+        `short_circuits`: edges whose ends are a long way apart in the chosen graph.
     notes : tuple of str
     """
 
@@ -61,8 +61,8 @@ def choose_neighbors(
     """Find a k that connects the neighbour graph and does not short-circuit its folds.
 
     Tries 4 to 30, from one search among up to 10,000 distinct rows. Of those that leave the fewest
-    pieces, it takes the one whose paths best fit `n_components` flat axes. It warns if none does.
-    The other arguments are those of `Isomap`.
+    connected components, it takes the one whose paths best fit `n_components` flat axes. It warns
+    if none does. The other arguments are those of `Isomap`.
 
     Examples
     --------
@@ -74,7 +74,7 @@ def choose_neighbors(
     comparing = make_metric(metric, metric_params)
     with running(n_jobs, device, verbose):
         rows = DistinctRows.of(Rows.read(X, comparing)).sample(MAX_TRIAL_ROWS)
-        require_rows(len(rows), 3, "Copies aside, choosing neighbours")
+        require_rows(len(rows), 3, "Duplicates aside, choosing neighbours")
         trials = list(trials_of(rows, int(n_components), make_rng(random_state)))
     chosen = flattest(trials)
     evidence = pd.DataFrame(
@@ -105,8 +105,8 @@ def _notes(chosen: Trial, n_axes: int) -> tuple[str, ...]:
     notes = []
     if chosen.n_connected > 1:
         notes.append(
-            f"Every k leaves the graph in at least {chosen.n_connected:,} pieces, so the data has "
-            "separate groups. Distances between them are not along the data."
+            f"Every k leaves the graph in at least {chosen.n_connected:,} connected components, "
+            "so the data has separate groups. Distances between them are not along the data."
         )
     if chosen.residual_variance > FLAT:
         notes.append(

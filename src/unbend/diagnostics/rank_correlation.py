@@ -1,4 +1,4 @@
-"""Spearman's correlation between all distances in the data and on a map, at any size."""
+"""The Spearman correlation between all distances in the data and on a map, at any size."""
 
 from dataclasses import dataclass, field
 

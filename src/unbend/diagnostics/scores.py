@@ -40,12 +40,12 @@ class Scores:
     stress : float
         sqrt(sum (d - e)^2 / sum d^2) over pairs, with the map's distances e at their best scale.
     rank_correlation : float
-        Spearman's, between those distances.
+        The Spearman correlation of those distances.
     intervals : dict
         Each score's 95% interval. That of an exact score has no width.
     per_row : data frame
         The five scores of each row; NaN for a row that was not in the sample, or has no place.
-        Beyond 1,000 rows, a row's rank correlation is over its distances to 192 others.
+        Beyond 1,000 rows, a row's Spearman correlation is over its distances to 192 others.
     k, n_scored : int
     is_exact : bool
     """

@@ -43,7 +43,7 @@ def intrinsic_dimension(
 ) -> Dimension:
     """Estimate how many numbers it takes to say where a row lies among its neighbours.
 
-    Copies of rows are set aside. Of more than 50,000 rows, or 10,000 under a metric with no fast
+    Duplicate rows are set aside. Of more than 50,000 rows, or 10,000 under a metric with no fast
     search, a sample of that size is used.
 
     Parameters
@@ -73,7 +73,7 @@ def intrinsic_dimension(
     comparing = make_metric(metric, metric_params)
     with running(n_jobs, device, verbose):
         cloud = Cloud.of(Rows.read(X, comparing), make_rng(random_state))
-        require_rows(len(cloud), _LEAST_ROWS, "Copies aside, an estimate of dimension")
+        require_rows(len(cloud), _LEAST_ROWS, "Duplicates aside, an estimate of dimension")
         if method == "twonn":
             cloud.n_neighbors = 2
         found = ESTIMATORS[method](cloud)

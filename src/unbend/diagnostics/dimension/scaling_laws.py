@@ -42,17 +42,17 @@ def covering(cloud: Cloud) -> Dimension:
     most = int(np.clip(len(cloud) / 20, 8, _MOST_BALLS))
     counts, is_fitted = _ladder(np.clip(most / 4, 2, 20), most, bounds=(1, most))
     counts, radii = counts.round().astype(int), np.empty(most)
-    gaps, farthest = np.full(len(cloud), np.inf), int(cloud.centres(1)[0])
+    to_nearest, farthest = np.full(len(cloud), np.inf), int(cloud.centres(1)[0])
     for ball in steps("Covering", most):
-        np.minimum(gaps, cloud.distances.from_rows(np.array([farthest]))[0], out=gaps)
-        farthest = int(gaps.argmax())
-        radii[ball] = gaps[farthest]
+        np.minimum(to_nearest, cloud.distances.from_rows(np.array([farthest]))[0], out=to_nearest)
+        farthest = int(to_nearest.argmax())
+        radii[ball] = to_nearest[farthest]
     curve = {"radius": cloud.as_lengths(radii[counts - 1]), "balls": counts}
     return _power_law("covering", curve, is_fitted)
 
 
 def box(cloud: Cloud) -> Dimension:
-    """How many boxes of a side hold a row: the fewest, over five placings of the grid."""
+    """How many boxes of a side hold a row: the fewest, over five offsets of the grid."""
     points = cloud.coordinates("box")
     points = (points - points.min(axis=0))[:, np.ptp(points, axis=0) > 0]
     sides = points.max() * 0.5 ** (
