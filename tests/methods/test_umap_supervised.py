@@ -14,8 +14,7 @@ from sklearn.datasets import make_blobs
 from tests.measures import brute_neighbors, label_agreement, placed_agreement
 from unbend import UMAP, UnbendWarning, nearest_neighbors
 from unbend.graph.affinities import fuzzy_affinities
-from unbend.methods.umap.supervision import supervise
-from unbend.methods.umap.targets import read_targets
+from unbend.methods.umap.supervision import read_targets, supervise
 
 pytestmark = pytest.mark.filterwarnings("ignore:The neighbour graph has")
 
@@ -123,14 +122,14 @@ def test_classes_that_look_like_a_quantity_draw_a_warning_unless_declared(y):
         fitted(y, target_metric="categorical")
 
 
-def test_copies_share_a_label_a_mean_target_or_none():
+def test_duplicates_share_a_label_a_mean_target_or_none():
     def graph(y):
         return fitted(y, np.vstack([X, X[:1]])).graph_.toarray()
 
     rest, numbers = list(LABELS[1:]), list(X[1:, 4])
     assert_array_equal(graph([-1, *rest, 2]), graph([2, *rest, 2]))
     assert_allclose(graph([0, *numbers, 1]), graph([0.5, *numbers, np.nan]), atol=1e-6)
-    with pytest.warns(UnbendWarning, match="2 rows have a copy with another label"):
+    with pytest.warns(UnbendWarning, match="2 rows have a duplicate with another label"):
         assert_array_equal(graph([1, *rest, 2]), graph([-1, *rest, -1]))
 
 

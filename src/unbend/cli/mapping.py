@@ -21,8 +21,7 @@ from unbend.graph.partitions import SHAKY, STEADY, Classes
 from unbend.io.inputs import Input, Observed
 from unbend.io.table import as_text, unused_heading
 from unbend.io.wording import listed
-from unbend.methods.fitting import FittedMap, fit_map
-from unbend.methods.refitting import fit_like
+from unbend.methods.fitting import FittedMap, fit_like, fit_map
 from unbend.preprocess.preparation import Preparation, PrepareSettings
 
 _MOST_SIGNPOSTS = 40
