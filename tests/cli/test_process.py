@@ -47,7 +47,8 @@ def start(*args):
     [
         ("--version", unbend.__version__, "numpy rich"),
         ("map --help", "Map a table", "numpy pandas pyarrow sklearn numba matplotlib"),
-        ("map plants.csv -m pca", "axis_1", "matplotlib"),
+        ("map plants.csv -m pca", "axis_1", "matplotlib sklearn"),
+        ("map plants.csv -m umap", "axis_1", "matplotlib sklearn scipy.stats"),
     ],
 )
 def test_only_what_is_needed_is_imported(plants, args, shown, unwanted):
@@ -78,6 +79,7 @@ def test_a_closed_pipe_is_quiet(plants):
     assert process.returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_a_map_and_its_model_need_no_scikit_learn(method, tmp_path):
     script = (

@@ -1,11 +1,9 @@
-"""Spearman's correlation between all distances in the data and on a map, at any size."""
+"""The Spearman correlation between all distances in the data and on a map, at any size."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.spatial.distance import squareform
-from scipy.stats import rankdata
 
 from unbend.backends.cpu.histogram import N_BINS, Histogram, sum_of_products
 from unbend.core.threads import for_blocks
@@ -18,21 +16,22 @@ _GROUPS, _LARGEST_GROUP = 20, 500
 
 
 @dataclass
-class Ranking(ABC):
+class Ranking:
+    """Sorts all pairs. Its subclasses are for rows that have too many."""
+
     data: DistanceRows
     on_map: DistanceRows
 
     def see(self, rows: Array, d: Array, e: Array) -> None:
         """Take note of some rows' distances, which another pass has at hand."""
-        return
 
-    @abstractmethod
     def estimate(self) -> tuple[float, float]:
         """The correlation, and its margin of error."""
+        return self._among(np.arange(len(self.data))), 0
 
     def _among(self, rows: Array) -> float:
         pairs = (squareform(part.among(rows), checks=False) for part in (self.data, self.on_map))
-        a, b = (ranks - ranks.mean() for ranks in map(rankdata, pairs))
+        a, b = (ranks - ranks.mean() for ranks in map(_mid_ranks, pairs))
         return _correlation((a * a).sum(), (a * b).sum(), (b * b).sum())
 
 
@@ -43,12 +42,7 @@ def choose(
         size = min(n_scored // 3, _LARGEST_GROUP)
         groups = [rng.choice(len(data), size, replace=False) for _ in range(_GROUPS)]
         return _Sampled(data, on_map, groups)
-    return (_Sorted if len(data) <= _MAX_SORTED_ROWS else _Tallied)(data, on_map)
-
-
-class _Sorted(Ranking):
-    def estimate(self) -> tuple[float, float]:
-        return self._among(np.arange(len(self.data))), 0
+    return (Ranking if len(data) <= _MAX_SORTED_ROWS else _Tallied)(data, on_map)
 
 
 @dataclass
@@ -87,6 +81,12 @@ class _Sampled(Ranking):
 
         for_blocks(work, len(found), 1)
         return jackknife(lambda mean: mean, found)
+
+
+def _mid_ranks(values: Array) -> Array:
+    """As `scipy.stats.rankdata`, whose import would take longer than a small map."""
+    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - (counts - 1) / 2)[inverse]
 
 
 def _centred_ranks(filled: Array, counts: Array) -> tuple[Array, float]:

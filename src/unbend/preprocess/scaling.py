@@ -34,6 +34,36 @@ class Standardizing:
         return pd.DataFrame(values, features.index, features.columns, copy=False)
 
 
+@dataclass(frozen=True, eq=False)
+class ColumnTotals:
+    """Each column's mean and spread, as sums that blocks of rows can add up."""
+
+    n_rows: int
+    counts: Array  # of the values that are not missing
+    means: Array
+    squares: Array  # about the means
+
+    @classmethod
+    def of(cls, values: Array) -> "ColumnTotals":
+        """Of float64 values, which it overwrites."""
+        counts = np.count_nonzero(~np.isnan(values), axis=0)
+        origin = np.nan_to_num(np.fmin.reduce(values))  # so that a constant is its own mean
+        values -= origin
+        shifts = np.nansum(values, axis=0) / np.maximum(counts, 1)
+        values -= shifts
+        return cls(
+            len(values), counts, origin + shifts, np.nansum(np.square(values, out=values), axis=0)
+        )
+
+    def __add__(self, other: "ColumnTotals") -> "ColumnTotals":
+        counts, shifts = self.counts + other.counts, other.means - self.means
+        share = other.counts / np.maximum(counts, 1)
+        squares = self.squares + other.squares + shifts**2 * self.counts * share
+        return ColumnTotals(
+            self.n_rows + other.n_rows, counts, self.means + shifts * share, squares
+        )
+
+
 def _means_and_spreads(values: Array) -> tuple[Array, Array]:
     """The corrected two-pass algorithm of Chan, Golub and LeVeque, as in `StandardScaler`."""
     counts = len(values) - np.isnan(values).sum(axis=0)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unbend.backends.cpu.products import dot_rows
+from unbend.backends.primitives import dot_rows
 from unbend.core.errors import notify
 from unbend.core.progress import showing_nothing, steps
 from unbend.core.running import make_rng

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 import scipy.sparse
 
-from unbend.backends.cpu.products import dot_rows
+from unbend.backends.primitives import dot_rows
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory
