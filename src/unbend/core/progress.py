@@ -6,7 +6,6 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from unbend.core.context import setting
-from unbend.core.threads import for_blocks
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -59,14 +58,3 @@ def steps(description: str, total: int) -> Iterator[int]:
         for step in range(total):
             yield step
             advance(1)
-
-
-def for_blocks_with_bar(
-    description: str, work: Callable[[int, int], None], n_items: int, block_size: int
-) -> None:
-    def counted(start: int, stop: int) -> None:
-        work(start, stop)
-        advance(stop - start)
-
-    with task(description, n_items) as advance:
-        for_blocks(counted, n_items, block_size)

@@ -16,6 +16,7 @@ from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from unbend.core.context import setting
+from unbend.core.progress import task
 
 _MAX_THREADS = 256
 _n_threads: ContextVar[int] = ContextVar("n_threads", default=1)
@@ -59,6 +60,17 @@ def for_blocks(work: Callable[..., Any], n_items: int, block_size: int, *args: A
         wait(started)
     for helper in started:
         helper.result()
+
+
+def for_blocks_with_bar(
+    description: str, work: Callable[[int, int], None], n_items: int, block_size: int
+) -> None:
+    def counted(start: int, stop: int) -> None:
+        work(start, stop)
+        advance(stop - start)
+
+    with task(description, n_items) as advance:
+        for_blocks(counted, n_items, block_size)
 
 
 def for_shares(work: Callable[..., Any], n_items: int, least: int, *args: Any) -> None:

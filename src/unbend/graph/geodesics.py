@@ -10,8 +10,8 @@ from unbend.backends.cpu.kd_tree import spatial_order
 from unbend.backends.cpu.simd import WIDTH
 from unbend.backends.primitives import label_components
 from unbend.core.errors import InputError
-from unbend.core.progress import for_blocks_with_bar
 from unbend.core.tables import map_rows, spread_sample
+from unbend.core.threads import for_blocks_with_bar
 from unbend.core.types import Array, Neighbors
 from unbend.core.validation import require_memory
 from unbend.linalg.classical_scaling import Scaling, classical_scaling

@@ -8,8 +8,8 @@ import numpy as np
 from unbend.backends.cpu.distance_rows import distance_rows, double_rows
 from unbend.backends.cpu.scan import panel_values
 from unbend.backends.cpu.simd import WIDTH
-from unbend.core.progress import for_blocks_with_bar
 from unbend.core.tables import dense_rows, spread_sample
+from unbend.core.threads import for_blocks_with_bar
 from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory
 from unbend.metrics.encodings import NormEncoding, SparseEncoding

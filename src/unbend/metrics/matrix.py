@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from unbend.core.errors import InputError
-from unbend.core.progress import for_blocks_with_bar
 from unbend.core.running import running
+from unbend.core.threads import for_blocks_with_bar
 from unbend.core.types import Array
 from unbend.core.validation import require_memory
 from unbend.metrics.base import Metric
