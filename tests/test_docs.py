@@ -75,6 +75,7 @@ def users_files(tmp_path, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python") and p != EXTENDING])
+@pytest.mark.slow
 def test_the_examples_run_and_write_the_files_that_they_name(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code = "\n".join(blocks(page, "python"))
@@ -83,6 +84,7 @@ def test_the_examples_run_and_write_the_files_that_they_name(page, tmp_path, mon
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if command_lines(p) and p != EXTENDING])
+@pytest.mark.slow
 def test_the_commands_run_and_write_the_files_that_they_name(page, users_files):
     can_run = True
     for arguments in command_lines(page):

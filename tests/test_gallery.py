@@ -11,6 +11,8 @@ from gallery.__main__ import FOLDER, NAMES, main
 from gallery.figures.digits import METHODS as METHODS_SHOWN
 from unbend.methods.catalogue import METHODS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
 @pytest.mark.parametrize("name", NAMES)

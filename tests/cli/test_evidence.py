@@ -23,6 +23,7 @@ def printed(result):
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.slow
 def test_every_method_explains_classifies_and_ends_on_its_faithfulness(plants, run_map, method):
     options = ["--explain", "--classes", 2, "--profiles", "p.csv", "--plot", "map.svg"]
     result = run_map("plants.csv", "-m", method, *options)
@@ -61,7 +62,7 @@ def test_auto_may_find_no_classes(plants, run_map):
     assert set(coordinates(result)["class"]) == {0}
 
 
-def test_a_kohonen_map_keeps_the_gaps_and_gives_cells(plants, run_map):
+def test_a_kohonen_map_keeps_the_missing_values_and_gives_cells(plants, run_map):
     plants.loc[3, "mass"], plants.loc[5, FEATURES] = np.nan, np.nan
     plants.to_csv("plants.csv", index=False)
     result = run_map("plants.csv", "-m", "som", "-p", "shape=4,3", "--classes", "auto")

@@ -120,7 +120,7 @@ def test_a_faulty_edge_is_located(run_map, plants, text, cause):
     assert cause in refusal(run_map("edges.csv", "--kind", "edges"))
 
 
-def test_gower_takes_text_and_gaps(run_map, plants):
+def test_gower_takes_text_and_missing_values(run_map, plants):
     plants.loc[3, "soil"] = plants.loc[4, "mass"] = np.nan
     plants.to_csv("mixed.csv", index=False)
     frame = coordinates(run_map("mixed.csv", "--metric", "gower", "-m", "cmds"))

@@ -93,6 +93,7 @@ def test_a_map_and_its_model_need_no_scikit_learn(method, tmp_path):
     assert len((tmp_path / "b.csv").read_text().splitlines()) == 52
 
 
+@pytest.mark.slow
 def test_only_a_first_run_on_a_terminal_says_that_it_compiles(tmp_path):
     def on_a_terminal():
         ours, theirs = pty.openpty()

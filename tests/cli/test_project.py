@@ -18,6 +18,7 @@ FEATURES = ["height", "mass", "acidity"]
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.slow
 def test_new_rows_are_matched_by_name_and_the_odd_one_is_flagged(run, plants, method):
     fitted = coordinates(
         run("map", "plants.csv", "-m", method, "--transform", "log:mass", "--model", "m")

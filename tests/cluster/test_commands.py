@@ -19,6 +19,8 @@ from typer.testing import CliRunner
 from unbend.cli import app
 from unbend.distributed.files import chunks
 
+pytestmark = pytest.mark.slow
+
 AXES = ["axis_1", "axis_2"]
 
 

@@ -21,6 +21,7 @@ from tests.measures import label_agreement
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.slow
 def test_passes_scikit_learns_checks(make):
     check_estimator(make())
 
@@ -100,6 +101,7 @@ def test_each_index_of_many_rows_works_from_a_read_only_file(tmp_path, n_columns
     assert_array_equal(loaded.transform(X[9000:]), model.transform(X[9000:]))
 
 
+@pytest.mark.slow
 def test_other_processes_give_the_same_map(make, blobs):
     X, _ = blobs
     model = make().fit(X[:100])

@@ -150,6 +150,7 @@ JOBS = {
 
 
 @pytest.mark.parametrize("name", JOBS)
+@pytest.mark.slow
 def test_the_estimate_is_close_to_what_the_job_takes(name, run_within):
     job = JOBS[name]()
     job()  # compiling takes memory too

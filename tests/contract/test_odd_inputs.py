@@ -41,7 +41,7 @@ def assert_places_for(model, n_distinct):
     assert least <= len(np.unique(model.embedding_, axis=0)) <= n_distinct
 
 
-def test_copies_share_one_place_inside_their_group(make, blobs):
+def test_duplicates_share_one_place_inside_their_group(make, blobs):
     X, labels = blobs
     Y = make().fit_transform(np.vstack([X, np.repeat(X[:1], 80, axis=0)]))
     assert (Y[240:] == Y[0]).all()
@@ -59,7 +59,7 @@ def test_a_roll_with_every_row_twice_has_the_map_of_the_roll(make, recwarn):
 
 
 @pytest.mark.takes("neighbors", "metric")
-def test_so_do_copies_in_a_sparse_graph(make, blobs):
+def test_so_do_duplicates_in_a_sparse_graph(make, blobs):
     X = np.vstack([blobs[0], blobs[0][:5]])
     graph = scipy.sparse.csr_array(np.ones((245, 245)))
     graph.data = cdist(X, X).ravel()
@@ -67,6 +67,7 @@ def test_so_do_copies_in_a_sparse_graph(make, blobs):
     assert_array_equal(Y[240:], Y[:5])
 
 
+@pytest.mark.slow
 def test_many_rows_drawn_from_few(make, blobs):
     picks = np.random.default_rng(0).integers(40, size=5000)
     model = make().fit(blobs[0][picks])
@@ -164,6 +165,7 @@ def test_the_other_methods_keep_distant_groups_apart_too(build):
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1, 1e4), (1e-20, 0), (1e20, 0)])
+@pytest.mark.slow
 def test_float32_far_from_one_is_as_good_as_float64(make, blobs, scale, shift):
     X = (blobs[0] * scale + shift).astype(np.float32)
     Y = make().fit_transform(X).astype(np.float64)
@@ -183,6 +185,7 @@ def read_only(X):
     "disguise",
     [np.asfortranarray, read_only, lambda X: X.astype(np.uint8), lambda X: X.repeat(2, 1)[:, ::2]],
 )
+@pytest.mark.slow
 def test_layout_and_integer_type_change_nothing(make, disguise):
     X = np.random.default_rng(0).choice([0.0, 1.0, 128.0, 255.0], size=(150, 12))
     given = disguise(X.copy())

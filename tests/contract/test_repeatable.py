@@ -52,6 +52,7 @@ def test_a_refit_forgets_the_fits_before_it(make, tied_rows):
     assert model.transform(new).tobytes() == first[1].tobytes()
 
 
+@pytest.mark.slow
 def test_threads_that_fit_at_once_do_not_disturb_each_other(make, tied_rows):
     def fit(seed):
         return quick(make(random_state=seed)).fit_transform(
@@ -73,6 +74,7 @@ def test_transform_works_after_a_fork(make, tied_rows):
 
 
 @pytest.mark.parametrize("is_large", [False, True])
+@pytest.mark.slow
 def test_a_rows_place_does_not_depend_on_its_batch(make, tied_rows, is_large):
     model = quick(make()).fit(tied_rows[: most_rows(make) if is_large else 500])
     before = pickle.dumps(model)
@@ -98,6 +100,7 @@ def test_fitted_rows_get_their_fitted_place(make, tied_rows, is_large):
     assert_allclose(model.transform(X + noise), model.embedding_, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_new_rows_land_among_their_kind(make, digits):
     X, labels = digits
     new = np.arange(len(X)) % 4 == 0

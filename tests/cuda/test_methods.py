@@ -52,7 +52,7 @@ def share_found(true, found):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_model_runs_on_the_card_and_then_places_rows_on_a_cpu(name, rows, launched, tmp_path):
+def test_a_model_runs_on_the_gpu_and_then_places_rows_on_a_cpu(name, rows, launched, tmp_path):
     model, new = make(name).fit(rows), rows[:50] + np.float32(0.1)
     assert CASES[name][1] in launched
     assert type(model.embedding_) is np.ndarray and model.embedding_.dtype == np.float32
@@ -91,7 +91,7 @@ class Tensor:
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_the_same_bytes_from_the_host_and_from_the_card(name, rows):
+def test_the_same_bytes_from_the_host_and_from_the_gpu(name, rows):
     model, on_gpu = make(name).fit(rows), to_gpu(np.asfortranarray(rows))
     again = make(name, n_jobs=1).fit(Tensor(on_gpu))
     assert_array_equal(again.embedding_, model.embedding_)
@@ -116,7 +116,7 @@ def test_the_same_bytes_in_small_blocks(name, rows, launched, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["umap", "tsne", "pca", "som"])
-def test_a_table_on_the_card_stays_there(name, fake_gpu, monkeypatch):
+def test_a_table_on_the_gpu_stays_there(name, fake_gpu, monkeypatch):
     """Only the index that the model keeps, in panels, and samples of the rows come to the host."""
     monkeypatch.setattr("unbend.methods.som.on_gpu.INIT_ROWS", 1000)
     X = to_gpu(make_blobs(5100, 7, random_state=0)[0])
@@ -236,7 +236,7 @@ def test_pca_is_exact(shape, monkeypatch):
     assert_allclose(card.score_samples(to_gpu(X)), cpu.score_samples(X))
 
 
-def test_mds_reaches_the_cpu_s_stress_with_weights_and_gaps(rows):
+def test_mds_reaches_the_cpu_s_stress_with_weights_and_missing_values(rows):
     distances = squareform(pdist(rows[:80]))
     distances[3, 5] = distances[5, 3] = np.nan
     card, cpu = (

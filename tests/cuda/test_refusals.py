@@ -33,7 +33,7 @@ X = np.random.default_rng(0).standard_normal((200, 5))
         ("isomap", {"metric": "minkowski", "metric_params": {"p": 3}}, "metric='minkowski'"),
     ],
 )
-def test_a_setting_that_the_card_lacks(name, params, named):
+def test_a_setting_that_the_gpu_lacks(name, params, named):
     labels = np.arange(len(X)) % 2 if "supervised" in params else None
     with pytest.raises(ValueError, match=f"{named} does not run on device='cuda'.*device='cpu'"):
         METHODS[name].make(device="cuda", **params).fit(X, labels)
@@ -101,7 +101,7 @@ def test_without_the_extra(monkeypatch):
         unbend.UMAP(device="cuda").fit(X)
 
 
-def test_without_a_card(monkeypatch):
+def test_without_a_gpu(monkeypatch):
     def no_driver():
         raise RuntimeError("cudaErrorInsufficientDriver")
 

@@ -54,7 +54,7 @@ def test_the_estimators_metric_scores_the_maps_and_they_stay_unfitted(blobs):
     assert not hasattr(models[0], "embedding_")
 
 
-def test_copies_keep_their_shared_place(blobs):
+def test_duplicates_keep_their_shared_place(blobs):
     maps = compare(np.vstack([blobs[0]] * 2), [UMAP(), TSNE()]).maps
     assert all(np.allclose(Y[:240], Y[240:]) for Y in maps.values())
 

@@ -97,7 +97,7 @@ def test_the_faces_have_about_three_dimensions(reference):
 
 
 @pytest.mark.parametrize("method", ["correlation", "covering", "mle", "twonn"])
-def test_copies_units_and_the_form_of_the_input_change_nothing(method):
+def test_duplicates_units_and_the_form_of_the_input_change_nothing(method):
     X = known_sets()["roll"][:900]
     twice = np.vstack([X, X])
     forms = [(twice, "euclidean"), (1e-20 * X, "euclidean"), (cdist(twice, twice), "precomputed")]

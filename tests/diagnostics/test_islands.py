@@ -23,7 +23,7 @@ def test_they_are_those_of_single_linkage(sizes, seed):
     assert (islands(cdist(X, X), "precomputed") == found).all()
 
 
-def test_a_lone_row_is_no_island_and_copies_follow_their_row():
+def test_a_lone_row_is_no_island_and_duplicates_follow_their_row():
     X = np.random.default_rng(0).normal(size=(50, 4))
     X[30:] += 40
     X[0] = -500

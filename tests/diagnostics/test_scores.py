@@ -28,6 +28,7 @@ def values(scores):
 
 @pytest.mark.parametrize("n_rows", [30, 1000, 1001, 2001])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.slow
 def test_exact_scores_equal_the_obvious_ones(n_rows, metric):
     X, Y = noisy_view(n_rows)
     unit = X / np.linalg.norm(X, axis=1, keepdims=True) if metric == "cosine" else X
@@ -64,7 +65,7 @@ def test_each_row_has_its_own_scores():
 
 
 @pytest.mark.parametrize("side", [8, 50])
-def test_a_perfect_map_with_ties_and_copies_scores_one(side):
+def test_a_perfect_map_with_ties_and_duplicates_scores_one(side):
     X = np.indices((side, side)).reshape(2, -1).T.astype(float)
     X = np.vstack([X, np.repeat(X[:1], 30, axis=0)])
     assert_allclose(values(score(X, 4 * X[:, ::-1])), [1, 1, 1, 0, 1], atol=1e-6)

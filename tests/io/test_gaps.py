@@ -13,7 +13,7 @@ from unbend.preprocess.missing import (
 )
 
 
-def test_gaps_get_the_mean_and_empty_rows_and_columns_are_set_aside():
+def test_missing_values_get_the_mean_and_empty_rows_and_columns_are_set_aside():
     features = pd.DataFrame({"x": [1, np.nan, np.nan, 5], "y": [2, 4, np.nan, 6], "z": np.nan})
     with pytest.warns(UnbendWarning) as notices:
         observed = set_aside_empty_rows(features[list(without_empty(features))], locate=str)

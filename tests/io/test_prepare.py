@@ -67,7 +67,7 @@ def test_text_keeps_its_fitted_categories(people):
     }
 
 
-def test_gower_is_handed_text_and_gaps(people):
+def test_gower_is_handed_text_and_missing_values(people):
     model = make_pipeline(unbend.prepare(people, metric="gower"), unbend.MDS(metric="gower"))
     expected = unbend.MDS(metric="gower").fit_transform(people.drop(columns="person_id"))
     assert_allclose(model.fit_transform(people), expected)

@@ -113,6 +113,6 @@ def test_a_triangle_as_r_prints_it(read):
 @pytest.mark.parametrize(
     "text", ["who,a,b,c\nx,1,2,3\ny,4,5,\nz,6,,\n", "who,a,b,c,d\nx,1,,,\ny,4,5,,\nz,6,7,8,\n"]
 )
-def test_a_table_whose_gaps_make_steps_is_a_table(read, text):
+def test_a_table_whose_missing_values_make_steps_is_a_table(read, text):
     reading = read(text)
     assert (reading.kind, reading.frame.count().sum()) == ("table", 6)

@@ -46,7 +46,7 @@ def test_every_way_to_give_the_neighbours_leads_to_one_graph(blobs):
     assert_allclose(graph_of(sparse, metric="precomputed"), expected, atol=1e-4)
 
 
-def test_lists_may_hold_copies_and_new_rows_are_still_placed(blobs):
+def test_lists_may_hold_duplicates_and_new_rows_are_still_placed(blobs):
     X, labels = (np.concatenate([part[:200], part[:5].repeat(20, axis=0)]) for part in blobs)
     model = UMAP(precomputed_knn=lists_of(X, 15), densmap=True).fit(X)
     placed = model.transform(blobs[0][200:])

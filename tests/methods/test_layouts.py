@@ -77,7 +77,7 @@ def test_min_dist_and_spread_set_the_spacing(blobs):
         spacing(min_dist=2)
 
 
-def test_umap_graph_covers_all_rows_with_copies(blobs):
+def test_umap_graph_covers_all_rows_with_duplicates(blobs):
     X, _ = blobs
     graph = UMAP().fit(np.vstack([X, X[:1]])).graph_.toarray()
     assert_allclose(graph, graph.T)

@@ -121,7 +121,7 @@ def test_only_the_order_counts_in_a_nonmetric_map():
     assert np.corrcoef(pdist(Y), pdist(X))[0, 1] > 0.999
 
 
-def test_copies_count_as_often_as_they_come():
+def test_duplicates_count_as_often_as_they_come():
     X = np.random.default_rng(0).normal(size=(15, 5))
     X = np.vstack([X, X[:1].repeat(30, axis=0)])
     nudged = X + 1e-4 * np.random.default_rng(1).normal(size=X.shape)

@@ -61,7 +61,7 @@ def test_equals_r_on_the_temperature_curves(read, expected):
 
 
 @pytest.mark.parametrize("estimator", [PCA, ClassicalMDS])
-def test_copies_count_as_often_as_they_come(estimator):
+def test_duplicates_count_as_often_as_they_come(estimator):
     X, counts = table(40, 5), np.random.default_rng(1).integers(1, 200, 40)
     variances = np.linalg.eigvalsh(np.cov(X.T, fweights=counts))[::-1][:2]
     Y = estimator().fit_transform(X.repeat(counts, axis=0))

@@ -252,13 +252,13 @@ def test_a_growing_map_follows_a_bend_and_obeys_its_caps():
     ],
     ids=["batch", "relational", "online"],
 )
-def test_copies_count_as_often_as_they_come(model):
+def test_duplicates_count_as_often_as_they_come(model):
     model.fit(np.repeat([[0.0], [1], [10], [11]], [180, 20, 40, 160], axis=0))
     assert sorted(model.counts_) == [200, 200]
     assert_allclose(np.sort(model.codebook_.ravel()), [0.1, 10.8], atol=0.05)
 
 
-def test_a_growing_map_counts_copies_too():
+def test_a_growing_map_counts_duplicates_too():
     def least_code(counts):
         return GrowingSOM(2).fit(np.repeat([[0.0], [1], [10], [11]], counts, 0)).codebook_.min()
 

@@ -70,7 +70,7 @@ def test_the_radii_that_are_returned_equal_slow_ones(unit):
     assert_allclose(on_map, slow_radii(Y, UMAP(n_epochs=0).fit(Y).graph_.toarray()), atol=1e-2)
 
 
-def test_copies_share_their_radii():
+def test_duplicates_share_their_radii():
     parts = UMAP(densmap=True, output_dens=True, n_epochs=50).fit_transform(np.vstack([X, X[:20]]))
     for part in parts:
         assert_array_equal(part[300:], part[:20])

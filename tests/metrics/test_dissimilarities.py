@@ -148,7 +148,7 @@ def test_gower_agrees_with_r(reference, expected):
     assert_allclose(eigenvalues, expected["penguins"]["classical_top10_eigenvalues"], rtol=1e-6)
 
 
-def test_gower_ranks_levels_and_skips_gaps():
+def test_gower_ranks_levels_and_skips_missing_values():
     size = pd.Categorical(["S", "M", "L"], ["S", "M", "L"], ordered=True)
     frame = pd.DataFrame({"size": size, "town": ["a", None, "b"], "code": [1, 2, 5]})
     assert_allclose(squareform(dissimilarity(frame, "gower")), [0.375, 1, 0.625])

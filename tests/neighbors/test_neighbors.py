@@ -45,7 +45,7 @@ def test_exact_search_breaks_ties_by_row(X, k, metric):
 
 
 @given(small_grids)
-def test_copies_are_exactly_the_equal_rows(X):
+def test_duplicates_are_exactly_the_equal_rows(X):
     X = X[:, :2].astype(np.float32)
     duplicates = equal_rows(X)
     assert_array_equal(duplicates.distinct, np.sort(np.unique(X, axis=0, return_index=True)[1]))
@@ -125,7 +125,8 @@ def test_both_sides_of_each_threshold(n_rows, n_features, metric):
 
 
 @pytest.mark.parametrize("n_features", [2, 20])
-def test_heaps_of_copies(n_features):
+@pytest.mark.slow
+def test_heaps_of_duplicates(n_features):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(3, n_features))[rng.integers(3, size=30_000)]
     found = nearest_neighbors(X, 5)

@@ -45,7 +45,7 @@ def test_finds_the_neighbours_of_the_dense_table(metric):
 
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.integers(0, 999), st.integers(3, 40), st.sampled_from(METRICS[:3]), st.integers(-20, 20))
-def test_signs_empty_rows_copies_and_units_change_nothing(seed, n_rows, metric, exponent):
+def test_signs_empty_rows_duplicates_and_units_change_nothing(seed, n_rows, metric, exponent):
     rng = np.random.default_rng(seed)
     X = np.zeros((n_rows, 300))
     X[:, :8] = rng.integers(-3, 4, (n_rows, 8)) * (rng.random((n_rows, 8)) < 0.3) * 10.0**exponent
@@ -80,7 +80,7 @@ def test_maps_and_places_rows_without_a_dense_copy(name):
     assert_array_equal(model.transform(X[377:380].toarray()), placed[377:380])
 
 
-def test_copies_share_a_place_and_threads_change_no_byte():
+def test_duplicates_share_a_place_and_threads_change_no_byte():
     X = documents(200, 600)[0][[*range(200), 3, 3]]
     Y = unbend.UMAP(metric="hellinger", n_jobs=1).fit_transform(X)
     assert_array_equal(Y[200:], Y[[3, 3]])

@@ -171,7 +171,7 @@ def test_isomap_gives_their_map_and_paths(sheet, keywords):
     assert_allclose(ours.eigenvalues_, theirs.kernel_pca_.eigenvalues_, rtol=1e-4)
 
 
-def test_isomap_has_them_with_landmarks_and_copies(sheet):
+def test_isomap_has_them_with_landmarks_and_duplicates(sheet):
     exact, rows = unbend.Isomap(10).fit(sheet), np.r_[0, 0:340, 7]
     model = unbend.Isomap(10, n_landmarks=100).fit(sheet[rows])
     assert_allclose(model.dist_matrix_, exact.dist_matrix_[rows][:, rows], rtol=1e-5, atol=1e-9)

@@ -10,6 +10,8 @@ from matplotlib.image import imread
 from unbend import explore, score
 from unbend.io.formats.delimited_output import write_csv
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "</script><img src=x onerror=alert(1)>"
 ODD_NAMES = [MARKUP, "Gabès", '=SUM(A1),"x"', "<!-- &amp; {{ 7 }}", "-3.5", "007"]
 

@@ -14,7 +14,10 @@ from tests.report.parsing import markup, payload, texts, unpack
 from unbend import explore
 from unbend.cli import app
 
-pytestmark = pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::unbend.core.errors.UnbendWarning"),
+]
 
 
 def run(*words):

@@ -9,6 +9,8 @@ from sklearn.datasets import make_s_curve
 
 from unbend import explore
 
+pytestmark = pytest.mark.slow
+
 
 def headline(report):
     return report.summary.splitlines()[0]
