@@ -39,7 +39,12 @@ def kernel(function: Callable[..., Any]) -> Compiled:
     from numba import njit
 
     _listen()
-    return jit_cached(njit, function, nogil=True, **_OPTIONS)
+    compiled: Any = jit_cached(njit, function, nogil=True, **_OPTIONS)
+    # Before it loads a kernel, Numba imports all that it can compile, and starts its runtime for
+    # arrays. That takes longer than a small map, and these kernels need neither.
+    if load := getattr(getattr(compiled, "_cache", None), "_load_overload", None):
+        compiled._cache.load_overload = load
+    return compiled
 
 
 def jit_cached(jit: Callable[..., Any], function: Any, **options: Any) -> Compiled:
