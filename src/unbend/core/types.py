@@ -12,6 +12,7 @@ Table = Any  # a 2-D float array or a SciPy CSR matrix
 Move = Callable[[Any], Any]  # takes an array to a device
 
 DISTANCES_MARK = "unbend_distances"  # in the `attrs` of a frame that `prepare` made into distances
+FEATURES_MARK = "unbend_features"  # in those of a square one that it knows to hold features
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,15 +33,30 @@ def as_table(X: Any, *, missing: bool = False) -> Table:
     if uses_gpu() and scipy.sparse.issparse(X):
         remedy = spell("Make it dense with .toarray(), or set {}.", CPU)
         raise InputError("Sparse input does not run on ", CUDA, ". ", remedy)
-    if hasattr(type(X), "obsm"):  # NumPy would take it apart value by value, for minutes
-        raise InputError("An AnnData object is not a table. Give its X, or an array from its obsm.")
     _refuse_text_columns(X)
     require_memory(_bytes_as_floats(X), "A copy of the input in floats", "Give a sample of it.")
-    table = _as_floats(X)
+    table = _as_floats(plain(X))
     if scipy.sparse.issparse(table) and not table.has_canonical_format:
         table = table.copy()
         table.sum_duplicates()
-    return _finite(table, getattr(X, "columns", None), missing)
+    gap = "NaN or a masked value" if isinstance(X, np.ma.MaskedArray) else "NaN"
+    return _finite(table, getattr(X, "columns", None), missing, gap)
+
+
+def plain(X: Any) -> Any:
+    """What NumPy can convert without loss: a masked value becomes NaN, or None among text."""
+    if hasattr(type(X), "obsm"):  # NumPy would take it apart value by value, for minutes
+        raise InputError(
+            "An AnnData object is not a table. Give its X, its to_df(), or an array from its obsm."
+        )
+    if isinstance(X, list | tuple) and X and isinstance(X[0], np.ma.MaskedArray):
+        X = np.ma.stack(X)
+    if not isinstance(X, np.ma.MaskedArray) or X.dtype.names:
+        return X
+    if not X.mask.any():
+        return X.data
+    missing: Any = np.nan if X.dtype.kind in "biuf" else None
+    return np.where(X.mask, missing, X.data)
 
 
 def _as_floats(X: Any) -> Table:
@@ -69,13 +84,13 @@ def _as_gpu_table(table: Table, missing: bool) -> Table:
     return _finite(table, None, missing)
 
 
-def _finite(table: Table, names: Any, missing: bool) -> Table:
+def _finite(table: Table, names: Any, missing: bool, gap: str = "NaN") -> Table:
     values = table.data if scipy.sparse.issparse(table) else table
     with np.errstate(all="ignore"):
         surely_finite = np.isfinite(values.sum())
     if not surely_finite and (bad := np.isinf(values) if missing else ~np.isfinite(values)).any():
         row, column = _locate(table, bad)
-        cause = "NaN" if np.isnan(table[row, column]) else "infinity"
+        cause = gap if np.isnan(table[row, column]) else "infinity"
         name = column if names is None else list(names)[column]
         raise InputError(
             f"The input holds {cause} at row {row}, column {name!r} ({int(bad.sum()):,} such "
@@ -171,6 +186,40 @@ def as_distance_matrix(distances: Table) -> Table:
     notify("The distance matrix is not symmetric, so the two values of each pair were averaged.")
     low, high = np.fmin(distances, distances.T), np.fmax(distances, distances.T)
     return np.add(np.divide(low, 2, out=low), np.divide(high, 2, out=high), out=low)
+
+
+def mirror_triangle(distances: Table) -> Table:
+    """A square with values on only one side of its diagonal gets them on both."""
+    if distances.shape[0] != distances.shape[1]:
+        return distances
+    if scipy.sparse.issparse(distances):
+        return _mirror_sparse(distances)
+    if not isinstance(distances, np.ndarray):
+        return distances
+    filled = [side for side in (distances, distances.T) if _has_values_above(side)]
+    if len(filled) != 1 or np.nan_to_num(distances.diagonal()).any():
+        return distances
+    require_memory(3 * distances.nbytes, "Making the matrix symmetric", "Give a symmetric one.")
+    upper = np.triu(filled[0], 1)
+    return np.add(upper, upper.T, order="C")
+
+
+def _has_values_above(matrix: Array) -> bool:
+    return any((np.abs(row[i + 1 :]) > 0).any() for i, row in enumerate(matrix))
+
+
+def _mirror_sparse(graph: Table) -> Table:
+    """By its entries, since a sum would drop the stored zeros, which mark duplicates."""
+    if graph[[0], 1:].nnz and graph[[-1], :-1].nnz:
+        return graph
+    entries = graph.tocoo()
+    sides = np.sign(entries.col - entries.row)
+    filled = np.unique(sides[(sides != 0) | (np.abs(entries.data) > 0)])
+    if filled.tolist() not in ([1], [-1]):
+        return graph
+    rows, columns, values = (a[sides == filled] for a in (entries.row, entries.col, entries.data))
+    ends = np.r_[rows, columns], np.r_[columns, rows]
+    return type(graph)((np.r_[values, values], ends), graph.shape)
 
 
 def _in_words(n_bytes: float) -> str:

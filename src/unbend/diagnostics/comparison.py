@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from unbend.core.errors import InputError
+from unbend.core.row_names import names_of, with_names
 from unbend.core.running import running
 from unbend.core.types import Array, Neighbors
 from unbend.diagnostics.scores import NAMES, Scores, score
@@ -104,7 +105,7 @@ def compare(
     columns = {column: [getattr(found, column) for found in scores.values()] for column in NAMES}
     table = pd.DataFrame(columns | {"seconds": seconds}, list(models))
     reference = next(iter(maps.values()))
-    aligned = {name: align(Y, reference) for name, Y in maps.items()}
+    aligned = {name: with_names(align(Y, reference), names_of(X)) for name, Y in maps.items()}
     return Comparison(table, aligned, models, scores, search_seconds)
 
 

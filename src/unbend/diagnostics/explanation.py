@@ -11,10 +11,12 @@ import scipy.linalg
 import scipy.sparse
 
 from unbend.core.errors import InputError
+from unbend.core.row_names import each_in_row_order, in_row_order
 from unbend.core.running import Seed, make_rng
 from unbend.core.tables import spread_sample
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array
+from unbend.core.validation import plain
 from unbend.diagnostics.maps import as_map, require_same_rows
 
 _MAX_TESTED_ROWS = 2000  # what needs more rows to stand out from chance explains nothing
@@ -71,6 +73,7 @@ def explain(
     """
     if not isinstance(n_permutations, Integral) or n_permutations < 0:
         raise InputError(f"n_permutations must be 0 or more; got {n_permutations!r}.")
+    variables = in_row_order(each_in_row_order(variables, Y), Y, "variables")
     (layout, is_placed), frame = as_map(Y), _as_frame(variables)
     require_same_rows(variables, len(frame), Y, "variables")
     axes = [f"axis_{i + 1}" for i in range(layout.shape[1])]
@@ -99,7 +102,9 @@ def explain(
 def _as_frame(variables: Any) -> pd.DataFrame:
     if hasattr(variables, "to_pandas"):
         variables = variables.to_pandas()
-    frame = pd.DataFrame(variables).infer_objects()
+    frame = pd.DataFrame(
+        variables if isinstance(variables, np.ndarray) else plain(variables)
+    ).infer_objects()
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"Two variables are named {twice!r}. Give each its own name.")

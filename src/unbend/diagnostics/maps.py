@@ -8,11 +8,12 @@ import pandas as pd
 from unbend.core.errors import InputError, notify
 from unbend.core.tables import dense_rows
 from unbend.core.types import Array
-from unbend.core.validation import as_table
+from unbend.core.validation import as_table, plain
 
 
 def as_map(Y: Any) -> tuple[Array, Array]:
     """The coordinates, and which rows have them."""
+    Y = plain(Y)
     table = as_table(np.reshape(np.asarray(Y), (-1, 1)) if np.ndim(Y) == 1 else Y, missing=True)
     layout = dense_rows(table, slice(None)).astype(table.dtype, copy=False)
     is_placed = ~np.isnan(layout).any(axis=1)

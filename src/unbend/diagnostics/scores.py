@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from unbend.core.errors import InputError, notify
+from unbend.core.row_names import in_row_order
 from unbend.core.running import Seed, make_rng, running
 from unbend.core.types import Array
 from unbend.core.validation import require_count, require_rows
@@ -81,8 +82,8 @@ def score(
     ----------
     X : array, data frame or sparse matrix of shape (n_samples, n_features)
     Y : array or data frame of shape (n_samples, n_components)
-        Rows with NaN are left out, with a notice. Two frames that both have row names must have
-        the same ones.
+        Rows with NaN are left out, with a notice. If both have row names, they must be the same
+        ones, and are matched.
     k : int, default=10
         The size of a neighbourhood. A row that ties with the k-th nearest counts as a neighbour.
     metric, metric_params
@@ -102,6 +103,7 @@ def score(
     require_count("k", k)
     comparing = make_metric(metric, metric_params)
     with running(n_jobs, device, verbose):
+        Y = in_row_order(Y, X, "the map", "X")
         table, (layout, is_placed) = Rows.read(X, comparing), as_map(Y)
         index = require_same_rows(X, len(table), Y, "X")
         placed = np.flatnonzero(is_placed)

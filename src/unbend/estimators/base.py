@@ -10,7 +10,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 
 from unbend.core.constraints import field_names
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, holding_notices
+from unbend.core.row_names import Names, names_of, with_names
 from unbend.core.types import Array, Neighbors
 from unbend.distributed import is_dask
 from unbend.estimators.pickling import get_state, reduce_by_name, set_state
@@ -64,6 +65,7 @@ class Embedder(TransformerMixin, BaseEstimator):
     _settings_type: ClassVar[Any]  # a subclass of `Settings`
     embedding_: Array
     n_features_in_: int
+    row_names_: Names  # the index of a fitted data frame
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Map the rows of `X` into `embedding_`. `y` is ignored."""
@@ -72,7 +74,7 @@ class Embedder(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Array:
         """Fit, and return the map: an array of shape (n_samples, n_components)."""
         self.fit(X, y, **fit_params)
-        return self.transform(X) if is_dask(X) else self.embedding_.copy()
+        return self.transform(X) if is_dask(X) else with_names(self.embedding_.copy(), names_of(X))
 
     def fit_like(self, reference: "Embedder", X: Any, *, places: Any = None) -> Self:
         """Map the rows of `X` so that the picture can be laid beside that of `reference`.
@@ -166,12 +168,14 @@ class Embedder(TransformerMixin, BaseEstimator):
     def _fitted_for(self, X: Any) -> FittedMap:
         """Once it is sure that the columns of `X` have the fitted names."""
         fitted = self._fitted
+        with holding_notices():  # `FittedMap.read` issues them
+            X = fitted.in_column_order(X)
         validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
         return fitted
 
     def _answer(self, question: str, X: Any) -> Any:
         if not is_dask(X):
-            return getattr(self._fitted_for(X), question)(X)
+            return with_names(getattr(self._fitted_for(X), question)(X), names_of(X))
         from unbend.distributed.lazy import lazily, without_rows
 
         fitted = self._fitted
@@ -200,6 +204,7 @@ class Embedder(TransformerMixin, BaseEstimator):
                 setattr(self, name, value)
         if fitted.feature_names is not None:
             self.feature_names_in_ = fitted.feature_names
+        with_names(self.embedding_, fitted.row_names)
         return self
 
     def _other_attributes(self) -> dict[str, Any]:

@@ -85,7 +85,9 @@ class Preparer(TransformerMixin, BaseEstimator):
         values = self._recipe.apply(data, keeps_empty_rows=True).values
         if data.network or isinstance(X, pd.DataFrame):
             values = values.set_axis(pd.Index(data.network.nodes) if data.network else X.index)
-        values.attrs = {DISTANCES_MARK: True} if data.is_pairwise else {}
+        values.attrs = (
+            {DISTANCES_MARK: True} if data.is_pairwise else self._fitted.marks(data, values)
+        )
         return values
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:

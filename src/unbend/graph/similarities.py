@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components, shortest_path
 
 from unbend.core.errors import InputError, notify
 from unbend.core.types import Array, Table
-from unbend.core.validation import as_table, require_memory, require_rows
+from unbend.core.validation import as_table, plain, require_memory, require_rows
 
 Links = Any  # a COO matrix of the known pairs above the diagonal; a stored zero is known
 
@@ -35,7 +35,7 @@ def from_similarity(
     method : {"inverse", "exp", "subtract"}
         `1 / S`, `exp(-S / scale)` or `ceiling - S`. Under "inverse", zero means no link. If any
         link is missing, every pair gets its shortest path, lest a weak link count as farther
-        than none.
+        than none. A matrix in which most pairs are linked then gets a notice.
     scale : float, optional
         For "exp"; by default the mean size of the nonzero similarities.
     ceiling : float, optional
@@ -54,11 +54,12 @@ def from_similarity(
     [0.0, 0.5, 0.75]
     """
     if (edges := _edge_columns(A)) is None:
-        links = links_of(_as_square(A), zero_is_known=method != "inverse")
+        links = links_of(_as_square(plain(A)), zero_is_known=method != "inverse")
     else:
         names, weights = matrix_from_edges(*edges)
         links = links_of(weights, zero_is_known=False)
-    distances = all_distances(links, LengthRule.of(links, method, scale=scale, ceiling=ceiling))
+    rule = LengthRule.of(links, method, scale=scale, ceiling=ceiling)
+    distances = all_distances(links, rule, are_edges=edges is not None)
     return pd.DataFrame(distances, index=names, columns=names, copy=False) if edges else distances
 
 
@@ -187,7 +188,7 @@ def is_complete(links: Links) -> bool:
     return bool(links.nnz == links.shape[0] * (links.shape[0] - 1) // 2)
 
 
-def all_distances(links: Links, rule: LengthRule) -> Array:
+def all_distances(links: Links, rule: LengthRule, *, are_edges: bool) -> Array:
     lengths = rule.lengths(links)
     if is_complete(links):
         distances = np.zeros(links.shape)
@@ -195,7 +196,20 @@ def all_distances(links: Links, rule: LengthRule) -> Array:
         distances = _path_lengths(scipy.sparse.csr_matrix((lengths, links.coords), links.shape))
     if is_complete(links) or not rule.is_network:
         distances[links.row, links.col] = distances[links.col, links.row] = lengths
+    elif not are_edges:
+        _notify_of_paths(links, np.count_nonzero(distances[links.row, links.col] < 0.999 * lengths))
     return distances
+
+
+def _notify_of_paths(links: Links, n_shortened: int) -> None:
+    """Paths are expected of a network, but not of a matrix in which most pairs have a value."""
+    n_pairs = links.shape[0] * (links.shape[0] - 1) // 2
+    if n_shortened and links.nnz > n_pairs / 2:
+        notify(
+            f"The similarity is zero or unknown for {n_pairs - links.nnz:,} of the {n_pairs:,} "
+            f"pairs, so every distance is a shortest path, and {n_shortened:,} are less than "
+            "1 / similarity. To convert each pair by itself, choose 'exp' or 'subtract'."
+        )
 
 
 def distances_from_new(new: Links, sources: Array, fitted: Links, rule: LengthRule) -> Array:

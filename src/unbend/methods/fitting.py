@@ -9,6 +9,13 @@ import numpy as np
 
 from unbend.core.devices import CPU, CUDA, is_gpu_input, to_host, using_device, view_on_gpu
 from unbend.core.errors import InputError
+from unbend.core.row_names import (
+    Names,
+    columns_in_order,
+    in_row_order,
+    names_of,
+    pairs_in_row_order,
+)
 from unbend.core.running import make_rng, running
 from unbend.core.types import DISTANCES_MARK, Array, Table
 from unbend.core.validation import as_table, require_rows
@@ -33,9 +40,22 @@ def fit_map(settings: Settings, X: Any, **given: Any) -> "FittedMap":
     with running_with(settings):
         rows = Rows.read(_within_reach(X, settings), metric)
         require_rows(len(rows), 2, method.estimator)
-        model = method.fit(rows, settings, make_rng(settings.random_state), **given)
+        matched, given = _in_order_of(X, settings, given)
+        model = method.fit(rows, matched, make_rng(settings.random_state), **given)
     model = replace(model, embedding=model.embedding.astype(rows.values.dtype, copy=False))
-    return FittedMap(settings, metric, rows.n_features, rows.feature_names, model)
+    return FittedMap(
+        settings, metric, rows.n_features, rows.feature_names, model, row_names=names_of(X)
+    )
+
+
+def _in_order_of(X: Any, settings: Any, given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Whatever else has a row for each of `X`, matched to them by name."""
+    if hasattr(settings, "init") and given.get("init") is None:
+        settings = replace(settings, init=in_row_order(settings.init, X, "init", "X"))
+    matchers = {"y": in_row_order, "init": in_row_order, "weights": pairs_in_row_order}
+    return settings, given | {
+        name: match(given[name], X, name, "X") for name, match in matchers.items() if name in given
+    }
 
 
 def fit_like(settings: Settings, reference: "FittedMap", X: Any, places: Any) -> "FittedMap":
@@ -43,7 +63,8 @@ def fit_like(settings: Settings, reference: "FittedMap", X: Any, places: Any) ->
 
     `places` are where the rows lie on the reference map, or NaN.
     """
-    places, n_rows = as_table(places, missing=True), X.shape[0] if hasattr(X, "shape") else len(X)
+    places = as_table(in_row_order(places, X, "places", "X"), missing=True)
+    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     if places.shape != (shape := (n_rows, reference.embedding_.shape[1])):
         raise InputError(f"places has shape {places.shape}, where {shape} is needed.")
     if (n_placed := np.isfinite(places).all(axis=1).sum()) < min(3, n_rows):
@@ -78,6 +99,7 @@ class FittedMap:
     feature_names: Array | None
     model: Any  # a `Model`
     alignment: Procrustes | None = None  # onto the map that it was fitted like
+    row_names: Names = None
 
     @property
     def method(self) -> Method:
@@ -86,6 +108,10 @@ class FittedMap:
     @cached_property
     def embedding_(self) -> Array:
         return self._aligned(self.model.embedding)
+
+    @property
+    def row_names_(self) -> Names:
+        return self.row_names
 
     def __getattr__(self, name: str) -> Any:
         """The model's fields under an estimator's names, so that a figure can draw either."""
@@ -96,8 +122,17 @@ class FittedMap:
     def with_settings(self, **changes: Any) -> "FittedMap":
         return replace(self, settings=replace(self.settings, **changes))
 
+    def in_column_order(self, X: Any) -> Any:
+        """Distances to the fitted rows are matched to them by name."""
+        if not self.fitted_metric.reads_distances:
+            return X
+        return columns_in_order(
+            X, self.row_names if self.feature_names is None else self.feature_names
+        )
+
     def read(self, X: Any) -> Table:
         """New rows, checked against the fitted ones. Call it while `running`."""
+        X = self.in_column_order(X)
         X = self.fitted_metric.read(_within_reach(X, self.settings), reset=False)
         if X.shape[1] != self.n_features_in_:
             raise InputError(

@@ -7,8 +7,9 @@ import numpy as np
 
 from unbend.core.errors import InputError, notify
 from unbend.core.tables import dense_rows, map_rows
-from unbend.core.types import Array, Table
+from unbend.core.types import FEATURES_MARK, Array, Table
 from unbend.core.validation import as_table, require_memory
+from unbend.metrics.misreadings import notify_if_distances
 
 _NANOSECONDS_PER_PAIR = 10  # to store or rank a distance, whatever its metric
 _SLOW_MINUTES, _HOPELESS_MINUTES = 2, 600
@@ -23,7 +24,7 @@ class Metric(ABC):
 
     takes_missing = False
     takes_scaling = True  # whether it makes sense on standardised columns
-    reads_text = False
+    reads_text = reads_distances = False
     has_coordinates = True  # whether prepared rows are finite points that can initialise a layout
     nanoseconds_per_column = 1.0  # a rough cost of `between`, for one pair
     power = 1  # between near rows it grows as this power of a length
@@ -38,6 +39,8 @@ class Metric(ABC):
         self.check(table)
         if reset:
             self.learn(table)
+            if not self.reads_distances and FEATURES_MARK not in getattr(X, "attrs", ()):
+                notify_if_distances(table)
         return table
 
     def prepare(self, X: Table) -> Array:

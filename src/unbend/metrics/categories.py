@@ -33,6 +33,8 @@ class OfAnyColumns(Metric):
         encoded = pd.DataFrame(dict(enumerate(map(Coding.encode, self.codings, columns))))
         encoded = encoded.set_axis(frame.columns, axis=1)
         table = encoded if hasattr(X, "columns") else encoded.to_numpy()
+        if hasattr(X, "attrs") and isinstance(table, pd.DataFrame):
+            table.attrs = X.attrs
         return super().read(table, reset=reset)
 
     @property

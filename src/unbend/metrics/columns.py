@@ -9,7 +9,7 @@ import scipy.sparse
 
 from unbend.core.errors import InputError
 from unbend.core.types import Array
-from unbend.core.validation import require_memory
+from unbend.core.validation import plain, require_memory
 
 _NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal"}
 _DATES = {"datetime64", "datetime", "date"}
@@ -19,6 +19,8 @@ _DURATIONS = {"timedelta64", "timedelta"}
 def as_frame(X: Any) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         return X
+    if not isinstance(X, np.ndarray):  # pandas reads a mask itself
+        X = plain(X)
     if hasattr(X, "to_pandas"):
         return X.to_pandas()
     if scipy.sparse.issparse(X):  # it is copied as a frame, coded, and copied as floats

@@ -36,8 +36,8 @@ def dissimilarity(
         "jensenshannon", "hellinger", "braycurtis" and "jaccard". For categories: "hamming" and,
         with numbers and missing values too, "gower" (`categorical`). For curves: "curve" (`p`,
         `derivative`, `smoothing`, `points`) and "epigraph" (`c`, `smoothing`, `points`). Or a
-        symmetric function of two rows, which is slow. docs/metrics.md has the formulas, and SciPy's
-        other names.
+        function of two rows, which is slow; if its two directions differ on a sample of 200 pairs,
+        they are averaged, with a notice. docs/metrics.md has the formulas, and SciPy's other names.
     n_jobs, device, verbose
         As for the estimators.
     **params

@@ -12,7 +12,7 @@ from unbend.core.errors import InputError
 from unbend.core.tables import dense_rows
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Table
-from unbend.core.validation import as_table, require_rows
+from unbend.core.validation import as_table, plain, require_rows
 from unbend.formulas.dissimilarities import minkowski
 from unbend.linalg.principal_axes import Moments
 from unbend.metrics.base import Metric
@@ -101,7 +101,7 @@ class Standardized(Norm):
 
     def learn(self, X: Table) -> None:
         require_rows(X.shape[0], 2, "The metric 'seuclidean'")
-        variances = _variances(X) if self.V is None else np.asarray(self.V, np.float64)
+        variances = _variances(X) if self.V is None else np.asarray(plain(self.V), np.float64)
         if variances.shape != X.shape[1:] or not (variances >= 0).all():
             raise InputError(
                 f"V must hold one variance, 0 or more, for each of {X.shape[1]} columns."

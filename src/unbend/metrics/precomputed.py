@@ -1,17 +1,30 @@
 """Tables that hold distances already."""
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse
 
+from unbend.core.row_names import columns_in_row_order
 from unbend.core.types import Array, Table
-from unbend.core.validation import as_distance_matrix, without_negatives
+from unbend.core.validation import as_distance_matrix, mirror_triangle, without_negatives
 from unbend.metrics.base import Metric
+from unbend.metrics.misreadings import notify_if_affinities
 
 
 class Precomputed(Metric):
     """A row holds its distances to the fitted rows. NaN, or no sparse entry, is unknown."""
 
     takes_missing, takes_scaling, has_coordinates = True, False, False
+    reads_distances = True
+
+    def read(self, X: Any, *, reset: bool = True) -> Table:
+        table = super().read(columns_in_row_order(X) if reset else X, reset=reset)
+        if reset or table.shape[0] > 2:  # new rows that form a triangle are the fitted ones
+            table = mirror_triangle(table)
+        if reset:
+            notify_if_affinities(table)
+        return table
 
     def prepare(self, X: Table) -> Table:
         return without_negatives(X)

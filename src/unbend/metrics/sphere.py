@@ -3,9 +3,12 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, notify
+from unbend.core.tables import dense_rows
 from unbend.core.types import Array, Table
 from unbend.metrics.base import Metric
+
+_ROUNDING = 1e-3  # a pole may be written 1.571
 
 
 class Haversine(Metric):
@@ -19,6 +22,20 @@ class Haversine(Metric):
             raise InputError(
                 "The metric 'haversine' takes two columns, latitude and longitude in radians; "
                 f"got {X.shape[1]}."
+            )
+        places = dense_rows(X, slice(None))
+        latitudes, longitudes = np.abs(places.T)
+        if latitudes[row := int(latitudes.argmax())] > np.pi / 2 + _ROUNDING:
+            raise InputError(
+                f"The metric 'haversine' takes radians, but row {row} has a latitude of "
+                f"{places[row, 0]:g}, beyond pi/2. Convert degrees with np.radians, and put the "
+                "latitude first.",
+                row=row,
+            )
+        if longitudes[row := int(longitudes.argmax())] > 2 * np.pi + _ROUNDING:
+            notify(
+                f"The metric 'haversine' takes radians, but row {row} has a longitude of "
+                f"{places[row, 1]:g}, more than a full turn. Convert degrees with np.radians."
             )
 
     def convert(self, rows: Array) -> Array:

@@ -12,8 +12,10 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import sparray, spmatrix
 
+from unbend.core.row_names import as_text
 from unbend.graph.similarities import LengthRule
 from unbend.linalg.classical_scaling import Corrected, Scaling
 from unbend.linalg.principal_axes import Axes
@@ -77,6 +79,17 @@ class _Settings(Value):
 
     def load(self, stored: Any, scope: Scope, key: str) -> Any:
         return method_named(stored["method"]).settings(**stored["parameters"])
+
+
+class _RowNames(Value):
+    """Whole numbers, or else text, as which any kind of index can be stored and matched."""
+
+    def dump(self, value: Any, parts: Mapping[str, Part]) -> Any:
+        is_whole = value.dtype.kind in "iu" and not value.hasnans
+        return np.array(value) if is_whole else as_text(value).to_numpy(object)
+
+    def load(self, stored: Any, scope: Scope, key: str) -> Any:
+        return pd.Index(Shaped("i u O", "_names").load(stored, scope, key))
 
 
 class _LandmarkPoints(Value):
@@ -159,7 +172,7 @@ METRIC_PARTS = {
         points=_COLUMNS,
         penalty=NUMBER,
     ),
-    "function": Part(functions.Function, function=ANY),
+    "function": Part(functions.Function, function=ANY, is_averaged=FLAG),
     "presence": Part(functions.OfPresence, function=TEXT),
 }
 
@@ -231,6 +244,7 @@ MODEL_PARTS = {
         metric=_Metric(Metric, binds="metric").at("fitted_metric"),
         model=Nested(Model),
         alignment=Nested(Procrustes).optional(),
+        row_names=_RowNames().optional(),
     ),
     "procrustes": Part(Procrustes, rotation=floats("axes axes"), shift=_PER_AXIS),
     "umap": Part(

@@ -37,7 +37,7 @@ _PARTS = {
     "Curve": ("curve", "smoother p derivative weights"),
     "Epigraph": ("epigraph", "smoother times"),
     "Smoother": ("smoother", "smoothing order points penalty"),
-    "Function": ("function", "function"),
+    "Function": ("function", "function is_averaged"),
     "OfPresence": ("presence", "function"),
     "Units": ("units", "centre size"),
     "Axes": ("axes", "mean directions"),
@@ -117,7 +117,11 @@ _MODELS = {
     "GrowingSOM": _SOM,
 }
 # What version 1 left out where it had the usual value.
-_USUAL = {"recall": 1.0, **dict.fromkeys(["floor", "rad_orig_", "rad_emb_", "graph_"])}
+_USUAL = {
+    "recall": 1.0,
+    "is_averaged": False,
+    **dict.fromkeys(["floor", "rad_orig_", "rad_emb_", "graph_"]),
+}
 # The other attributes that a fit set. Those that remain are parameters, or the user's own.
 _OF_A_FIT = """embedding_ n_features_in_ feature_names_in_ _turn _measure _familiar _entropy _link
     _ruler _scaling _marks n_neighbors_ n_components_ shape_ quantization_error_"""
@@ -193,6 +197,7 @@ def _map(old: Record, name: str) -> Record:
         "metric": metric,
         "model": model,
         "alignment": _upgraded(turn),
+        "row_names": None,
     }
 
 

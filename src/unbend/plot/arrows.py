@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from unbend.diagnostics.explanation import Explanation
+from unbend.plot.arguments import require_kind
+from unbend.plot.axis_counts import variance_shares
 from unbend.plot.dots import Rows, draw_dots, draw_key
 from unbend.plot.maps import AXIS_LABELS, MAX_NAMES, map_axes, names_to_write
 from unbend.plot.text import name_points
@@ -32,18 +34,20 @@ def explanation(
     An arrow points the way that a number grows, and is as long as its correlation with the map.
     A diamond marks the centre of a category. The other arguments are as for `scatter`.
     """
+    require_kind(explained, "clearest", "the result of explain")
     arrows, centres = {}, dict[str, np.ndarray]()
     for name, fit in explained.clearest(max_variables).iterrows():
         if fit.kind == "numeric":
             arrows[str(name)] = fit.filter(like="axis_").to_numpy(float)[:2] * fit.r2**0.5
         elif len(centres) + len(places := explained.centres[name]) <= _MOST_CENTRES:
             centres |= {f"{name}: {level}": at.to_numpy()[:2] for level, at in places.iterrows()}
-    return _scatter_with_marks(Y, color, names, arrows, centres, ax, axis_labels)
+    return _scatter_with_marks(Rows.of(Y), color, names, arrows, centres, ax, axis_labels)
 
 
 def share_labels(model: Any) -> list[str]:
-    """`axis_labels` for the map of a fitted `PCA`, with each axis's share of the variance."""
-    return [f"PC {i + 1} ({share:.1%})" for i, share in enumerate(model.explained_variance_ratio_)]
+    """`axis_labels` for a fitted `PCA` or `ClassicalMDS`, with each axis's share, as in `scree`."""
+    axis = "PCo" if hasattr(model, "goodness_of_fit_") else "PC"
+    return [f"{axis} {i + 1} ({share:.1%})" for i, share in enumerate(variance_shares(model))]
 
 
 def biplot(
@@ -59,18 +63,19 @@ def biplot(
     An arrow is the variable's covariance with each standardised axis; on standardised data, its
     correlation. All arrows share one scale. `color` and `names` are as for `scatter`.
     """
+    remedy = "For arrows on any other map, draw the result of explain with plot.explanation."
+    require_kind(model, "components_", "a fitted PCA", remedy)
     loadings = model.components_[:2].T * np.sqrt(model.explained_variance_[:2])
     numbered = [f"Column {i + 1}" for i in range(len(loadings))]
     variables = getattr(model, "feature_names_in_", numbered)
     longest = np.argsort(-np.linalg.norm(loadings, axis=1), kind="stable")[:max_arrows]
     arrows = {str(variables[i]): loadings[i] for i in longest}
-    return _scatter_with_marks(
-        model._fitted.model.embedding, color, names, arrows, {}, ax, share_labels(model)
-    )
+    rows = Rows.of(model._fitted.model.embedding, names=getattr(model, "row_names_", None))
+    return _scatter_with_marks(rows, color, names, arrows, {}, ax, share_labels(model))
 
 
 def _scatter_with_marks(
-    Y: ArrayLike,
+    rows: Rows,
     color: ArrayLike | None,
     names: ArrayLike | None,
     arrows: dict[str, np.ndarray],
@@ -79,7 +84,6 @@ def _scatter_with_marks(
     axis_labels: Sequence[str],
 ) -> Axes:
     """The arrows start in the middle, and the longest reaches about as far as the rows do."""
-    rows = Rows.of(Y)
     written, points = names_to_write(rows, names, MAX_NAMES), rows.in_the_plane[rows.is_placed]
     ax = map_axes(ax, rows, len(written) + len(arrows) + len(centres), axis_labels=axis_labels)
     draw_dots(ax, points, draw_key(ax, rows, color))

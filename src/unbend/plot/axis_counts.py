@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from unbend.core.errors import InputError
 from unbend.core.palette import BLUE, GREY, VERMILION
+from unbend.plot.arguments import require_kind
+from unbend.plot.dots import as_numbers
 from unbend.plot.frames import chart_axes
 
 _ROUNDING = 1e-7  # of the largest eigenvalue; smaller ones are zero, whatever their sign
@@ -57,9 +59,10 @@ def spectrum(eigenvalues: ArrayLike, n_components: int = 2, *, ax: Axes | None =
 def scree(model: Any, *, ax: Axes | None = None) -> Axes:
     """Draw each axis's share of the variance, and their running total.
 
-    Fit the `PCA` with `n_components=None` to see all the axes.
+    Fit a `PCA` with `n_components=None` to see all the axes. The shares of a `ClassicalMDS` are of
+    the absolute eigenvalues, as in its `goodness_of_fit_[0]`.
     """
-    shares = model.explained_variance_ratio_
+    shares = variance_shares(model)
     axes = np.arange(len(shares)) + 1
     ax = chart_axes(ax, "Axis", "Share of the variance")
     ax.bar(axes, shares, color=BLUE, label="Each axis")
@@ -69,6 +72,13 @@ def scree(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.legend(frameon=False, fontsize=9)
     return ax
+
+
+def variance_shares(model: Any) -> np.ndarray:
+    if hasattr(model, "goodness_of_fit_"):
+        return model.goodness_of_fit_[0] * model.eigenvalues_ / model.eigenvalues_.sum()
+    require_kind(model, "explained_variance_ratio_", "a fitted PCA or ClassicalMDS")
+    return model.explained_variance_ratio_
 
 
 def residual_variance(variances: ArrayLike, *, ax: Axes | None = None) -> Axes:
@@ -95,7 +105,7 @@ def residual_variance(variances: ArrayLike, *, ax: Axes | None = None) -> Axes:
 
 
 def _as_curve(values: ArrayLike, parameter: str) -> np.ndarray:
-    values = np.asarray(values, dtype=float)
+    values = as_numbers(values, parameter)
     if values.ndim != 1 or not values.size or not np.isfinite(values).all():
         raise InputError(f"{parameter} must be one row of finite numbers; got {values!r:.60}.")
     return values

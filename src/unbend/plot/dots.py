@@ -9,6 +9,8 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from unbend.core.errors import InputError
+from unbend.core.row_names import Names, in_row_order
+from unbend.core.validation import plain
 from unbend.plot.colors import Categories, Gradient, color_by, plain_rgba
 from unbend.plot.text import shorten
 
@@ -23,10 +25,11 @@ class Rows:
 
     positions: np.ndarray  # (n_samples, n_axes)
     is_placed: np.ndarray
+    source: Any  # what names the rows, if anything does
 
     @classmethod
-    def of(cls, points: ArrayLike, parameter: str = "Y") -> Self:
-        points = np.asarray(points, dtype=float)
+    def of(cls, points: ArrayLike, parameter: str = "Y", names: Names = None) -> Self:
+        source, points = points if names is None else names, as_numbers(points, parameter)
         if points.ndim not in (1, 2) or points.size == 0:
             raise InputError(
                 f"{parameter} must have one row per point and one column per axis; "
@@ -38,7 +41,7 @@ class Rows:
             raise InputError(
                 f"{parameter} has no row without NaN or infinity, so there is nothing to draw."
             )
-        return cls(points, is_placed)
+        return cls(points, is_placed, source)
 
     @property
     def n_axes(self) -> int:
@@ -54,6 +57,7 @@ class Rows:
 
     def placed(self, values: ArrayLike, parameter: str) -> pd.Series:
         """Of one value per row, those that will be drawn."""
+        values = in_row_order(values, self.source, parameter)
         if np.shape(values) != self.is_placed.shape:
             raise InputError(
                 f"{parameter} needs one value for each of the {len(self.positions)} rows; "
@@ -68,6 +72,15 @@ class Rows:
                 f"{parameter} needs a row and a column for each of the {n_rows} points; "
                 f"got shape {shape}."
             )
+
+
+def as_numbers(values: Any, parameter: str) -> np.ndarray:
+    if hasattr(values, "fit") and not hasattr(values, "__array__"):
+        raise InputError(
+            f"{parameter} takes an array, such as a fitted attribute of the model; got the "
+            f"{type(values).__name__} itself."
+        )
+    return np.asarray(plain(values), dtype=float)
 
 
 def draw_key(

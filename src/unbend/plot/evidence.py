@@ -9,6 +9,7 @@ from unbend.core.palette import BLUE, GREY, VERMILION
 from unbend.diagnostics.dimension.neighborhoods import PCA_SHARE
 from unbend.diagnostics.dimension.result import CURVE_LABELS, Dimension
 from unbend.diagnostics.neighborhood import EVIDENCE_LABELS, FLAT, NeighborChoice
+from unbend.plot.arguments import require_kind
 from unbend.plot.frames import chart_axes, panels
 
 
@@ -18,6 +19,7 @@ def dimension(found: Dimension, *, ax: Axes | None = None) -> Axes:
     That of "auto" gets a panel for each estimator. Local PCA shows how fast the variance of
     neighbourhoods of each size is explained.
     """
+    require_kind(found, "fit_range", "the result of intrinsic_dimension")
     if found.interval is not None:
         title = "Dimension {:.1f} ({:.1f} to {:.1f})".format(found.dimension, *found.interval)
         ax, frames = panels(ax, len(found.estimates), (3.7, 3.1), title)
@@ -69,6 +71,7 @@ def _draw_shares(ax: Axes, found: Dimension) -> None:
 
 def neighbor_choice(choice: NeighborChoice, *, ax: Axes | None = None) -> Axes:
     """Draw the evidence of `choose_neighbors` against k, with a line at the chosen k."""
+    require_kind(choice, "evidence", "the result of choose_neighbors")
     verdict = "gives a flat map" if choice.is_flat else "is the best, but no k gives a flat map"
     ax, frames = panels(ax, len(EVIDENCE_LABELS), (3.7, 2.6), f"k = {choice.n_neighbors} {verdict}")
     for frame, (column, label) in zip(frames, EVIDENCE_LABELS.items(), strict=True):

@@ -15,8 +15,9 @@ from scipy.sparse.csgraph import dijkstra
 
 from unbend.core.errors import InputError
 from unbend.core.palette import GREY, VERMILION
+from unbend.core.row_names import pairs_in_row_order
 from unbend.core.types import Neighbors
-from unbend.plot.dots import MOST_AS_VECTORS, Rows, draw_dots, draw_key
+from unbend.plot.dots import MOST_AS_VECTORS, Rows, as_numbers, draw_dots, draw_key
 from unbend.plot.frames import new_axes
 from unbend.plot.maps import AXIS_LABELS, MAX_NAMES, draw_rows, map_axes, names_to_write
 
@@ -138,7 +139,9 @@ def _as_graph(graph: Any, rows: Rows, parameter: str) -> scipy.sparse.csr_array:
         parts = (graph.distances.ravel(), graph.indices.ravel(), np.arange(n_rows + 1) * k)
         graph = scipy.sparse.csr_array(parts, shape=(n_rows, n_rows))
     elif not scipy.sparse.issparse(graph):
-        graph = np.nan_to_num(np.asarray(graph, dtype=float))
+        graph = np.nan_to_num(
+            as_numbers(pairs_in_row_order(graph, rows.source, parameter), parameter)
+        )
     rows.require_pairs(graph.shape, parameter)
     return scipy.sparse.csr_array(graph, dtype=float, copy=True)
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from unbend.core.errors import InputError
 from unbend.core.palette import GREY
+from unbend.core.validation import plain
 from unbend.neighbors.novelty import NOVEL
 from unbend.plot.colors import Categories, Gradient, shades
 from unbend.plot.dots import Rows, draw_dots, draw_key
@@ -44,7 +45,8 @@ def scatter(
         random. Rows with NaN are left out.
     color : array of shape (n_samples,), optional
         Text, categories and up to 20 different whole numbers get a legend; other numbers get a
-        colour bar. A pandas or Polars series lends its name to either.
+        colour bar. A pandas or Polars series lends its name to either. A pandas series, here or in
+        `names`, is matched to the rows of `Y` by its index.
     names : array of shape (n_samples,), optional
         Written beside the dots or, in a crowd, at the end of a line. Leave a name empty to
         skip it.
@@ -212,7 +214,7 @@ def _name_categories(ax: Axes, points: np.ndarray, categories: Categories) -> No
 
 
 def _as_pictures(pictures: ArrayLike, n_rows: int) -> np.ndarray:
-    pictures = np.asarray(pictures)
+    pictures = np.asarray(pictures if np.ndim(pictures) > 3 else plain(pictures))
     if pictures.ndim < 3 or len(pictures) != n_rows or pictures.shape[3:] not in [(), (3,), (4,)]:
         raise InputError(
             f"pictures must have shape ({n_rows}, height, width), with or without colour "

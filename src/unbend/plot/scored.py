@@ -9,8 +9,11 @@ from numpy.typing import ArrayLike
 
 from unbend.core.errors import InputError
 from unbend.core.palette import PAPER, VERMILION
+from unbend.core.row_names import are_numbers, pairs_in_row_order
+from unbend.core.validation import mirror_triangle, plain
 from unbend.diagnostics.pairs import known_pairs, monotone_fit
 from unbend.diagnostics.scores import Scores
+from unbend.plot.arguments import require_kind
 from unbend.plot.colors import gradient
 from unbend.plot.dots import Rows, draw_dots, draw_key
 from unbend.plot.frames import chart_axes, new_axes, panels
@@ -48,8 +51,10 @@ def shepard(
     --------
     >>> ax = shepard([[0, 3, 4], [3, 0, 5], [4, 5, 0]], [[0, 0], [3, 0], [0, 4]])
     """
-    rows, matrix = Rows.of(Y), np.asarray(dissimilarities)
+    rows = Rows.of(Y)
+    matrix = np.asarray(plain(pairs_in_row_order(dissimilarities, Y, "dissimilarities")))
     rows.require_pairs(matrix.shape, "dissimilarities")
+    matrix = mirror_triangle(matrix)
     given, mapped = known_pairs(matrix, rows.positions, max_pairs)
     ax = chart_axes(ax or new_axes((4.5, 4.2)), "Dissimilarity", "Distance on the map")
     draw_dots(ax, np.column_stack([given, mapped]), None)
@@ -84,10 +89,13 @@ def trust(
 
     Rows that were not in the sample are grey. The other arguments are as for `scatter`.
     """
+    require_kind(scores, "per_row", "the result of score")
     if by not in scores.per_row:
         raise InputError(f"by takes one of {', '.join(scores.per_row)}; got {by!r}.")
     rows = Rows.of(Y)
-    values = rows.placed(scores.per_row[by], "scores").to_numpy()
+    column = scores.per_row[by]
+    is_unnamed = isinstance(Y, np.ndarray) and are_numbers(column.index)  # as of an array's score
+    values = rows.placed(column.to_numpy() if is_unnamed else column, "scores").to_numpy()
     written = names_to_write(rows, names, MAX_NAMES)
     ax = map_axes(ax, rows, len(written), axis_labels=axis_labels)
     coloring = gradient(values, "viridis_r" if by == "stress" else "viridis", trimmed=0.01)
@@ -108,6 +116,7 @@ def comparison(
     A SOM shows its rows inside their cells. `color` is as for `scatter`. `timed=False`
     leaves out the seconds, so that every run gives the same picture.
     """
+    require_kind(compared, "models", "the result of compare")
     ax, frames = panels(
         ax, len(compared.maps), (3.6 + 0.9 * (color is not None) / len(compared.maps) ** 0.5, 3.9)
     )

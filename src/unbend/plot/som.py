@@ -13,7 +13,10 @@ from scipy.cluster.hierarchy import dendrogram
 
 from unbend.core.errors import InputError
 from unbend.core.palette import BLUE, GREY, MISSING, PAPER
+from unbend.core.row_names import each_in_row_order, in_row_order
+from unbend.core.validation import plain
 from unbend.methods.som.ward import CellClasses
+from unbend.plot.arguments import require_kind, require_som
 from unbend.plot.colors import Categories, class_colors, tinted
 from unbend.plot.frames import chart_axes, new_axes, panels
 from unbend.plot.text import shorten
@@ -27,6 +30,7 @@ _MOST_BARS = 14
 
 def som_convergence(model: Any, *, ax: Axes | None = None) -> Axes:
     """Draw a fitted `SOM`'s or `GrowingSOM`'s quantisation error after each epoch."""
+    require_som(model)
     ax = chart_axes(ax, "Epoch", "Quantisation error")
     ax.plot(np.arange(len(model.history_)) + 1, model.history_, ".-", color=BLUE)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -36,6 +40,7 @@ def som_convergence(model: Any, *, ax: Axes | None = None) -> Axes:
 
 def som_counts(model: Any, *, ax: Axes | None = None) -> Axes:
     """Draw how many rows have each cell as their best-matching unit (BMU). Empty cells are grey."""
+    require_som(model)
     tiling, counts = Tiling.of(model.grid_), model.counts_
     ax = _shade(ax, tiling, np.where(counts > 0, counts, np.nan), "Blues", "Rows", vmin=0)
     if len(counts) <= _MOST_NUMBERED and counts.max() < 1000:
@@ -45,12 +50,15 @@ def som_counts(model: Any, *, ax: Axes | None = None) -> Axes:
 
 def som_distances(model: Any, *, ax: Axes | None = None) -> Axes:
     """Draw the U-matrix: mean distances between adjacent codebook vectors. Ridges part groups."""
+    require_som(model)
     heights = model.code_distances().mean(axis=1, where=model.grid_.steps == 1)
     return _shade(ax, Tiling.of(model.grid_), heights, "magma_r", "Distance to the neighbours")
 
 
 def som_classes(model: Any, classes: CellClasses, *, ax: Axes | None = None) -> Axes:
     """Draw the result of `model.cluster()`: each cell's class, beside Ward's tree and its cut."""
+    require_som(model)
+    require_kind(classes, "cell_labels", "the result of model.cluster() as its classes")
     tiling, labels = Tiling.of(model.grid_), classes.cell_labels
     colors = class_colors(classes.n_clusters)
     ax, (cells, tree) = panels(ax, 2, (5.5, 4.5))
@@ -74,6 +82,7 @@ def som_planes(model: Any, variables: Any = None, *, ax: Axes | None = None) -> 
     ax : Axes, optional
         It is split into panels.
     """
+    require_som(model)
     tiling, values = Tiling.of(model.grid_), _cell_values(model, variables)
     if values.shape[1] > MOST_PLANES:
         raise InputError(
@@ -99,6 +108,7 @@ def som_profiles(model: Any, variables: Any = None, *, ax: Axes | None = None) -
     Up to 14 variables are bars, up or down from the rows' mean, each on a scale of its own. More
     are a line, on one scale, as suits curves.
     """
+    require_som(model)
     tiling, values = Tiling.of(model.grid_), _cell_values(model, variables)
     ax = cell_axes(ax, tiling, inches=float(np.clip(0.8 * tiling.extent.max(), 6, 16)))
     tiling.draw(ax, facecolors=PAPER, lw=1.5)
@@ -190,6 +200,8 @@ def _cell_values(model: Any, variables: Any) -> pd.DataFrame:
         numbered = [f"Column {i + 1}" for i in range(model.n_features_in_)]
         names = getattr(model, "feature_names_in_", numbered)
         return pd.DataFrame(model.codebook_, columns=names).dropna(axis="columns", how="all")
+    fitted = getattr(model, "row_names_", None)
+    variables = in_row_order(each_in_row_order(plain(variables), fitted), fitted, "variables")
     frame = pd.DataFrame(variables, columns=getattr(variables, "columns", None))
     frame = frame.infer_objects().select_dtypes(["number", "bool"]).astype(float)
     if len(frame) != len(model.labels_) or frame.empty:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from unbend.core.palette import PAPER
 from unbend.methods.som.ward import CellClasses
+from unbend.plot.arguments import require_kind, require_som
 from unbend.plot.colors import Categories, class_colors, tinted
 from unbend.plot.dots import Rows, draw_dots, draw_key
 from unbend.plot.frames import new_axes, on_paper
@@ -47,8 +48,12 @@ def som_rows(
         Tints the cells.
     ax : Axes, optional
     """
+    require_som(model)
+    if classes is not None:
+        require_kind(classes, "cell_labels", "the result of model.cluster() as its classes")
     tiling, cells = Tiling.of(model.grid_), model.labels_[model.labels_ >= 0]
-    rows = Rows.of(np.where(model.labels_[:, None] < 0, np.nan, tiling.centres[model.labels_]))
+    centres = np.where(model.labels_[:, None] < 0, np.nan, tiling.centres[model.labels_])
+    rows = Rows.of(centres, names=getattr(model, "row_names_", None))
     lines = _lines(names_to_write(rows, names, MAX_NAMES), cells)
     if ax is None and len(lines):
         inches = tiling.extent * _room_needed(lines) / tiling.room * _FONT_SIZE / 72

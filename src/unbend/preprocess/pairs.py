@@ -67,7 +67,8 @@ class PairRecipe:
                 refuse_infinity(data.roles.features, data.locate)
                 distances = as_distances(square_matrix(data.roles, data.kind))
             else:
-                distances = all_distances(_links(data, self.rule.method), self.rule)
+                links = _links(data, self.rule.method)
+                distances = all_distances(links, self.rule, are_edges=bool(data.network))
         order = list(data.network.nodes) if data.network else columns_in_row_order(data.roles)
         frame = pd.DataFrame(distances, data.roles.features.index, order, copy=False)
         return Observed(select(frame, self.columns))

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from unbend.core.constraints import check_fields
 from unbend.core.errors import InputError, Option
+from unbend.core.types import FEATURES_MARK
 from unbend.io.inputs import KINDS, Input, Observed, interpret
 from unbend.io.roles import Choices, as_heading, as_headings
 from unbend.io.table import Table, numbered_heading, split_headings
@@ -104,7 +105,15 @@ class Preparation:
         """The rows that can be mapped, as a method takes them."""
         if isinstance(self.recipe, PairRecipe) and not is_new:
             return self.recipe.whole(data)
-        return self.recipe.apply(data, keeps_empty_rows=False)
+        observed = self.recipe.apply(data, keeps_empty_rows=False)
+        observed.values.attrs |= self.marks(data, observed.values)
+        return observed
+
+    def marks(self, data: Input, values: Any) -> dict[str, bool]:
+        """A square is only read as a table by choice, so no estimator need doubt it."""
+        return (
+            {FEATURES_MARK: True} if not data.is_pairwise and len(values) == values.shape[1] else {}
+        )
 
     def names_out(self) -> list[str]:
         steps = getattr(self.recipe, "steps", [])

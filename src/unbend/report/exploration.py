@@ -11,8 +11,10 @@ import pandas as pd
 
 from unbend.core.errors import InputError, keeping_notices, notify
 from unbend.core.progress import task
+from unbend.core.row_names import each_in_row_order
 from unbend.core.running import running
 from unbend.core.types import Array
+from unbend.core.validation import plain
 from unbend.diagnostics.scores import NAMES
 from unbend.io.catalogue import read_table
 from unbend.io.formats import frame as frames
@@ -61,7 +63,8 @@ class Report:
             method: {name: getattr(made.scores, name) for name in NAMES} | {"seconds": made.seconds}
             for method, made in results.maps.items()
         }
-        maps = {method: made.model.embedding_ for method, made in results.maps.items()}
+        # Copies, as the models' own arrays go by the report's numbers for the rows.
+        maps = {method: made.model.embedding_.copy() for method, made in results.maps.items()}
         return cls(str(summary), maps, pd.DataFrame(rows).T, results.attempts.omitted, page)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -153,6 +156,8 @@ def _heading_in(X: Any, labels: Any) -> str | None:
 
 
 def _with_given_labels(data: Input, X: Any, labels: Any) -> Input:
+    if not data.network:
+        labels = each_in_row_order(labels, X, "X")
     frame = _as_frame(labels)
     is_indexed = isinstance(labels, pd.Series | pd.DataFrame)
     holds_rows = (
@@ -171,7 +176,7 @@ def _with_given_labels(data: Input, X: Any, labels: Any) -> Input:
 
 
 def _as_frame(labels: Any) -> pd.DataFrame:
-    labels = labels.to_pandas() if hasattr(labels, "to_pandas") else labels
+    labels = labels.to_pandas() if hasattr(labels, "to_pandas") else plain(labels)
     if isinstance(labels, dict | pd.DataFrame) or np.ndim(labels) == 2:
         return pd.DataFrame(labels)
     return pd.Series(labels).to_frame(getattr(labels, "name", None) or "label")

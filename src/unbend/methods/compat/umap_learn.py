@@ -7,8 +7,10 @@ import numpy as np
 
 from unbend.core.errors import InputError
 from unbend.core.types import Neighbors
+from unbend.core.validation import plain
 from unbend.methods.compat.translation import Lacking, Replaced, Rule, no_effect
 from unbend.metrics.catalogue import ALIASES
+from unbend.metrics.misreadings import notify_if_falling
 
 
 def _synonyms(name: str, **ours: str) -> dict[str, Rule]:
@@ -78,13 +80,17 @@ def check_call_keywords(keywords: dict[str, Any]) -> None:
 
 def read_knn(lists: Any, n_rows: int, k: int) -> Neighbors:
     """The `k` nearest other rows, from lists in which a row may be its own neighbour."""
-    indices, distances = map(np.asarray, lists) if len(lists) == 2 else (np.empty(0),) * 2
+    indices, distances = (
+        (np.asarray(plain(part)) for part in lists) if len(lists) == 2 else (np.empty(0),) * 2
+    )
     if indices.ndim != 2 or indices.shape != distances.shape or len(indices) != n_rows:
         raise InputError(
             f"precomputed_knn takes (indices, distances), two arrays with a row for each of the "
             f"{n_rows} rows of X; got shapes {[np.shape(part) for part in lists]}."
         )
-    if {indices.dtype.kind, distances.dtype.kind} - set("iuf") or np.modf(indices)[0].any():
+    if {indices.dtype.kind, distances.dtype.kind} - set("iuf") or (
+        np.abs(np.modf(indices)[0]) > 0
+    ).any():
         raise InputError("precomputed_knn takes whole numbers, the indices, and then distances.")
     # Among duplicates a row need not come first in its list, and a failed search leaves -1.
     usable = (indices != np.arange(n_rows)[:, None]) & (indices >= 0) & np.isfinite(distances)
@@ -95,6 +101,7 @@ def read_knn(lists: Any, n_rows: int, k: int) -> Neighbors:
             f"n_neighbors={k + 1} needs {k}. Lower n_neighbors, or search for more.",
             row=row,
         )
+    notify_if_falling(np.where(usable, distances, np.nan), "precomputed_knn")
     order = np.argsort(np.where(usable, distances, np.inf), axis=1, kind="stable")[:, :k]
     indices, distances = (np.take_along_axis(part, order, 1) for part in (indices, distances))
     if distances.min() < -1e-4:  # a cosine distance may round to just below zero
