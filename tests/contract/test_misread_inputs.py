@@ -174,6 +174,7 @@ def test_a_fit_on_the_shuffled_rows_gets_no_notice():
             unbend.explain(Y, frame)
             plot.trust(Y, unbend.score(frame.to_numpy(), Y), frame.c)
         plot.scatter(frame[:30].reset_index(drop=True), frame.c[:30])
+        plot.scatter(frame[:30].reset_index(drop=True)[5:], frame.c[5:30])
         plot.scatter(MAP.set_axis([0, 1] * 20), FRAME.c.set_axis([0, 1] * 20))
 
 
@@ -232,7 +233,9 @@ def test_affinities_as_distances_get_a_notice(blobs):
     with pytest.warns(UnbendWarning, match="connectivities"):
         model.fit(quick(UMAP()).fit(rows).graph_)
     with silently():
-        model.fit(kneighbors_graph(rows, 90, mode="distance") / 100)
+        unbend.nearest_neighbors(
+            kneighbors_graph(rows, 15, mode="distance") / 100, 5, "precomputed"
+        )
 
 
 def test_haversine_asks_for_radians():

@@ -123,7 +123,7 @@ def test_rows_without_a_place_are_left_out():
 
 def test_the_first_mismatch_is_named():
     X, Y = (pd.DataFrame(part, list("abcdefgh")) for part in noisy_view(8))
-    with pytest.raises(ValueError, match="'c' in X, but 'd' in the map"):
-        score(X, Y.loc[list("abdcefgh")], 2)
+    with pytest.raises(ValueError, match="'c' in X, but 'z' in the map"):
+        score(X, Y.rename({"c": "z"}), 2)
     with pytest.raises(ValueError, match="row 7 is in only one"):
         score(X, Y.to_numpy()[:7], 2)

@@ -35,6 +35,7 @@ def test_a_frames_columns_are_matched_to_its_rows():
     assert_array_equal(from_similarity(frame[list("cab")]), from_similarity(LIKES))
 
 
+@pytest.mark.filterwarnings("ignore:The similarity is zero or unknown")
 @given(arrays(float, (7, 7), elements=st.sampled_from([0, 0, 0, 1, 2, 7])))
 def test_missing_links_get_the_paths_of_floyd_and_warshall(counts):
     counts += np.eye(7, k=1)  # connected

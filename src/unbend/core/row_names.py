@@ -76,6 +76,8 @@ def row_order(values: Any, reference: Any, parameter: str, of: str) -> Array | N
         if not is_stated:  # a copy of the array would have no names, and another result
             notify(f"The rows of {parameter} and {of} differ in order, and were matched by name.")
         return found
+    if names.dtype.kind in "iu" and wanted.dtype.kind in "iu":
+        return None  # as in the folds of an X that was renumbered, and of a y that was not
     fault = (
         f"The rows of {parameter} and {of} share some names, but not one to one. Give them the "
         "same index, or give .to_numpy() to pair them by position."
@@ -93,7 +95,8 @@ def columns_in_row_order(matrix: Any) -> Any:
     found = _positions(matrix.columns, matrix.index)
     if found is None or not _is_permutation(found):
         return matrix
-    if are_numbers(matrix.columns) or are_numbers(matrix.index):  # only the values can tell
+    numbers = list(map(str, range(len(found))))  # as text too, from a file's header
+    if any(list(as_text(side)) == numbers for side in matrix.axes):  # only the values can tell
         values = matrix.to_numpy(float, na_value=0)
         as_given, by_name = values.diagonal(), values[np.arange(len(found)), found]
         if np.allclose(values, values.T) or np.abs(as_given).sum() < np.abs(by_name).sum():

@@ -197,7 +197,7 @@ def all_distances(links: Links, rule: LengthRule, *, are_edges: bool) -> Array:
     if is_complete(links) or not rule.is_network:
         distances[links.row, links.col] = distances[links.col, links.row] = lengths
     elif not are_edges:
-        _notify_of_paths(links, np.count_nonzero(distances[links.row, links.col] < 0.999 * lengths))
+        _notify_of_paths(links, int(np.sum(distances[links.row, links.col] < 0.999 * lengths)))
     return distances
 
 

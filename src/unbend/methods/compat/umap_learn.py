@@ -12,6 +12,8 @@ from unbend.methods.compat.translation import Lacking, Replaced, Rule, no_effect
 from unbend.metrics.catalogue import ALIASES
 from unbend.metrics.misreadings import notify_if_falling
 
+_ROUNDING = 1e-4
+
 
 def _synonyms(name: str, **ours: str) -> dict[str, Rule]:
     return {name: Replaced({word: {name: our_word} for word, our_word in ours.items()})}
@@ -93,7 +95,8 @@ def read_knn(lists: Any, n_rows: int, k: int) -> Neighbors:
     ).any():
         raise InputError("precomputed_knn takes whole numbers, the indices, and then distances.")
     # Among duplicates a row need not come first in its list, and a failed search leaves -1.
-    usable = (indices != np.arange(n_rows)[:, None]) & (indices >= 0) & np.isfinite(distances)
+    is_own = indices == np.arange(n_rows)[:, None]
+    usable = ~is_own & (indices >= 0) & np.isfinite(distances)
     if (short := usable.sum(axis=1) < k).any():
         row = int(short.argmax())
         raise InputError(
@@ -101,10 +104,11 @@ def read_knn(lists: Any, n_rows: int, k: int) -> Neighbors:
             f"n_neighbors={k + 1} needs {k}. Lower n_neighbors, or search for more.",
             row=row,
         )
-    notify_if_falling(np.where(usable, distances, np.nan), "precomputed_knn")
+    if not (np.abs(distances[is_own]) < _ROUNDING).any():  # at 0 from itself, as no similarity is
+        notify_if_falling(np.where(usable, distances, np.nan), "precomputed_knn")
     order = np.argsort(np.where(usable, distances, np.inf), axis=1, kind="stable")[:, :k]
     indices, distances = (np.take_along_axis(part, order, 1) for part in (indices, distances))
-    if distances.min() < -1e-4:  # a cosine distance may round to just below zero
+    if distances.min() < -_ROUNDING:  # a cosine distance may round to just below zero
         raise InputError("precomputed_knn holds negative distances. Are they similarities?")
     if indices.max() >= n_rows or not np.diff(np.sort(indices, axis=1)).all():
         raise InputError("precomputed_knn must list rows of X, and none twice for one row.")
