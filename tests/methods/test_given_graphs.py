@@ -31,6 +31,7 @@ def test_a_graph_from_scikit_learn_is_mapped_and_extended(method, k, blobs):
     assert_array_equal(pipeline.transform(X[:200]), Y)
 
 
+@pytest.mark.filterwarnings("ignore:The values in precomputed_knn fall")
 def test_every_way_to_give_the_neighbours_leads_to_one_graph(blobs):
     X, _ = blobs
     expected, noise = graph_of(X), np.random.default_rng(0).normal(size=X.shape)
