@@ -229,9 +229,10 @@ def test_lists_that_fall_get_a_notice():
 
 
 def test_affinities_as_distances_get_a_notice(blobs):
-    rows, model = blobs[0], quick(UMAP(metric="precomputed"))
-    with pytest.warns(UnbendWarning, match="connectivities"):
-        model.fit(quick(UMAP()).fit(rows).graph_)
+    graph = quick(UMAP()).fit(rows := blobs[0]).graph_
+    for given in (graph, graph.toarray()):
+        with pytest.warns(UnbendWarning, match="connectivities"):
+            unbend.nearest_neighbors(given, 5, "precomputed")
     with silently():
         unbend.nearest_neighbors(
             kneighbors_graph(rows, 15, mode="distance") / 100, 5, "precomputed"

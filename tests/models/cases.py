@@ -31,6 +31,13 @@ def rows(n_rows, n_columns=4):
     )
 
 
+def on_globe(X):
+    """The places that the first two columns stand for, with no latitude beyond a pole."""
+    latitude, longitude = X[:, :2].T
+    longitude = (longitude + np.pi * (np.cos(latitude) < 0)) % (2 * np.pi)
+    return np.column_stack([np.arcsin(np.sin(latitude)), longitude])
+
+
 def split(X, n_new=5):
     return X[:-n_new], X[-n_new:]
 
@@ -90,7 +97,7 @@ CASES = {
     **{f"metric-{m}": plain(lambda m=m: unbend.ClassicalMDS(metric=m), COUNTS) for m in METRICS},
     **{
         f"metric-{m}": plain(
-            lambda m=m: unbend.Isomap(4, metric=m), COUNTS[:, :2] if m == "haversine" else COUNTS
+            lambda m=m: unbend.Isomap(4, metric=m), on_globe(COUNTS) if m == "haversine" else COUNTS
         )
         for m in BORROWED
     },

@@ -163,6 +163,8 @@ class Embedder(TransformerMixin, BaseEstimator):
         edits = {f.name: shown[f"{f.name}_"] for f in fields(fitted.model) if f"{f.name}_" in shown}
         if fitted.alignment:  # the model's own map is the one before it
             del edits["embedding"]
+        elif len(self.embedding_) != len(fitted.embedding_):
+            fitted = replace(fitted, row_names=None)
         return replace(fitted, settings=self._settings, model=replace(fitted.model, **edits))
 
     def _fitted_for(self, X: Any) -> FittedMap:

@@ -34,6 +34,8 @@ def notify_if_distances(X: Table) -> None:
 
 def notify_if_affinities(X: Table) -> None:
     """For a neighbour graph that is about to be read as distances."""
+    if isinstance(X, np.ndarray) and np.mean(X[spread_sample(len(X), 20)] == 0) > 0.75:
+        X = scipy.sparse.csr_array(X)
     if not scipy.sparse.issparse(X) or not 0 < X.nnz < X.shape[0] ** 2 / 2:
         return
     if X.shape[0] != X.shape[1] or not X.data.max() <= 1 + 1e-6:

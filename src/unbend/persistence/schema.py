@@ -89,7 +89,7 @@ class _RowNames(Value):
         return np.array(value) if is_whole else as_text(value).to_numpy(object)
 
     def load(self, stored: Any, scope: Scope, key: str) -> Any:
-        return pd.Index(Shaped("i u O", "_names").load(stored, scope, key))
+        return pd.Index(Shaped("i u O", "rows").load(stored, scope, key))
 
 
 class _LandmarkPoints(Value):
