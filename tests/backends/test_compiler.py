@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from unbend.core import compiler
+from unbend.core import compiler, kernel_cache
 
 FORMULA = "from unbend.core.compiler import formula\n@formula\ndef {}():\n    return {}\n"
 SOURCES = {
@@ -75,7 +75,8 @@ def root(tmp_path, monkeypatch):
     for package in "", "core", "formulas", "backends":
         (tmp_path / "unbend" / package).mkdir()
         (tmp_path / "unbend" / package / "__init__.py").touch()
-    shutil.copy(compiler.__file__, tmp_path / "unbend" / "core")
+    for module in compiler, kernel_cache:
+        shutil.copy(module.__file__, tmp_path / "unbend" / "core")
     for name, source in SOURCES.items():
         (tmp_path / name).write_text(source)
     return tmp_path

@@ -1,4 +1,5 @@
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist
 
 from tests.cli.results import axes, coordinates
+from unbend.cli.explore import _destination
 from unbend.methods.catalogue import METHODS
 
 FEATURES = ["height", "mass", "acidity"]
@@ -190,3 +192,25 @@ def test_row_numbers_in_the_labels_are_not_taken_for_names(run_map, plants):
     assert list(coordinates(run_map(*args)).code[1:4]) == ["c1", "c2", "c3"]
     labels.rename(columns={"tag": "plant"}).to_csv("labels.csv")
     assert "any of row, plant could hold" in run_map(*args).stderr
+
+
+def test_a_control_character_in_a_name_leaves_the_svg_valid(plants, run_map):
+    plants["tag"] = plants.tag.str.replace("p1", "p\x01")
+    plants["soil"] = plants.soil + "\x1b"
+    plants.rename(columns={"soil": "so\x02il"})[:12].to_csv("odd.csv", index=False)
+    assert run_map("odd.csv", "--plot", "odd.svg", "--explain").exit_code == 0
+    assert ElementTree.parse("odd.svg").getroot().tag.endswith("svg")
+
+
+@pytest.mark.parametrize(
+    ("name", "report"),
+    [
+        ("sales.2024.csv", "sales.2024"),
+        ("sales.2025.CSV.gz", "sales.2025"),
+        ("a.npz:x", "a.x"),
+        ("-", "data"),
+    ],
+)
+def test_a_report_is_named_after_the_whole_of_its_input(plants, name, report):
+    Path("a.npz").touch()
+    assert _destination(None, name).name == f"{report}.report.html"

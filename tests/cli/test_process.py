@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import unbend
@@ -58,13 +59,13 @@ def test_only_what_is_needed_is_imported(plants, args, shown, unwanted):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(("number", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGHUP", 129)])
 def test_a_signal_stops_a_native_call_and_leaves_no_trace(plants, number, status):
     before = Path("plants.csv").read_bytes()
     with start("-c", HANG_WHILE_WRITING) as process:
         try:
             assert process.stdout.readline() == "writing\n"
-            process.send_signal(number)
+            process.send_signal(signal.Signals[number])
             _, stderr = process.communicate(timeout=60)
         finally:
             process.kill()
@@ -110,3 +111,43 @@ def test_only_a_first_run_on_a_terminal_says_that_it_compiles(tmp_path):
 
     assert on_a_terminal().count(b"Compiling for this machine") == 1
     assert b"Compiling" not in on_a_terminal()
+
+
+def limited(limit, size, *args, **options):
+    """The command, under one of `ulimit`'s limits from the moment that its libraries are loaded."""
+    script = (
+        "import resource, psutil, unbend.cli, unbend.cli.mapping; "
+        f"resource.setrlimit(resource.{limit}, ({size},) * 2); unbend.cli.main()"
+    )
+    return subprocess.run(
+        [sys.executable, "-c", script, *args], capture_output=True, text=True, **options
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits")
+def test_a_job_too_large_for_ulimit_is_refused_with_the_estimate(plants):
+    np.save("many.npy", np.random.default_rng(0).random((9000, 3)))
+    room = "psutil.Process().memory_info().vms + 15 * 10**8"
+    done = limited("RLIMIT_AS", room, "map", "many.npy", "-m", "mds", "--jobs", "1", "-q")
+    assert done.returncode == 2
+    assert "MDS of 9,000 rows needs about 1.9 GB" in done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits")
+@pytest.mark.parametrize("size", [1000, 5000, 7000])
+def test_a_full_disk_gives_one_message_and_leaves_nothing(plants, tmp_path, size):
+    (scratch := tmp_path / "scratch").mkdir()
+    env = os.environ | {"TMPDIR": str(scratch)}
+    done = limited("RLIMIT_FSIZE", size, "map", "plants.csv", "-m", "pca", "-qo", "a.xlsx", env=env)
+    assert done.returncode == 2
+    assert done.stderr.startswith("Error: Cannot write a.xlsx") and done.stderr.count("\n") == 1
+    assert {path.name for path in tmp_path.rglob("*")} == {"plants.csv", "scratch"}
+
+
+def test_the_file_behind_standard_input_is_not_overwritten(plants):
+    before = Path("plants.csv").read_bytes()
+    with Path("plants.csv").open() as table:
+        command = [sys.executable, "-m", "unbend", "map", "-", "-o", "plants.csv"]
+        done = subprocess.run(command, stdin=table, capture_output=True, text=True)
+    assert done.returncode == 2 and "is the input" in done.stderr
+    assert Path("plants.csv").read_bytes() == before

@@ -11,6 +11,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import unbend
+from unbend.core.errors import holding_notices, notify
 from unbend.core.threads import for_blocks, serial_blas, using_threads
 
 
@@ -84,3 +85,17 @@ def test_runs_where_no_cache_can_be_written(tmp_path):
         [sys.executable, "-c", script], cwd=tmp_path, env=env, capture_output=True, text=True
     )
     assert done.stdout == f"{package / '__init__.py'} [-1.  1.]\n", done.stderr
+
+
+def test_every_thread_works_in_the_context_of_its_own_call():
+    both_running, seen = threading.Barrier(2, timeout=30), []
+
+    def work(start, stop, name):
+        both_running.wait()
+        notify(name)
+
+    for name in "ab":
+        with using_threads(2), holding_notices() as held:
+            for_blocks(work, 2, 1, name)
+        seen.append(held)
+    assert seen == [["a", "a"], ["b", "b"]]

@@ -129,3 +129,9 @@ def test_a_map_from_the_command_line_is_projected_with_no_cuda_package(tmp_path,
         [sys.executable, "-c", script, "project", model, table, "-o", placed], check=True
     )
     np.testing.assert_allclose(pd.read_csv(placed)[["axis_1", "axis_2"]], fitted, atol=1e-4)
+
+
+def test_a_numpy_that_numba_cuda_cannot_use_is_named(monkeypatch):
+    monkeypatch.setattr(np, "__version__", "2.5.1")
+    with pytest.raises(ValueError, match=r"NumPy 2\.5\.1.*numpy<2\.5"):
+        unbend.PCA(device="cuda").fit(np.eye(3))

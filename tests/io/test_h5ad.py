@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import numpy as np
@@ -94,3 +95,27 @@ def test_without_the_extra_the_remedy_is_named(tmp_path, monkeypatch):
     (tmp_path / "a.h5ad").write_bytes(b"\x89HDF")
     with pytest.raises(ValueError, match=r"unbend\[anndata\]"):
         unbend.read(tmp_path / "a.h5ad")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits")
+@pytest.mark.parametrize("room", [-1000, 100, 5000])
+def test_a_full_disk_gives_one_message_and_leaves_nothing(cells, room):
+    path = cells[1]
+    script = (
+        "import resource, unbend.cli; "
+        f"resource.setrlimit(resource.RLIMIT_FSIZE, ({path.stat().st_size + room},) * 2); "
+        "unbend.cli.main()"
+    )
+    arguments = ["map", path.name, "-m", "pca", "--classes", "3", "-qo", "out.h5ad"]
+    done = subprocess.run(
+        [sys.executable, "-c", script, *arguments], cwd=path.parent, capture_output=True, text=True
+    )
+    assert done.returncode == 2
+    assert done.stderr.startswith("Error: Cannot write out.h5ad") and done.stderr.count("\n") == 1
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_the_room_that_was_reserved_is_given_back(cells):
+    path = cells[1]
+    run("map", path, "-m", "pca", "--classes", 3, "-o", path.with_stem("out"))
+    assert path.with_stem("out").stat().st_size < path.stat().st_size + 10**5

@@ -132,6 +132,17 @@ def test_arrays_that_do_not_fit_together_never_reach_a_kernel(load, name):
     assert n_refused
 
 
+def test_a_flipped_bit_in_an_array_header_is_refused(load):
+    """Past the first 4 kB of a member, reading its header does not yet check the CRC."""
+    _, tree, sound = read_archive(GOOD)
+    content = forged(tree, [np.zeros(10**4), *sound[1:]])
+    header = content.index(b"{'descr'")
+    for place in range(header, header + 64):
+        for bit in 1, 4, 32:
+            with pytest.raises(ValueError, match="fails its checksum"):
+                load(content[:place] + bytes([content[place] ^ bit]) + content[place + 1 :])
+
+
 def parts_of(node):
     if isinstance(node, dict | list):
         yield from [node] if isinstance(node, dict) and "part" in node else []

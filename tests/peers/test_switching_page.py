@@ -59,8 +59,9 @@ def test_each_default_that_differs_is_listed_with_both_values(peer):
     for name, (there, here, _) in rows.items():
         assert values(here) == ([own[name]] if name in own else [])
         if name in theirs and theirs[name] != "warn":  # which marks a default that is changing
-            assert theirs[name] in values(there)
-            assert changes_a_setting(peer, name, theirs[name])
+            has_come_to_agree = "before scikit-learn" in there and theirs[name] == own[name]
+            assert has_come_to_agree or theirs[name] in values(there)
+            assert has_come_to_agree or changes_a_setting(peer, name, theirs[name])
 
 
 @pytest.mark.parametrize("peer", PEERS)

@@ -8,7 +8,7 @@ from unbend.cli.reading import ColumnOptions, read_tables
 from unbend.cli.running import Run, command
 from unbend.cli.settings import RunOptions
 from unbend.core.errors import InputError, keeping_notices
-from unbend.io.catalogue import EXAMPLE_PREFIX
+from unbend.io.catalogue import EXAMPLE_PREFIX, FORMATS
 from unbend.methods.catalogue import METHODS
 
 
@@ -53,8 +53,17 @@ def explore_command(
 
 def _destination(output: Path | None, source: str) -> Path:
     if output is None:
-        stem = Path(source.removeprefix(EXAMPLE_PREFIX)).name.split(".")[0].strip("-")
-        return Path(f"{stem or 'data'}.report.html")
+        return Path(f"{_stem(source) or 'data'}.report.html")
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report is a web page, so the name {output} must end in .html.")
     return output
+
+
+def _stem(source: str) -> str:
+    """Only the format's suffixes go, so that different inputs get different reports."""
+    from unbend.io.sources import split_part
+
+    path, part = split_part(source.removeprefix(EXAMPLE_PREFIX))
+    while path.suffix.lower() in (*FORMATS, ".gz"):
+        path = path.with_suffix("")
+    return ".".join([path.name.strip("-"), *([part.replace("/", "-")] if part else [])])

@@ -21,7 +21,7 @@ from unbend.core.progress import showing_progress
 from unbend.io.outputs import Outputs
 
 _BAD_INPUT = 2
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_STOP_SIGNALS = [one for one in signal.Signals if one.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _POLL_SECONDS = 0.1
 _SHOW_CURSOR = b"\x1b[?25h"
 
@@ -98,6 +98,7 @@ def _run_interruptibly(work: Callable[[Run], None], run: Run) -> None:
     previous = {
         number: signal.signal(number, lambda number, frame: _stop(run, number))
         for number in _STOP_SIGNALS
+        if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN  # as by nohup
     }
     try:
         with ThreadPoolExecutor(max_workers=1) as worker:

@@ -10,6 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from unbend.core.kernel_cache import harden_cache
+
 Compiled = Callable[..., Any]
 
 _OPTIONS = {
@@ -52,7 +54,8 @@ def jit_cached(jit: Callable[..., Any], function: Any, **options: Any) -> Compil
     with suppress(OSError, RuntimeError):  # a source is unknown, or no directory is writable
         digest = hashlib.sha256(_fingerprint(function).encode()).hexdigest()
         function.__qualname__ = f"{function.__name__}_{digest[:16]}"
-        return jit(cache=True, **options)(function)
+        harden_cache(compiled := jit(cache=True, **options)(function))
+        return compiled
     return jit(**options)(function)
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cache
+from inspect import get_annotations
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -49,7 +50,7 @@ _KINDS: dict[Any, tuple[str, Callable[[Any], bool]]] = {
 @cache
 def field_names(kind: Any) -> list[str]:
     """In the order of the signature: a class's own, and then those that it inherits."""
-    declared = [name for base in kind.__mro__ for name in vars(base).get("__annotations__", ())]
+    declared = [name for base in kind.__mro__ for name in get_annotations(base)]
     return sorted((field.name for field in fields(kind)), key=declared.index)
 
 

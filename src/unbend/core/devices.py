@@ -20,6 +20,7 @@ from unbend.core.threads import for_blocks
 
 DEVICES = ("cpu", "cuda")
 CPU, CUDA = Option("device", "cpu"), Option("device", "cuda")
+_NUMPY_TOO_NEW = "2.5.0.dev0"
 _LARGEST_BLOCK = 2**32  # bytes; enough to fill any GPU with work
 _USE_THE_CPU = spell("set {}, which also serves a model that was fitted on a GPU.", CPU)
 
@@ -49,6 +50,9 @@ def require_gpu() -> Any:
             "nvidia-smi shows, or ",
             _USE_THE_CPU,
         ) from error
+    if np.lib.NumpyVersion(np.__version__) >= _NUMPY_TOO_NEW:
+        fault = f" needs numba-cuda, which compiles no kernel under NumPy {np.__version__}."
+        raise InputError(CUDA, fault, " Run pip install 'numpy<2.5', or ", _USE_THE_CPU)
     try:
         cause = "" if cupy.cuda.runtime.getDeviceCount() else "no GPU is visible"
     except RuntimeError as error:

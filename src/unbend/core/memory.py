@@ -13,8 +13,21 @@ _NO_LIMIT = 2**62
 
 
 def free_memory() -> int:
-    """The machine's, or less where a container or a batch scheduler sets a limit."""
-    return min([psutil.virtual_memory().available, *room_in_groups(Path("/"))])
+    """The machine's, or less where a container, a batch scheduler or `ulimit` sets a limit."""
+    return min([psutil.virtual_memory().available, *room_in_groups(Path("/")), *_room_in_process()])
+
+
+def _room_in_process() -> list[int]:
+    """Under `ulimit -v` and `ulimit -d`, on the systems that enforce them."""
+    if not hasattr(psutil, "RLIMIT_AS"):
+        return []
+    process, kinds = psutil.Process(), {"vms": psutil.RLIMIT_AS, "data": psutil.RLIMIT_DATA}
+    limits = {use: process.rlimit(kind)[0] for use, kind in kinds.items()}
+    return [
+        max(0, limit - getattr(process.memory_info(), use))
+        for use, limit in limits.items()
+        if limit != psutil.RLIM_INFINITY
+    ]
 
 
 def room_in_groups(root: Path) -> list[int]:

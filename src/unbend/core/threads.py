@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack
-from contextvars import ContextVar
+from contextvars import Context, ContextVar, copy_context
 from functools import cache
 from typing import Any
 
@@ -52,7 +52,8 @@ def for_blocks(work: Callable[..., Any], n_items: int, block_size: int, *args: A
             starts.clear()
 
     assist = serial_blas.passed_on(drain)
-    helpers = [_pool().submit(assist) for _ in range(min(_n_threads.get(), len(starts)) - 1)]
+    n_helpers = min(_n_threads.get(), len(starts)) - 1
+    helpers = [_pool().submit(_helper_context().run, assist) for _ in range(n_helpers)]
     try:
         drain()
     finally:
@@ -79,6 +80,13 @@ def for_shares(work: Callable[..., Any], n_items: int, least: int, *args: Any) -
     It is for steps so short that the number of calls matters. `least` is worth waking a thread for.
     """
     for_blocks(work, n_items, max(least, -(-n_items // (3 * _n_threads.get()))), *args)
+
+
+def _helper_context() -> Context:
+    """This call's device, notices and bars, whichever a pool thread may have inherited."""
+    context = copy_context()
+    context.run(_n_threads.set, 1)
+    return context
 
 
 def _take(starts: list[int]) -> int | None:

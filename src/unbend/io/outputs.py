@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -17,12 +18,21 @@ _DRAFT = ".unbend-{}.part"
 def check_writable(path: Path, inputs: list[Path]) -> None:
     """Raise now what writing to `path` would raise after the slow work."""
     if path.exists():
-        if any(kept.exists() and path.samefile(kept) for kept in inputs):
+        if any(_is_same_file(path, kept) for kept in inputs):
             raise InputError(f"{path} is the input, and would be overwritten. Choose another name.")
         if not path.is_file() or not os.access(path, os.W_OK):
             raise InputError(f"{path} is not a file that can be replaced. Choose another name.")
     with _naming(path):
         tempfile.TemporaryFile(dir=path.resolve().parent).close()
+
+
+def _is_same_file(path: Path, source: Path) -> bool:
+    """The source `-` is whatever file standard input was redirected from."""
+    try:
+        status = os.fstat(sys.stdin.fileno()) if str(source) == "-" else source.stat()
+    except OSError:
+        return False
+    return os.path.samestat(path.stat(), status)
 
 
 class Outputs:

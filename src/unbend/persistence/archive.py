@@ -5,6 +5,7 @@ import json
 import zlib
 from importlib import metadata
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, BinaryIO
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
@@ -21,6 +22,7 @@ _MANIFEST = "model.json"
 _LARGEST_MANIFEST = 2**26
 _MOST_PACKED = 100  # we write no compression, and a repacked model shrinks far less than this
 _ZIP_ERRORS = (BadZipFile, EOFError, NotImplementedError, RuntimeError, OSError, zlib.error)
+_PARSING_ERRORS = (ArithmeticError, KeyError, SyntaxError, TokenError, TypeError, ValueError)
 
 
 def write_archive(file: BinaryIO, tree: Any, arrays: list[Array]) -> None:
@@ -55,7 +57,7 @@ def read_archive(path: Path) -> tuple[int, Any, list[Array]]:
                 return manifest["version"], manifest["model"], arrays
         except InputError:
             raise
-        except (*_ZIP_ERRORS, ValueError, KeyError, MemoryError) as error:
+        except (*_ZIP_ERRORS, *_PARSING_ERRORS, MemoryError) as error:
             raise damaged(path, error) from error
 
 
@@ -89,6 +91,8 @@ def _checked_manifest(archive: ZipFile, path: Path) -> Any:
         manifest["model"], archive
     ):
         raise damaged(path, "it was changed after it was saved")
+    if member := archive.testzip():  # or NumPy would parse a damaged header before its CRC is met
+        raise damaged(path, f"{member} fails its checksum")
     require_memory(2 * size, f"The model in {path}", "Load it on a larger machine.")
     return manifest
 

@@ -1,12 +1,14 @@
 """The axes that figures are drawn on, and the files that they are saved as."""
 
 import math
+import re
 from typing import Any, BinaryIO, cast
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from unbend.core.errors import InputError
 
@@ -16,6 +18,7 @@ _SETTINGS: dict[Any, Any] = {
     "pdf.fonttype": 42,  # journals refuse Matplotlib's default Type 3 fonts
     "svg.hashsalt": "unbend",  # the same figure gives the same bytes
 }
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NO_DATE: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
@@ -66,5 +69,8 @@ def on_paper(ax: Axes, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def save_figure(ax: Axes, file: BinaryIO, format: str) -> None:
     """Write the figure that holds `ax`, ready for print, as "png", "svg" or "pdf"."""
     figure = cast(Figure, ax.figure)
+    for text in figure.findobj(Text):
+        if _NOT_IN_XML.search(text.get_text()):
+            text.set_text(_NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", text.get_text()))
     with matplotlib.rc_context(_SETTINGS):
         figure.savefig(file, format=format, dpi=_PRINT_DPI, metadata=_NO_DATE.get(format))

@@ -1,7 +1,9 @@
 """Excel and OpenDocument workbooks. A sheet is laid out as a CSV file is, so it is read as one."""
 
+import io
 import re
 from dataclasses import replace
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
@@ -37,13 +39,20 @@ def read(source: Source) -> Table:
 def write(frame: pd.DataFrame, file: BinaryIO) -> None:
     require_fit(*frame.shape)
     options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-    with xlsxwriter.Workbook(file, options) as book:
+    # XlsxWriter tidies up neither its scratch files nor its ZIP when a write fails.
+    with TemporaryDirectory() as scratch:
+        book = xlsxwriter.Workbook(packed := io.BytesIO(), options | {"tmpdir": scratch})
         sheet = book.add_worksheet("unbend")
         sheet.freeze_panes(1, 1)
         values = frame.astype(object).where(frame.notna(), None)
         for row, cells in enumerate([tuple(frame), *values.itertuples(index=False)]):
             for column, cell in enumerate(cells):
                 _write_cell(sheet, row, column, cell)
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None  # the OSError that it wraps
+    file.write(packed.getbuffer())
 
 
 def require_fit(n_rows: int, n_columns: int = 1) -> None:

@@ -18,6 +18,7 @@ from unbend.io.table import Table, require_unique, unused_heading
 
 MAP_KEY = "X_unbend"
 _USUAL_PART = "X_pca"
+_SPARE_BYTES = 2**17
 
 
 def read(source: Source) -> Table:
@@ -51,6 +52,7 @@ def write_into_copy(original: Path, copy: Path, axes: pd.DataFrame, extras: pd.D
     """The map goes to `obsm`, and any classes or novelty to `obs`. All else stays as it was."""
     anndata = _extra("anndata")
     shutil.copyfile(original, copy)
+    _reserve_room(copy, axes, extras)
     with _opened(copy, "r+", str(original)) as stored:
         if "obsm" not in stored:
             anndata.io.write_elem(stored, "obsm", {})
@@ -63,6 +65,16 @@ def write_into_copy(original: Path, copy: Path, axes: pd.DataFrame, extras: pd.D
                 cells[f"unbend_{heading}"] = _as_categories(column) if is_code else values
             with anndata.settings.override(allow_write_nullable_strings=True):
                 anndata.io.write_elem(stored, "obs", cells)
+
+
+def _reserve_room(copy: Path, axes: pd.DataFrame, extras: pd.DataFrame) -> None:
+    """HDF5 cannot recover from a write that fails. It overwrites these zeros, and cuts the rest."""
+    n_bytes = _SPARE_BYTES + 8 * (axes.size + extras.size)
+    if len(extras.columns):  # the table of cells is then written anew
+        with _opened(copy, "r", copy.name) as stored:
+            n_bytes += _extra("anndata").io.read_elem(stored["obs"]).memory_usage(deep=True).sum()
+    with copy.open("ab") as file:
+        file.write(bytes(2 * int(n_bytes)))
 
 
 def _as_categories(codes: pd.Series) -> pd.Categorical:
