@@ -13,7 +13,7 @@ from contextlib import chdir
 from enum import EnumType
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal, get_args, get_origin, get_type_hints
+from typing import Literal, get_args, get_origin
 
 import numpy as np
 import pandas as pd
@@ -147,7 +147,9 @@ def options():
     for name, command in {"": main, **main.commands}.items():
         subject = f"$ unbend {name}".strip()
         texts = list(main.context_settings["help_option_names"])
-        hints = get_type_hints(command.callback)
+        hints = {
+            name: p.annotation for name, p in inspect.signature(command.callback).parameters.items()
+        }
         arguments = [one for one in command.params if one.param_type_name == "argument"]
         for one in command.params:
             if one in arguments:
