@@ -85,7 +85,7 @@ def umap_step(X):
     model, rng = unbend.UMAP().fit(X), np.random.default_rng(0)
     init = unbend.UMAP(n_epochs=0).fit_transform(X)
     layout = negative_sampling.NegativeSamplingLayout(
-        model.graph_, init, model._fitted.model.forces
+        model.graph_, init, model._fitted_state.model.forces
     )
     n_pairs = layout.graph.weights.size + len(X) * negative_sampling._N_NEGATIVES
     return per_second(n_pairs, at_the_end(layout, model.embedding_).step, 0.0, 1.0, rng)

@@ -162,7 +162,7 @@ def test_a_shortlist_of_wide_rows_becomes_an_exact_search():
     rng = np.random.default_rng(0)
     X = rng.standard_normal((500, 5)) @ rng.standard_normal((5, 400))
     model = make("umap", "cpu", n_epochs=5).fit(X)
-    assert isinstance(model._fitted.model.fitted_rows.searcher.index, ivf.ShortlistIndex)
+    assert isinstance(model._fitted_state.model.fitted_rows.searcher.index, ivf.ShortlistIndex)
     assert_array_equal(model.set_params(device="cuda").transform(X[:30]), model.embedding_[:30])
 
 

@@ -86,7 +86,7 @@ def test_a_pickle_names_no_module_that_could_move(name):
 
 
 def test_a_pickle_of_a_later_format_is_refused():
-    state = fitted("pca")[0].__getstate__() | {"unbend_format": VERSION + 1}
+    state = fitted("pca")[0].__getstate__() | {"_unbend": {"version": VERSION + 1}}
     with pytest.raises(ValueError, match=f"version {VERSION + 1}. Upgrade"):
         unbend.PCA().__setstate__(state)
 

@@ -168,7 +168,7 @@ def test_an_incomplete_or_inconsistent_state_is_refused_at_load(name):
     state = unbend.load(FOLDER / f"version_{VERSION}" / f"{name}.unbend")
     for step in getattr(state, "named_steps", {"": state}).values():
         sound = step.__getstate__()
-        for part in parts_of(sound["fitted"]):
+        for part in parts_of(sound["_unbend"]["fitted"]):
             for key, value in list(part.items()):
                 del part[key]
                 with pytest.raises(ValueError, match=r"lacks|no part"):

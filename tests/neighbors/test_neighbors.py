@@ -89,7 +89,7 @@ def test_two_levels_of_cells_reach_the_recall_too(monkeypatch):
 def test_wide_rows_are_shortlisted_where_a_few_axes_tell_them_apart(noise, kind):
     X = sheet(9000, 6, 400) + noise * np.random.default_rng(1).normal(size=(9000, 400))
     model = UMAP(n_epochs=0).fit(X)
-    assert type(model._fitted.model.fitted_rows.searcher.index).__name__ == kind
+    assert type(model._fitted_state.model.fitted_rows.searcher.index).__name__ == kind
     assert_array_equal(model.transform(X[:7]), model.embedding_[:7])
     assert true_recall(X, nearest_neighbors(X, 10)) > 0.96
 

@@ -120,11 +120,11 @@ def test_a_metric_gets_its_arguments(theirs, scipys, blobs):
 def test_a_and_b_stand_in_for_min_dist_and_spread(blobs):
     X, _ = blobs
     fitted = UMAP(min_dist=1, spread=4).fit(X)
-    curve = {"a": fitted._fitted.a_, "b": fitted._fitted.b_}
+    curve = {"a": fitted._fitted_state.a_, "b": fitted._fitted_state.b_}
     assert spacing(X, **curve) == pytest.approx(spacing(X, min_dist=1, spread=4), rel=0.1)
     assert_allclose(
-        UMAP(**curve, n_epochs=0).fit(X)._fitted.model.forces.parameters,
-        fitted._fitted.model.forces.parameters,
+        UMAP(**curve, n_epochs=0).fit(X)._fitted_state.model.forces.parameters,
+        fitted._fitted_state.model.forces.parameters,
     )
 
 

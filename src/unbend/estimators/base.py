@@ -7,9 +7,10 @@ from typing import Any, ClassVar, Concatenate, ParamSpec, Self, get_args
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils._param_validation import InvalidParameterError
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 
-from unbend.core.constraints import field_names
+from unbend.core.constraints import ParameterError, field_names
 from unbend.core.errors import InputError
 from unbend.core.types import Array, Neighbors
 from unbend.distributed import is_dask
@@ -54,6 +55,13 @@ def fit_with_neighbors(
 fit_with_neighbors.__name__ = "fit"  # by which a bound method is pickled
 
 
+def check_settings(settings: Any) -> None:
+    try:
+        settings.check()
+    except ParameterError as error:
+        raise InvalidParameterError(*error.args) from None
+
+
 class costly(property):
     """A fitted attribute that is too large to keep, and is computed when it is read."""
 
@@ -92,14 +100,17 @@ class Embedder(TransformerMixin, BaseEstimator):
                 "reference takes an estimator. For a pipeline, give its last step, with "
                 "places=pipeline.transform(rows)."
             )
-        places, earlier = reference.transform(X) if places is None else places, reference._fitted
-        return self._begin(X)._show(fit_like(self._settings, earlier, X, places))
+        places, earlier = (
+            reference.transform(X) if places is None else places,
+            reference._fitted_state,
+        )
+        return self._begin(X)._show(fit_like(self._current_settings, earlier, X, places))
 
     def fit_blocks(self, blocks: Any) -> str:
         """What `fit` does with a Dask collection. Returns a sentence on which rows were used."""
         from unbend.distributed.fitting import fit_blocks
 
-        fitted, how = fit_blocks(self._settings, blocks)
+        fitted, how = fit_blocks(self._current_settings, blocks)
         self._begin()._show(fitted)
         return how
 
@@ -132,7 +143,10 @@ class Embedder(TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags, is_pairwise = super().__sklearn_tags__(), vars(self).get("metric") == "precomputed"
-        tags.input_tags.sparse, tags.input_tags.allow_nan = True, self._settings.takes_missing
+        tags.input_tags.sparse, tags.input_tags.allow_nan = (
+            True,
+            self._current_settings.takes_missing,
+        )
         tags.input_tags.pairwise = tags.input_tags.positive_only = is_pairwise
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
@@ -149,23 +163,37 @@ class Embedder(TransformerMixin, BaseEstimator):
     __reduce_ex__, __getstate__, __setstate__ = reduce_by_name, get_state, set_state
 
     @property
-    def _settings(self) -> Any:
+    def _current_settings(self) -> Any:
         kind = self._settings_type
         return kind(**{name: getattr(self, name) for name in field_names(kind)})
 
     @property
-    def _fitted(self) -> FittedMap:
+    def _fitted_state(self) -> FittedMap:
         """Under today's parameters, and with any attribute that the user has set since the fit."""
-        check_is_fitted(self, "embedding_")
-        fitted, shown = self._map, vars(self)
+        fitted, shown = self._as_fitted(), vars(self)
         edits = {f.name: shown[f"{f.name}_"] for f in fields(fitted.model) if f"{f.name}_" in shown}
         if fitted.alignment:  # the model's own map is the one before it
             del edits["embedding"]
-        return replace(fitted, settings=self._settings, model=replace(fitted.model, **edits))
+        return replace(fitted, model=replace(fitted.model, **edits))
+
+    def _as_fitted(self) -> FittedMap:
+        if vars(self).keys() & {"_unbend", "_familiar"}:  # a subclass's own `__setstate__` left it
+            set_state(self, dict(vars(self)))
+        check_is_fitted(self, "embedding_")
+        names = vars(self).get("feature_names_in_")
+        names = None if names is None else np.asarray(names, object)
+        return replace(self._fit_result, settings=self._current_settings, feature_names=names)
+
+    def _to_store(self) -> FittedMap:
+        """What the user has set since is stored beside it. A graph may be deleted to save room."""
+        model = (fitted := self._as_fitted()).model
+        if hasattr(model, "graph") and model.graph is not vars(self).get("graph_"):
+            return replace(fitted, model=replace(model, graph=None))
+        return fitted
 
     def _fitted_for(self, X: Any) -> FittedMap:
         """Once it is sure that the columns of `X` have the fitted names."""
-        fitted = self._fitted
+        fitted = self._fitted_state
         validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
         return fitted
 
@@ -174,27 +202,28 @@ class Embedder(TransformerMixin, BaseEstimator):
             return getattr(self._fitted_for(X), question)(X)
         from unbend.distributed.lazy import lazily, without_rows
 
-        fitted = self._fitted
+        fitted = self._fitted_state
         validate_data(self, without_rows(X), reset=False, skip_check_array=True)
         return lazily(fitted, question, X)
 
     def _fit(self, X: Any, **given: Any) -> Self:
         if not is_dask(X):
-            return self._begin(X)._show(fit_map(self._settings, X, **given))
+            return self._begin(X)._show(fit_map(self._current_settings, X, **given))
         from unbend.distributed.fitting import fit_collection
 
-        return self._begin()._show(fit_collection(self._settings, X, **given))
+        return self._begin()._show(fit_collection(self._current_settings, X, **given))
 
     def _begin(self, X: Any = None) -> Self:
         """A fit that fails must not leave half of an older one."""
-        self._settings.check()
+        check_settings(self._current_settings)
         if X is not None:  # scikit-learn refuses column names of which only some are text
             validate_data(self, X, skip_check_array=True, ensure_2d=False)
-        self.__dict__ = self._other_attributes()
+        for name in "_fit_result", "feature_names_in_", *self._fitted_attributes():
+            self.__dict__.pop(name, None)
         return self
 
     def _show(self, fitted: FittedMap) -> Self:
-        self._map = fitted
+        self._fit_result = fitted
         for name, hint in self._fitted_attributes().items():
             if (value := getattr(fitted, name)) is not None or type(None) in get_args(hint):
                 setattr(self, name, value)
@@ -203,9 +232,18 @@ class Embedder(TransformerMixin, BaseEstimator):
         return self
 
     def _other_attributes(self) -> dict[str, Any]:
-        """All that no fit has set: the parameters, and whatever the user or scikit-learn added."""
-        fitted = {"_map", "feature_names_in_", *self._fitted_attributes()}
-        return {name: value for name, value in vars(self).items() if name not in fitted}
+        """The parameters, and whatever the user or scikit-learn has added or replaced."""
+        others = {
+            k: v for k, v in vars(self).items() if k not in ("_fit_result", "feature_names_in_")
+        }
+        for name in (
+            others.keys() & self._fitted_attributes() if "_fit_result" in vars(self) else ()
+        ):
+            value, own = others[name], getattr(self._fit_result, name)
+            is_same = value is own or (np.isscalar(own) and repr(value) == repr(own))
+            if is_same and not (name == "embedding_" and self._fit_result.alignment):
+                del others[name]
+        return others
 
     @classmethod
     def _fitted_attributes(cls) -> dict[str, Any]:

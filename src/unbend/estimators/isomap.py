@@ -64,7 +64,7 @@ class Isomap(Embedder):
 
     @costly
     def dist_matrix_(self) -> Array:
-        n_rows, fitted = len(self.embedding_), self._fitted
+        n_rows, fitted = len(self.embedding_), self._fitted_state
         if fitted.model.paths.shape == (n_rows, n_rows):
             lengths = fitted.model.paths.view()
             lengths.flags.writeable = False  # `transform` reads them too
@@ -78,7 +78,7 @@ class Isomap(Embedder):
 
         It is scikit-learn's, over the distinct rows; with landmarks, an estimate from their paths.
         """
-        with (fitted := self._fitted).running():
+        with (fitted := self._fitted_state).running():
             return strain(fitted.model.paths, self.embedding_[fitted.model.distinct])
 
     def neighbors_wanted(self, n_rows: int) -> int | None:

@@ -80,7 +80,7 @@ class MDS(Embedder):
 
     @costly
     def dissimilarity_matrix_(self) -> Array:
-        landmarks = (fitted := self._fitted).model.landmarks
+        landmarks = (fitted := self._fitted_state).model.landmarks
         if isinstance(landmarks.metric, Precomputed):
             raise AttributeError(
                 "dissimilarity_matrix_ is the matrix that fit got; it is not kept."

@@ -57,7 +57,7 @@ class PCA(Embedder):
 
     def inverse_transform(self, X: Any) -> Array:
         """The rows, in the original columns, that lie at the given points of the map."""
-        fitted, X = self._fitted, as_table(X)
+        fitted, X = self._fitted_state, as_table(X)
         if X.shape[1] != self.n_components_:
             raise InputError(
                 f"The map has {self.n_components_} axes, but X has {X.shape[1]} columns."
@@ -78,8 +78,8 @@ class PCA(Embedder):
 
     def get_covariance(self) -> Array:
         """That of the columns, under the model of `score_samples`."""
-        return self._fitted.model.gaussian.covariance()
+        return self._fitted_state.model.gaussian.covariance()
 
     def get_precision(self) -> Array:
         """The inverse of `get_covariance`."""
-        return self._fitted.model.gaussian.precision()
+        return self._fitted_state.model.gaussian.precision()

@@ -17,7 +17,7 @@ def get_state(estimator: Any) -> dict[str, Any]:
     from unbend.persistence.models import state_of  # which imports every method
 
     try:
-        fitted = estimator._fitted
+        fitted = estimator._to_store()
     except NotFittedError:
         fitted = None
     return state_of(estimator._other_attributes(), fitted)
@@ -26,8 +26,11 @@ def get_state(estimator: Any) -> dict[str, Any]:
 def set_state(estimator: Any, state: dict[str, Any]) -> None:
     from unbend.persistence.models import from_state
 
+    if "_fit_result" in state:  # a subclass gave its `__dict__` as it was
+        return vars(estimator).update(state)
     ours: Any = next(kind for kind in type(estimator).__mro__ if "_settings_type" in vars(kind))
     attributes, fitted = from_state(state, ours.__name__)
-    vars(estimator).update(vars(ours._settings_type()) | attributes)
+    vars(estimator).clear()
     if fitted:
         estimator._show(fitted)
+    return vars(estimator).update(vars(ours._settings_type()) | attributes)

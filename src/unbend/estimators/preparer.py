@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from unbend.core.types import DISTANCES_MARK, Array
-from unbend.estimators.base import constructor
+from unbend.estimators.base import check_settings, constructor
 from unbend.estimators.pickling import get_state, reduce_by_name, set_state
 from unbend.io.formats import frame as frames
 from unbend.io.inputs import PAIRWISE, Input, Observed
@@ -74,14 +74,14 @@ class Preparer(TransformerMixin, BaseEstimator):
     __init__ = constructor(PrepareSettings)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._settings.check()
+        check_settings(self._current_settings)
         data = self.interpret(frames.read(X))
         self.notes_ = [str(data.summary()), *self.learn(data)]
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:
         """A frame with a row for each of `X` or, for a network, for each of its nodes."""
-        data = self._fitted.columns.interpret(frames.read(X))
+        data = self._fitted_state.columns.interpret(frames.read(X))
         values = self._recipe.apply(data, keeps_empty_rows=True).values
         if data.network or isinstance(X, pd.DataFrame):
             values = values.set_axis(pd.Index(data.network.nodes) if data.network else X.index)
@@ -89,7 +89,7 @@ class Preparer(TransformerMixin, BaseEstimator):
         return values
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        return np.array(self._fitted.names_out(), object)
+        return np.array(self._fitted_state.names_out(), object)
 
     @property
     def features_(self) -> list[str]:
@@ -97,28 +97,28 @@ class Preparer(TransformerMixin, BaseEstimator):
 
     def decisions(self) -> dict[str, Any]:
         """As the parameters that would make them again on other rows."""
-        return self._fitted.decisions()
+        return self._fitted_state.decisions()
 
     # The steps of `fit` and `transform` one by one, on a `Table`. See `Preparation`.
 
     def interpret(self, table: Table, labels: Table | None = None) -> Input:
-        return self._settings.interpret(table, labels)
+        return self._current_settings.interpret(table, labels)
 
     def without_guessed_curves(self, data: Input) -> Input:
-        return self._settings.without_guessed_curves(data)
+        return self._current_settings.without_guessed_curves(data)
 
     def learn(self, data: Input) -> list[str]:
-        return self._show(Preparation.of(data, self._settings)).notes_
+        return self._show(Preparation.of(data, self._current_settings)).notes_
 
     def refine(self, each: Callable[[Callable[[Input], Any]], Iterable[Any]]) -> None:
-        self._show(self._fitted.refined(each))
+        self._show(self._fitted_state.refined(each))
 
     def apply(self, data: Input, is_new: bool = False) -> Observed:
-        return self._fitted.apply(data, is_new)
+        return self._fitted_state.apply(data, is_new)
 
     @classmethod
     def passing_through(cls, estimator: Any) -> Self:
-        preparation = Preparation.passing_through(estimator._fitted)
+        preparation = Preparation.passing_through(estimator._fitted_state)
         return cls(**vars(preparation.settings))._show(preparation)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -127,15 +127,18 @@ class Preparer(TransformerMixin, BaseEstimator):
     __reduce_ex__, __getstate__, __setstate__ = reduce_by_name, get_state, set_state
 
     @property
-    def _settings(self) -> PrepareSettings:
+    def _current_settings(self) -> PrepareSettings:
         return PrepareSettings(**{name: getattr(self, name) for name in vars(PrepareSettings())})
 
     @property
-    def _fitted(self) -> Preparation:
+    def _fitted_state(self) -> Preparation:
         check_is_fitted(self)
         return Preparation(
-            self._settings, self.columns_, self._recipe, self.notes_, self.signposts_
+            self._current_settings, self.columns_, self._recipe, self.notes_, self.signposts_
         )
+
+    def _to_store(self) -> Preparation:
+        return self._fitted_state
 
     def _show(self, fitted: Preparation) -> Self:
         self.columns_, self._recipe = fitted.columns, fitted.recipe

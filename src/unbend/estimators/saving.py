@@ -38,8 +38,9 @@ def save(model: Embedder | Pipeline, path: str | os.PathLike[str]) -> None:
     """
     named = dict(model.steps) if isinstance(model, Pipeline) else None
     *before, last = steps = list(named.values()) if named else [model]
-    is_ours = isinstance(last, Embedder) and type(last).__module__.startswith("unbend.")
-    if not is_ours or [type(step) for step in before] not in ([], [Preparer]):
+    if isinstance(last, Embedder) and not type(last).__module__.startswith("unbend."):
+        raise InputError(f"A model file cannot hold the subclass {type(last).__name__}. Pickle it.")
+    if not isinstance(last, Embedder) or [type(step) for step in before] not in ([], [Preparer]):
         raise InputError(
             "A model file holds one of unbend's estimators, perhaps after unbend.prepare; got "
             f"{' and '.join(type(step).__name__ for step in steps)}."
@@ -48,10 +49,10 @@ def save(model: Embedder | Pipeline, path: str | os.PathLike[str]) -> None:
         {k: v for k, v in step._other_attributes().items() if k not in step.get_params()}
         for step in steps
     ]
-    preparation: Any = before[0]._fitted if before else None
+    preparation: Any = before[0]._fitted_state if before else None
     with whole_file(Path(path)) as file:
         write_model(
-            SavedModel(last._fitted, preparation, list(named) if named else None, added), file
+            SavedModel(last._to_store(), preparation, list(named) if named else None, added), file
         )
 
 
@@ -71,7 +72,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         for name, value in attributes.items():
             if (
                 name.startswith("__")
-                or name in vars(step)
+                or (name in vars(step) and not name.endswith("_"))
                 or hasattr(getattr_static(step, name, None), "__get__")
             ):
                 raise unreadable(path, f"{type(step).__name__} has no place for {name!r}")

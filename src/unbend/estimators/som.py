@@ -42,7 +42,7 @@ class KohonenMap(Embedder):
 
     def code_distances(self) -> Array:
         """The square matrix of distances between the cells' codebook vectors."""
-        return self._fitted.model.prototypes.distances()
+        return self._fitted_state.model.prototypes.distances()
 
     def cluster(self, n_clusters: int | str = "auto", *, n_seeds: int = 10) -> CellClasses:
         """Group the cells, and so the rows, by Ward's clustering of the codebook.
@@ -61,7 +61,7 @@ class KohonenMap(Embedder):
             `.cell_labels`, `.row_labels`, `.profiles`, `.n_clusters`, `.sizes`, `.stability`,
             `.class_stability` and `.linkage`.
         """
-        return self._fitted.cluster(n_clusters, n_seeds)
+        return self._fitted_state.cluster(n_clusters, n_seeds)
 
 
 class SOM(KohonenMap):

@@ -130,7 +130,7 @@ class UMAP(Embedder):
 
         A fitted position gives its own row. Under "cosine", the rows have unit length.
         """
-        fitted = self._fitted
+        fitted = self._fitted_state
         if not is_invertible(fitted.fitted_metric):
             raise InputError(
                 f"inverse_transform has no meaning under metric={self.metric!r}. It takes "

@@ -51,32 +51,35 @@ def read_model(path: Path) -> SavedModel:
     try:
         record = upgraded_file(tree, arrays) if version == 1 else decode(tree, arrays)
         model = Nested(SavedModel).load(record, Scope(_PARTS), "")
-        model.fitted.settings.check()
     except FAULTS as error:
         raise unreadable(path, error) from error
     return model
 
 
 def state_of(attributes: dict[str, Any], fitted: Any) -> dict[str, Any]:
-    """`attributes` are those that no fit has set. `fitted` is a map, a preparation or None."""
+    """`fitted` is a map, a preparation or None. The `attributes` stay at hand for a subclass."""
     record = None if fitted is None else Nested().dump(fitted, PARTS)
-    return {"unbend_format": VERSION, "attributes": attributes, "fitted": record}
+    return attributes | {"_unbend": {"version": VERSION, "fitted": record}}
 
 
 def from_state(state: dict[str, Any], name: str) -> tuple[dict[str, Any], Any]:
     """The arguments of `state_of` again, for the estimator class of that name."""
-    if (version := state.get("unbend_format", 1)) > VERSION:
+    attributes = dict(state)
+    ours = attributes.pop("_unbend", {"version": 1})
+    if (version := ours["version"]) > VERSION:
         raise InputError(f"This {name} was pickled in format version {version}. Upgrade unbend.")
     try:
-        state = upgraded_pickle(state, name) if version == 1 else state
-        record = state["fitted"]
-        return state["attributes"], record and Nested().load(record, Scope(PARTS), "")
+        attributes, record = (
+            upgraded_pickle(state, name) if version == 1 else (attributes, ours["fitted"])
+        )
+        return attributes, record and Nested().load(record, Scope(PARTS), "")
     except FAULTS as error:
         raise unreadable(f"The pickled {name}", error) from error
 
 
 def unreadable(what: object, cause: object) -> InputError:
     """A later release may add a method or a setting, and keep the version of the format."""
+    cause = f"it lacks {cause}" if isinstance(cause, KeyError) else cause
     return InputError(
         f"{what} is damaged, or holds a model that this unbend does not know ({cause}). If a newer "
         "one wrote it, upgrade; if not, fit the model anew."

@@ -131,7 +131,7 @@ def upgraded_file(tree: Any, arrays: list[Array]) -> Record:
     is_pipeline = isinstance(model, list)
     steps = [step for _, step in model] if is_pipeline else [model]
     states = [upgraded_pickle(vars(step), type(step).__name__) for step in steps]
-    *before, last = (state["fitted"] for state in states)
+    *before, last = (record for _, record in states)
     if last is None or len(before) > 1 or None in before:
         raise ValueError("it holds no fitted model")
     parameters = [*(one["settings"] for one in before), last["settings"]["parameters"]]
@@ -141,14 +141,14 @@ def upgraded_file(tree: Any, arrays: list[Array]) -> Record:
         "preparation": next(iter(before), None),
         "steps": [name for name, _ in model] if is_pipeline else None,
         "attributes": [
-            {name: value for name, value in state["attributes"].items() if name not in own}
-            for state, own in zip(states, parameters, strict=True)
+            {name: value for name, value in others.items() if name not in own}
+            for (others, _), own in zip(states, parameters, strict=True)
         ],
     }
 
 
-def upgraded_pickle(old: Record, name: str) -> Record:
-    """From the attributes of an estimator of that class, to what `models.state_of` gives."""
+def upgraded_pickle(old: Record, name: str) -> tuple[Record, Any]:
+    """From an estimator's attributes: those that its record does not hold, and the record."""
     if name == "Preparer":
         of_a_fit, fitted = _attributes(_PREPARATION[1]), None
         if "_recipe" in old:
@@ -159,7 +159,10 @@ def upgraded_pickle(old: Record, name: str) -> Record:
         ]
         fitted = _map(old, name) if "embedding_" in old else None
     others = {key: value for key, value in old.items() if key not in of_a_fit}
-    return {"attributes": others, "fitted": fitted}
+    embedding = old.get("embedding_")
+    if embedding is not None and (old["_turn"] or not isinstance(embedding, np.ndarray)):
+        others["embedding_"] = embedding  # which is then not the model's own
+    return others, fitted
 
 
 def _map(old: Record, name: str) -> Record:
@@ -167,7 +170,7 @@ def _map(old: Record, name: str) -> Record:
     parameters = {key: old[key] for key in METHODS[method].settings().as_dict() if key in old}
     turn = old["_turn"]
     model = _record(old, *_MODELS[name]) | {
-        "embedding": turn.unturned if turn else old["embedding_"],
+        "embedding": turn.unturned if turn else np.asarray(old["embedding_"]),
         "fitted_rows": _upgraded(old["_familiar"]),
     }
     if name == "TSNE":

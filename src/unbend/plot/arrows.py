@@ -65,7 +65,7 @@ def biplot(
     longest = np.argsort(-np.linalg.norm(loadings, axis=1), kind="stable")[:max_arrows]
     arrows = {str(variables[i]): loadings[i] for i in longest}
     return _scatter_with_marks(
-        model._fitted.model.embedding, color, names, arrows, {}, ax, share_labels(model)
+        model._fitted_state.model.embedding, color, names, arrows, {}, ax, share_labels(model)
     )
 
 
