@@ -132,6 +132,17 @@ def test_arrays_that_do_not_fit_together_never_reach_a_kernel(load, name):
     assert n_refused
 
 
+def test_a_flipped_bit_in_an_array_header_is_refused(load):
+    """Past the first 4 kB of a member, reading its header does not yet check the CRC."""
+    _, tree, sound = read_archive(GOOD)
+    content = forged(tree, [np.zeros(10**4), *sound[1:]])
+    header = content.index(b"{'descr'")
+    for place in range(header, header + 64):
+        for bit in 1, 4, 32:
+            with pytest.raises(ValueError, match="fails its checksum"):
+                load(content[:place] + bytes([content[place] ^ bit]) + content[place + 1 :])
+
+
 def parts_of(node):
     if isinstance(node, dict | list):
         yield from [node] if isinstance(node, dict) and "part" in node else []
@@ -157,7 +168,7 @@ def test_an_incomplete_or_inconsistent_state_is_refused_at_load(name):
     state = unbend.load(FOLDER / f"version_{VERSION}" / f"{name}.unbend")
     for step in getattr(state, "named_steps", {"": state}).values():
         sound = step.__getstate__()
-        for part in parts_of(sound["fitted"]):
+        for part in parts_of(sound["_unbend"]["fitted"]):
             for key, value in list(part.items()):
                 del part[key]
                 with pytest.raises(ValueError, match=r"lacks|no part"):

@@ -70,7 +70,7 @@ def biplot(
     variables = getattr(model, "feature_names_in_", numbered)
     longest = np.argsort(-np.linalg.norm(loadings, axis=1), kind="stable")[:max_arrows]
     arrows = {str(variables[i]): loadings[i] for i in longest}
-    rows = Rows.of(model._fitted.model.embedding, names=getattr(model, "row_names_", None))
+    rows = Rows.of(model._fitted_state.model.embedding, names=getattr(model, "row_names_", None))
     return _scatter_with_marks(rows, color, names, arrows, {}, ax, share_labels(model))
 
 
