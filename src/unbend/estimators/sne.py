@@ -15,6 +15,7 @@ class SNE(Embedder):
     Parameters
     ----------
     n_components : int, default=2
+        At most 128.
     perplexity : float, default=30
     symmetric : bool, default=False
         Match one distribution over all pairs, as t-SNE does, instead of one for each row.

@@ -24,6 +24,7 @@ class TSNE(Embedder):
     Parameters
     ----------
     n_components : int, default=2
+        At most 128.
     perplexity : float, default=30
         The effective number of neighbours. Three times as many are searched for.
     early_exaggeration : float, default=12

@@ -25,14 +25,17 @@ class UMAP(Embedder):
     n_neighbors : int, default=15
         The size of a neighbourhood, counting the row itself. More gives a coarser, steadier map.
     n_components : int, default=2
+        At most 128.
     min_dist : float, default=0.1
         How tightly neighbours may pack on the map; at most `spread`.
     spread : float, default=1.0
         The distance on the map over which closeness fades.
     n_epochs : int, optional
-        By default 500, or 300 beyond 10,000 rows.
+        By default 500, or 300 beyond 10,000 rows. `densmap` adds 200.
     init : {"geodesic", "spectral", "pca", "random"} or array, default="geodesic"
         The initialisation. "geodesic" is classical scaling of path lengths in the neighbour graph.
+        An array at about the size of a map is used as it is. One that is far larger or smaller,
+        flat, or heaped on a few spots is rescaled and jittered, unless `n_epochs` is 0.
     metric : str or callable, default="euclidean"
         See `dissimilarity`. With "precomputed", `transform` takes distances to the fitted rows.
     metric_params : dict, optional

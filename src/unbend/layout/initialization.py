@@ -11,6 +11,7 @@ from scipy.sparse.linalg import lobpcg
 from unbend.backends.cpu.bfs import N_SEARCHES
 from unbend.backends.primitives import count_hops
 from unbend.core.devices import arrays_like, beside, to_host
+from unbend.core.errors import InputError, notify
 from unbend.core.tables import spread_sample
 from unbend.core.threads import serial_blas
 from unbend.core.types import Array
@@ -22,6 +23,18 @@ Init = Literal["geodesic", "spectral", "pca", "random"] | Array
 # The factor for a layout of unit deviation, given the graph and whether that is connected.
 # A long, thin shape that begins cramped buckles as it grows, so its edges need room.
 Sizing = Callable[[Any, Array, bool], float]
+MAX_AXES = 128
+_MOST_CRAMPED = 8  # how many times smaller than the method's own start a given one may be
+_LEAST_SPREAD = 1e-5  # of the coordinates, below which float32 hardly tells the rows apart
+
+
+def require_few_axes(n_axes: int) -> None:
+    """Kernels are unrolled over the axes, so the time to compile them grows faster than those."""
+    if n_axes > MAX_AXES:
+        raise InputError(
+            f"n_components={n_axes} is more than the {MAX_AXES} axes that this method takes. "
+            "Ask for fewer, or use PCA, ClassicalMDS or Isomap."
+        )
 
 
 def initialize(
@@ -30,16 +43,28 @@ def initialize(
     init: str | Array,
     n_axes: int,
     size: Sizing,
+    longest_edge: float,
     rng: np.random.Generator,
     earlier: Array | None = None,
 ) -> Array:
-    """The distinct rows' first layout: their places on an `earlier` map, or else by `init`."""
+    """The distinct rows' first layout: their places on an `earlier` map, or else by `init`.
+
+    A given layout is kept if the optimiser can work from it, which takes a typical edge of at most
+    `longest_edge`. Otherwise only its shape is, at the size of the method's own.
+    """
     components = find_components(graph)
     if earlier is not None:
         return initial_from_places(rows.duplicates.drop(earlier), graph, rng)
-    if not isinstance(init, str):
-        return rows.duplicates.drop(init)
-    layout = initial_layout(init, graph, components, rows.coordinates, n_axes, rng)
+    if isinstance(init, str):
+        layout = initial_layout(init, graph, components, rows.coordinates, n_axes, rng)
+    else:
+        layout = rows.duplicates.drop(init)
+        if _is_workable(layout.astype(np.float64), graph, size, longest_edge):
+            return layout
+        if not np.ptp(layout, axis=0).any():
+            notify("init puts every row on one spot, so a random initialisation was used.")
+            layout = rng.standard_normal(layout.shape)
+        layout = _standardize(layout.astype(np.float64) / np.abs(layout).max(), graph, rng)
     return layout * size(graph, layout, len(components) == 1)
 
 
@@ -64,6 +89,23 @@ def initial_layout(
                     _spectral(graph[p][:, p], y) for p, y in zip(components, layouts, strict=True)
                 ]
             layout = assemble(layouts, components, points, rng)
+    return _standardize(layout, graph, rng)
+
+
+def _is_workable(layout: Array, graph: Any, size: Sizing, longest_edge: float) -> bool:
+    """Steps are bounded, and no force parts rows on one spot or lifts them out of a plane."""
+    sample = layout[spread_sample(len(layout), 4096)]
+    with serial_blas:
+        spreads = np.linalg.svd(sample - sample.mean(axis=0), compute_uv=False) / len(sample) ** 0.5
+    return (
+        spreads[: len(sample) - 1].min() > _LEAST_SPREAD * np.abs(sample).max()
+        and len(np.unique(sample, axis=0)) > len(sample) / 2
+        and typical_edge(graph, layout) <= longest_edge
+        and _MOST_CRAMPED * spreads[0] >= size(graph, layout / spreads[0], False)
+    )
+
+
+def _standardize(layout: Array, graph: Any, rng: np.random.Generator) -> Array:
     if bulk := _bulk_spreads(layout).max():  # an outlier must not dwarf the rest
         layout = np.clip(layout - np.median(layout, axis=0), -20 * bulk, 20 * bulk)
     layout = layout - layout.mean(axis=0)

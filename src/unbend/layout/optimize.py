@@ -18,6 +18,7 @@ from unbend.layout.lbfgs import Minimum, descend
 # the weight; leaving them out of the attraction does not raise the exact KL divergence.
 _MIN_WEIGHT = 0.125
 _ROUGH = 0.9  # of UMAP's annealing, in which large steps drown the error of a rough power
+_FULL_SCHEDULE = 100  # the fewest epochs that can settle what the longest steps stir up
 
 
 class Density(NamedTuple):
@@ -53,8 +54,11 @@ def optimize_umap(
 
     A higher learning rate or weaker repulsion erases the groups' inner layout; a lower rate or a
     faster ramp leaves them crossed and torn. `begun` skips that share of the schedule.
+    A short one has no time to cool, so it takes shorter and more even steps, and repels less.
     """
-    first_rate, first_repulsion, last_repulsion, ramp = 2.8, 0.5, 4.5, 0.6
+    heat = min(1, n_epochs / (1 - begun) / _FULL_SCHEDULE)
+    first_rate, decay = 2.8 * heat, 1 + 0.6 * heat
+    first_repulsion, last_repulsion, ramp = 0.5, 0.5 + 4 * heat, 0.6
     layout = NegativeSamplingLayout(graph, init, forces)
     dense = density and DensityForce(layout, density.log_radii, density.weight)
     first_dense = (1 - density.share) * n_epochs if density else n_epochs
@@ -62,7 +66,7 @@ def optimize_umap(
         done = begun + (1 - begun) * epoch / n_epochs
         repulsion = first_repulsion * (last_repulsion / first_repulsion) ** min(1, done / ramp)
         extra = dense.forces() if dense and epoch >= first_dense else None
-        rate = learning_rate * first_rate * (1 - done) ** 1.6
+        rate = learning_rate * first_rate * (1 - done) ** decay
         layout.step(rate, repulsion_strength * repulsion, rng, extra, is_rough=done < _ROUGH)
     return layout.coordinates()
 

@@ -15,13 +15,14 @@ from unbend.graph.affinities import (
     perplexity_affinities,
     perplexity_weights,
 )
-from unbend.layout.initialization import Init, initialize
+from unbend.layout.initialization import Init, initialize, require_few_axes
 from unbend.layout.optimize import optimize_sne
 from unbend.methods.model import LayoutModel, merge_duplicates
 from unbend.methods.settings import MetricSettings
 from unbend.metrics.rows import Rows
 
 MAX_ROWS = 30_000
+_LONGEST_EDGE = 5  # on a finished map a typical edge is about 1
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ def fit_sne(
     neighbors: Neighbors | None = None,
     earlier: Array | None = None,
 ) -> SneModel:
+    require_few_axes(settings.n_components)
     init = as_init(settings.init, len(rows), settings.n_components)
     distinct = merge_duplicates(rows, neighbors)
     if len(distinct) > MAX_ROWS:
@@ -63,7 +65,8 @@ def fit_sne(
     weights = graph.data if settings.symmetric else perplexity_weights(found.distances, perplexity)
     entropy = float(entr(weights).sum(dtype=np.float64))
 
-    layout = initialize(graph, distinct, init, settings.n_components, lambda *_: 1.0, rng, earlier)
+    sizes = lambda *_: 1.0, _LONGEST_EDGE
+    layout = initialize(graph, distinct, init, settings.n_components, *sizes, rng, earlier)
     best = optimize_sne(graph, layout, settings.symmetric, settings.max_iter)
 
     divergence = max(0.0, (best.loss - entropy) / len(distinct))

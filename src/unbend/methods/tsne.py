@@ -11,7 +11,7 @@ from unbend.core.types import Array, Neighbors
 from unbend.core.validation import as_init
 from unbend.formulas.forces import umap_forces
 from unbend.graph.affinities import neighbors_for_perplexity, perplexity_affinities
-from unbend.layout.initialization import Init, initialize, is_thin, typical_edge
+from unbend.layout.initialization import Init, initialize, is_thin, require_few_axes, typical_edge
 from unbend.layout.optimize import optimize_tsne
 from unbend.methods.compat import open_tsne, scikit_learn
 from unbend.methods.model import LayoutModel, merge_duplicates
@@ -56,6 +56,7 @@ def fit_tsne(
     neighbors: Neighbors | None = None,
     earlier: Array | None = None,
 ) -> TsneModel:
+    require_few_axes(settings.n_components)
     encoding = rows.encoding(_principal_axes_wanted(rows, settings, neighbors))
     init = as_init(settings.init, len(rows), settings.n_components)
     distinct = merge_duplicates(rows, neighbors, encoding)
@@ -64,7 +65,8 @@ def fit_tsne(
     graph = perplexity_affinities(found, perplexity)
     del found  # as large as the graph
 
-    layout = initialize(graph, distinct, init, settings.n_components, _initial_size, rng, earlier)
+    sizes = _initial_size, _longest_edge(len(distinct))
+    layout = initialize(graph, distinct, init, settings.n_components, *sizes, rng, earlier)
     exaggeration = settings.early_exaggeration
     if earlier is not None:
         layout, exaggeration = _SHRUNK * layout, min(exaggeration, _GENTLE)
@@ -99,6 +101,11 @@ def _principal_axes_wanted(
         "Set pca_components=None to use them all."
     )
     return n_axes
+
+
+def _longest_edge(n_rows: int) -> float:
+    """Some times that of a finished map, whose width and steps grow as the root of the rows."""
+    return float(np.clip(n_rows**0.5 / 2, 10, 50))
 
 
 def _initial_size(graph: Any, layout: Array, is_connected: bool) -> float:

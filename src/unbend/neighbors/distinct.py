@@ -19,6 +19,7 @@ from unbend.neighbors.search import Searcher
 
 _BYTES_PER_NEIGHBOR = 36  # at the peak, while a graph is made symmetric
 _GPU_BYTES_PER_NEIGHBOR = 56  # a GPU sorts the edges for that
+_TIE_CANDIDATES = 2**20  # in all lists together, among which ties are drawn
 
 
 class Search(NamedTuple):
@@ -103,7 +104,11 @@ class DistinctRows:
         return self.search(k, rng, least).neighbors.moved(to_host)
 
     def search(self, k: int, rng: np.random.Generator, least: int | None = None) -> Search:
-        """`k` for each row. A caller that could do with fewer gives the `least` it needs."""
+        """`k` for each row. A caller that could do with fewer gives the `least` it needs.
+
+        Where ties decide who is listed, they are broken at random. By row number, the first rows
+        would be everybody's neighbours, and a map would show the order of the file.
+        """
         refusal = "The neighbour graph", "Fit on a sample, and transform the rest."
         if uses_gpu():
             require_gpu_memory(_GPU_BYTES_PER_NEIGHBOR * len(self) * k, *refusal)
@@ -117,7 +122,45 @@ class DistinctRows:
             found = searcher.among_stored(self.points, k)
         if (known := found.indices.shape[1]) < least:
             notify(f"Some row has only {known} known distances, so each got that many neighbours.")
+        if known < len(self) - 1 and _ends_in_ties(found.distances):
+            drawn = self._with_random_ties(known, rng)
+            if self.given is None or _same_distances(drawn, found):
+                found = drawn.moved(to_device)
         return Search(found, Spacing.of(searcher.on_host(), to_host(found.distances[:, 0])))
+
+    def _with_random_ties(self, k: int, rng: np.random.Generator) -> Neighbors:
+        """Search the rows in a random order, for longer lists from which each row draws its own."""
+        order = rng.permutation(len(self))
+        if isinstance(self.points, np.ndarray):
+            require_memory(self.points.nbytes, "Breaking ties", "Fit on a sample.")
+        if self.source.are_distances:
+            points = self.points[np.ix_(order, self.duplicates.distinct[order])]
+        else:
+            points = self.points[order]
+        n_candidates = min(len(self) - 1, max(k, _TIE_CANDIDATES // len(self)))
+        searcher = Searcher.build(self.encoding, points, n_candidates, rng)
+        found, back = searcher.among_stored(points, n_candidates).moved(to_host), np.argsort(order)
+        indices, distances = found.indices[back], found.distances[back]
+        if n_candidates > k:
+            drawn = np.lexsort((rng.random(indices.shape), distances))[:, :k]
+            indices = np.take_along_axis(indices, drawn, axis=1)
+        return Neighbors(order.astype(np.int32)[indices], distances[:, :k].copy(), found.recall)
+
+
+def _ends_in_ties(distances: Array) -> bool:
+    """Whether many lists end in a tie, or any in a long one. A stray tie is not worth a search."""
+    k = distances.shape[1]
+    last, run = distances[:, -1], max(5, k // 4)
+    is_common = k > 1 and to_host(distances[:, -2] == last).mean() > 1 / 3
+    return is_common or (k >= run and to_host(distances[:, -run] == last).any())
+
+
+def _same_distances(ours: Neighbors, given: Neighbors) -> bool:
+    """Given lists may come from another metric, for which no search of ours can stand in."""
+    theirs = to_host(given.distances)
+    return ours.distances.shape == theirs.shape and (
+        np.isclose(ours.distances, theirs, rtol=1e-4, atol=0).mean() > 0.9
+    )
 
 
 def over_all_rows(graph: Any, duplicates: Duplicates, link: float) -> Any:

@@ -10,6 +10,7 @@ from unbend.core.errors import notify
 from unbend.core.types import Array, Table
 from unbend.core.validation import all_rows_equal, as_init, as_table, require_memory
 from unbend.graph.geodesics import fill_unknown
+from unbend.layout.initialization import require_few_axes
 from unbend.layout.lbfgs import Minimum
 from unbend.linalg.classical_scaling import classical_scaling, unit_of
 from unbend.linalg.principal_axes import rotate_to_principal_axes
@@ -35,6 +36,7 @@ from unbend.metrics.rows import Rows
 from unbend.neighbors.novelty import novelty_reference
 
 _BYTES_PER_PAIR = {"stress": 24, "sstress": 24, "sammon": 36, "nonmetric": 64}
+_FARTHEST_START = 100  # in the distances' unit; far beyond it, float32 would lose them
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,7 @@ def fit_mds(
     init: Any = None,
     weights: Any = None,
 ) -> MdsModel:
+    require_few_axes(settings.n_components)
     init = settings.init if init is None else as_table(init)
     init = as_init(init, len(rows), settings.n_components)
     need = len(rows) ** 2 * (_BYTES_PER_PAIR[settings.loss] + 24 * (weights is not None))
@@ -157,6 +160,9 @@ def _initialize(
     n_starts = affordable_starts(len(complete))
     if not isinstance(init, str):
         layout, n_starts = init, 1
+        if np.abs(layout).max() > _FARTHEST_START:
+            layout = layout - layout.mean(axis=0)
+            layout /= max(1, np.abs(layout).max())
     elif init == "random":
         layout = noise / 4
     else:

@@ -13,7 +13,7 @@ from unbend.core.types import Array, Neighbors
 from unbend.core.validation import as_init, require_memory
 from unbend.formulas.forces import Forces, umap_forces
 from unbend.graph.affinities import fuzzy_affinities
-from unbend.layout.initialization import Init, initialize, is_thin, typical_edge
+from unbend.layout.initialization import Init, initialize, is_thin, require_few_axes, typical_edge
 from unbend.layout.optimize import Density, fit_umap_curve, optimize_umap
 from unbend.methods.compat import umap_learn
 from unbend.methods.model import LayoutModel, merge_duplicates
@@ -27,6 +27,8 @@ from unbend.neighbors.duplicates import Duplicates
 _COOL = 0.8  # the share of the annealing after which groups stay where they are
 _SHRUNK = 0.9  # or groups would drift farther apart with each refit
 _MANY_ROWS = 10_000
+_DENSITY_EPOCHS = 200  # that densMAP adds, as in umap-learn
+_LONGEST_EDGE = 3  # in spreads; on a finished map a typical edge is under one
 _BYTES_PER_ROW, _BYTES_PER_NEIGHBOR = 600, 16  # the initialisation's hop counts, beside the graph
 _USUAL_A, _USUAL_SAMPLES = 1.577, 5  # at the default min_dist and negative_sample_rate
 
@@ -96,6 +98,7 @@ def fit_umap(
     neighbors: Neighbors | None = None,
     earlier: Array | None = None,
 ) -> UmapModel:
+    require_few_axes(settings.n_components)
     targets = _targets(y, len(rows), settings, is_refit=earlier is not None)
     init = as_init(settings.init, len(rows), settings.n_components)
     distinct = _distinct_rows(rows, settings, neighbors)
@@ -110,11 +113,14 @@ def fit_umap(
     radii = log_radii(graph, found) if settings.densmap or settings.output_dens else None
     del found  # as large as the graph
 
-    size = partial(_initial_size, settings)
-    layout = initialize(graph, distinct, init, settings.n_components, size, rng, earlier)
+    (unit, a, b), kind = settings.scaled_curve(), distinct.duplicates.inverse
+    if settings.n_epochs == 0 and earlier is None and not isinstance(init, str):
+        layout = distinct.duplicates.drop(init)  # a finished map, kept for `transform`
+    else:
+        sizes = partial(_initial_size, settings), _LONGEST_EDGE * unit
+        layout = initialize(graph, distinct, init, settings.n_components, *sizes, rng, earlier)
     layout = _anneal(graph, layout, radii, settings, rng, is_refit=earlier is not None)
 
-    (unit, a, b), kind = settings.scaled_curve(), distinct.duplicates.inverse
     return UmapModel(
         distinct.with_duplicates(layout),
         spacing,
@@ -160,7 +166,8 @@ def _distinct_rows(rows: Rows, settings: UmapSettings, neighbors: Neighbors | No
 
 def _initial_size(settings: UmapSettings, graph: Any, layout: Array, is_connected: bool) -> float:
     edge = 0.45 if is_thin(layout) else 0.25
-    roomy = edge / typical_edge(graph, layout) if is_connected or settings.init == "geodesic" else 0
+    is_geodesic = isinstance(settings.init, str) and settings.init == "geodesic"
+    roomy = edge / typical_edge(graph, layout) if is_connected or is_geodesic else 0
     return settings.scaled_curve()[0] * max(2.5, roomy)
 
 
@@ -174,6 +181,7 @@ def _anneal(
 ) -> Array:
     """A refit skips the first phase, which would melt the earlier map."""
     usual_epochs = 500 if len(layout) <= _MANY_ROWS else 300
+    usual_epochs += _DENSITY_EPOCHS if settings.densmap else 0
     n_epochs = usual_epochs if settings.n_epochs is None else settings.n_epochs
     layout, begun = (_SHRUNK * layout, _COOL) if is_refit else (layout, 0)
     unit, a, b = settings.scaled_curve()
