@@ -5,7 +5,7 @@ GPU := .venv-gpu/bin
 CUDA ?= 12
 SITE := -c 'import site; print(site.getsitepackages()[0])'
 
-.PHONY: demo gallery test test-all test-oldest test-ptx test-gpu lint bench profile bench-kernels bench-cluster bench-gpu
+.PHONY: demo gallery test test-all test-oldest test-ptx test-gpu lint bench profile bench-keywords bench-kernels bench-cluster bench-gpu
 
 demo: .venv/ready
 	mkdir -p build
@@ -51,6 +51,10 @@ bench: .venv-bench/ready
 
 profile: .venv-bench/ready
 	set -f; $(BENCH)/python -m benchmarks.stages $(JOBS)
+
+# Some of them only: make bench-keywords KEYWORDS="n_epochs init"
+bench-keywords: .venv-bench/ready
+	$(BENCH)/python -m benchmarks.keywords $(KEYWORDS)
 
 bench-kernels: .venv/ready
 	$(BIN)/python -m benchmarks.kernels

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.spatial.distance import pdist
 from sklearn.datasets import load_digits
 
 from tests.measures import label_agreement, neighbor_recall, swiss_roll
@@ -24,6 +25,23 @@ ODD_STARTS = {
 @pytest.mark.parametrize(("n_epochs", "least"), [(11, 0.9), (20, 0.95), (30, 0.96)])
 def test_few_epochs_part_the_digits(n_epochs, least):
     assert label_agreement(UMAP(n_epochs=n_epochs).fit_transform(X), LABELS) > least
+
+
+def test_few_epochs_sort_out_a_random_start():
+    assert label_agreement(UMAP(n_epochs=20, init="random").fit_transform(X), LABELS) > 0.93
+
+
+@pytest.mark.parametrize("keyword", ["repulsion_strength", "negative_sample_rate"])
+def test_no_repulsion_draws_a_warning(keyword):
+    with pytest.warns(UnbendWarning, match="collapse"):
+        UMAP(n_epochs=5, **{keyword: 0}).fit(FEW)
+
+
+@pytest.mark.filterwarnings("ignore:There are only")
+@pytest.mark.parametrize("n_rows", [2, 3, 10])
+def test_few_epochs_keep_few_rows_apart(n_rows):
+    Y = UMAP(n_epochs=20, init="random").fit_transform(np.eye(n_rows))
+    assert pdist(Y).min() > 0.01
 
 
 def test_few_epochs_keep_a_sheet_smooth():

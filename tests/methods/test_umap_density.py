@@ -59,7 +59,8 @@ def test_wide_groups_get_more_room():
 
 @pytest.mark.parametrize("off", [{"dens_lambda": 0}, {"dens_frac": 0}])
 def test_no_weight_or_no_epochs_give_the_plain_map(off):
-    assert_array_equal(UMAP(densmap=True, **off).fit_transform(X), UMAP().fit_transform(X))
+    Y = UMAP(densmap=True, **off).fit_transform(X)
+    assert_array_equal(Y, UMAP(n_epochs=700).fit_transform(X))
 
 
 @pytest.mark.parametrize("unit", [1e-15, 1, 1e15])

@@ -127,6 +127,27 @@ def initial_from_places(places: Array, graph: Any, rng: np.random.Generator) -> 
     return layout + 1e-3 * (layout.std() or 1) * rng.standard_normal(layout.shape)
 
 
+def untangle(layout: Array, graph: Any) -> Array:
+    """Average over neighbours, at a constant size, until edges are short beside the layout.
+
+    A layout whose edges are short already, or under one unit, is returned as it is.
+    """
+    size, edge = layout.std(axis=0).max(), typical_edge(graph, layout)
+    if edge <= max(1, size / 3):
+        return layout
+    graph = to_host(graph)
+    degrees = np.asarray(graph.sum(axis=1))
+    while edge > size / 5:
+        smoother = 0.4 * layout + 0.6 * (graph @ layout) / degrees
+        smoother -= smoother.mean(axis=0)
+        smoother *= size / smoother.std(axis=0).max()
+        shorter = typical_edge(graph, smoother)
+        if not shorter < 0.97 * edge:  # more would only make the axes alike
+            break
+        layout, edge = smoother, shorter
+    return layout
+
+
 def is_thin(layout: Array) -> bool:
     """Whether the bulk of a layout runs along one axis."""
     spreads = np.sort(_bulk_spreads(layout))

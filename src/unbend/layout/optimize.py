@@ -12,6 +12,7 @@ from unbend.backends.primitives import BarnesHutLayout, NegativeSamplingLayout, 
 from unbend.core.progress import steps, task
 from unbend.core.types import Array
 from unbend.formulas.forces import TSNE_FORCES, Forces
+from unbend.layout.initialization import untangle
 from unbend.layout.lbfgs import Minimum, descend
 
 # Of an even share of a row's weight. Two edges in five are lighter, but hold a twenty-fifth of
@@ -59,6 +60,8 @@ def optimize_umap(
     heat = min(1, n_epochs / (1 - begun) / _FULL_SCHEDULE)
     first_rate, decay = 2.8 * heat, 1 + 0.6 * heat
     first_repulsion, last_repulsion, ramp = 0.5, 0.5 + 4 * heat, 0.6
+    if 0 < heat < 1 and not begun:  # such steps could not sort out a random start
+        init = untangle(init, graph)
     layout = NegativeSamplingLayout(graph, init, forces)
     dense = density and DensityForce(layout, density.log_radii, density.weight)
     first_dense = (1 - density.share) * n_epochs if density else n_epochs

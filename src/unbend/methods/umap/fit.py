@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from unbend.core.constraints import Count, NotNegative, Positive, Range, Share
-from unbend.core.errors import InputError
+from unbend.core.errors import InputError, notify
 from unbend.core.types import Array, Neighbors
 from unbend.core.validation import as_init, require_memory
 from unbend.formulas.forces import Forces, umap_forces
@@ -186,6 +186,11 @@ def _anneal(
     layout, begun = (_SHRUNK * layout, _COOL) if is_refit else (layout, 0)
     unit, a, b = settings.scaled_curve()
     repulsion = settings.repulsion_strength * settings.negative_sample_rate / _USUAL_SAMPLES
+    if n_epochs and not repulsion:
+        notify(
+            "Without repulsion, linked rows collapse onto one spot. Set repulsion_strength and "
+            "negative_sample_rate above 0."
+        )
     tuning: Any = {
         "learning_rate": float(settings.learning_rate),
         "repulsion_strength": float(repulsion),
