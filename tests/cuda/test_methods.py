@@ -272,3 +272,8 @@ def test_a_roll_is_unrolled_as_on_the_cpu(name):
 def test_a_tiny_table_of_whole_numbers(name, n_rows):
     Y = make(name).fit_transform(to_gpu(np.arange(3 * n_rows).reshape(-1, 3) ** 2))
     assert Y.dtype == np.float64 and np.isfinite(Y).all() and Y.std() > 0
+
+
+def test_ties_make_no_hubs():
+    graph = make("umap", n_neighbors=5, n_epochs=3, init="random").fit(np.eye(48)).graph_
+    assert np.diff(graph.indptr).max() < 24

@@ -134,7 +134,7 @@ class DistinctRows:
         if isinstance(self.points, np.ndarray):
             require_memory(self.points.nbytes, "Breaking ties", "Fit on a sample.")
         if self.source.are_distances:
-            points = self.points[np.ix_(order, self.duplicates.distinct[order])]
+            points = self.points[order[:, None], self.duplicates.distinct[order]]
         else:
             points = self.points[order]
         n_candidates = min(len(self) - 1, max(k, _TIE_CANDIDATES // len(self)))
