@@ -88,7 +88,7 @@ def test_densmap_adds_200_epochs():
     assert_array_equal(default, stated)
 
 
-@pytest.mark.parametrize("method", [UMAP, TSNE, SNE, MDS])
+@pytest.mark.parametrize("method", [UMAP, TSNE])
 def test_too_many_axes_are_refused(method):
     with pytest.raises(ValueError, match="n_components=129 is more than the 128 axes"):
         method(n_components=129).fit(FEW)

@@ -39,8 +39,8 @@ def as_table(X: Any, *, missing: bool = False) -> Table:
     if scipy.sparse.issparse(table) and not table.has_canonical_format:
         table = table.copy()
         table.sum_duplicates()
-    gap = "NaN or a masked value" if isinstance(X, np.ma.MaskedArray) else "NaN"
-    return _finite(table, getattr(X, "columns", None), missing, gap)
+    nan = "NaN or a masked value" if isinstance(X, np.ma.MaskedArray) else "NaN"
+    return _finite(table, getattr(X, "columns", None), missing, nan)
 
 
 def plain(X: Any) -> Any:
@@ -84,13 +84,13 @@ def _as_gpu_table(table: Table, missing: bool) -> Table:
     return _finite(table, None, missing)
 
 
-def _finite(table: Table, names: Any, missing: bool, gap: str = "NaN") -> Table:
+def _finite(table: Table, names: Any, missing: bool, nan: str = "NaN") -> Table:
     values = table.data if scipy.sparse.issparse(table) else table
     with np.errstate(all="ignore"):
         surely_finite = np.isfinite(values.sum())
     if not surely_finite and (bad := np.isinf(values) if missing else ~np.isfinite(values)).any():
         row, column = _locate(table, bad)
-        cause = gap if np.isnan(table[row, column]) else "infinity"
+        cause = nan if np.isnan(table[row, column]) else "infinity"
         name = column if names is None else list(names)[column]
         raise InputError(
             f"The input holds {cause} at row {row}, column {name!r} ({int(bad.sum()):,} such "

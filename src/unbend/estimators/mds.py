@@ -27,7 +27,6 @@ class MDS(Embedder):
     Parameters
     ----------
     n_components : int, default=2
-        At most 128.
     loss : {"stress", "sstress", "sammon", "nonmetric"}, default="stress"
     n_init : int or "auto", default="auto"
         The number of initialisations. "auto" makes 40 up to 110 rows, and fewer down to 1 from 500

@@ -15,7 +15,6 @@ class SNE(Embedder):
     Parameters
     ----------
     n_components : int, default=2
-        At most 128.
     perplexity : float, default=30
     symmetric : bool, default=False
         Match one distribution over all pairs, as t-SNE does, instead of one for each row.

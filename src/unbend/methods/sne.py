@@ -15,7 +15,7 @@ from unbend.graph.affinities import (
     perplexity_affinities,
     perplexity_weights,
 )
-from unbend.layout.initialization import Init, initialize, require_few_axes
+from unbend.layout.initialization import Init, initialize
 from unbend.layout.optimize import optimize_sne
 from unbend.methods.model import LayoutModel, merge_duplicates
 from unbend.methods.settings import MetricSettings
@@ -51,7 +51,6 @@ def fit_sne(
     neighbors: Neighbors | None = None,
     earlier: Array | None = None,
 ) -> SneModel:
-    require_few_axes(settings.n_components)
     init = as_init(settings.init, len(rows), settings.n_components)
     distinct = merge_duplicates(rows, neighbors)
     if len(distinct) > MAX_ROWS:

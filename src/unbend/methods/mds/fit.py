@@ -10,7 +10,6 @@ from unbend.core.errors import notify
 from unbend.core.types import Array, Table
 from unbend.core.validation import all_rows_equal, as_init, as_table, require_memory
 from unbend.graph.geodesics import fill_unknown
-from unbend.layout.initialization import require_few_axes
 from unbend.layout.lbfgs import Minimum
 from unbend.linalg.classical_scaling import classical_scaling, unit_of
 from unbend.linalg.principal_axes import rotate_to_principal_axes
@@ -83,7 +82,6 @@ def fit_mds(
     init: Any = None,
     weights: Any = None,
 ) -> MdsModel:
-    require_few_axes(settings.n_components)
     init = settings.init if init is None else as_table(init)
     init = as_init(init, len(rows), settings.n_components)
     need = len(rows) ** 2 * (_BYTES_PER_PAIR[settings.loss] + 24 * (weights is not None))
