@@ -1,6 +1,7 @@
 """Fitting a table in blocks: exactly where sums over blocks allow it, and otherwise on a sample."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from unbend.core.errors import InputError, notify
@@ -9,6 +10,7 @@ from unbend.core.validation import as_table, require_rows
 from unbend.distributed.blocks import Blocks
 from unbend.distributed.sampling import covering_sample, sample_size
 from unbend.distributed.som import BlockLearner
+from unbend.linalg.graded import RootMoments
 from unbend.linalg.principal_axes import Moments
 from unbend.methods import classical_mds
 from unbend.methods.catalogue import method_of
@@ -51,8 +53,8 @@ def fit_blocks(settings: Settings, blocks: Blocks) -> tuple[FittedMap, str]:
     with running_with(settings):
         match settings:
             case PcaSettings():
-                moments = blocks.total("Summing", _moments_of)
-                return fit_map(settings, blocks.spread(_KEPT_ROWS), moments=moments), f"PCA {exact}"
+                sums = _total_of(blocks, Moments), partial(_total_of, blocks, RootMoments)
+                return fit_map(settings, blocks.spread(_KEPT_ROWS), sums=sums), f"PCA {exact}"
             case SomSettings(algorithm="batch", metric="euclidean"):
                 learner, first_rows = BlockLearner.with_start(blocks)
                 fitted = fit_map(settings, first_rows, learner=learner)
@@ -63,8 +65,12 @@ def fit_blocks(settings: Settings, blocks: Blocks) -> tuple[FittedMap, str]:
         return _from_covering_sample(settings, blocks)
 
 
-def _moments_of(rows: Any) -> Moments:
-    return Moments.of(as_table(rows))
+def _total_of(blocks: Blocks, kind: Any) -> Any:
+    return blocks.total("Summing", partial(_moments_of, kind))
+
+
+def _moments_of(kind: Any, rows: Any) -> Any:
+    return kind.of(as_table(rows))
 
 
 def _from_landmarks(

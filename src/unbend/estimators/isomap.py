@@ -43,7 +43,7 @@ class Isomap(Embedder):
     eigenvalues_ : array of n_components
     graph_ : sparse matrix of shape (n_samples, n_samples)
         The lengths of the edges, bridges included. A duplicate is linked to its original only.
-    dist_matrix_ : float32 array of shape (n_samples, n_samples)
+    dist_matrix_ : array of shape (n_samples, n_samples)
         The lengths of all paths. With landmarks or duplicates, each reading computes them anew.
 
     Examples

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
+from scipy.sparse.csgraph import dijkstra
 
 from unbend.backends.cpu.dijkstra import PathFinder
 from unbend.backends.cpu.kd_tree import spatial_order
@@ -15,6 +16,7 @@ from unbend.core.threads import for_blocks_with_bar
 from unbend.core.types import Array, Neighbors
 from unbend.core.validation import require_memory
 from unbend.linalg.classical_scaling import Scaling, classical_scaling
+from unbend.linalg.rounding import WIDE_RANGE
 from unbend.neighbors.indexes import smallest_per_row
 
 SHORTEST_EDGE = 1e-37  # a sparse matrix would take a length of zero for no edge
@@ -35,6 +37,8 @@ def length_graph(neighbors: Neighbors, radius: float = np.inf) -> Any:
 
 def paths_from(graph: Any, sources: Array) -> Array:
     """Geodesic distances of shape (n_rows, n_sources), in a connected graph."""
+    if _needs_float64(graph):
+        return _paths_in_float64(graph, sources)
     n_rows = graph.shape[0]
     place = np.arange(n_rows, dtype=np.int32)
     if n_rows > _ROWS_IN_CACHE:  # renumber the rows, so that linked ones are near in memory
@@ -57,6 +61,8 @@ def paths_from(graph: Any, sources: Array) -> Array:
 def all_paths(graph: Any) -> Array:
     """The square matrix of geodesic distances in a connected graph."""
     n_rows = graph.shape[0]
+    if _needs_float64(graph):
+        return _paths_in_float64(graph, np.arange(n_rows))
     finder, order = PathFinder(graph), _nearby_order(graph)
     lengths = np.empty((n_rows, n_rows), np.float32)
 
@@ -64,6 +70,25 @@ def all_paths(graph: Any) -> Array:
         lengths[order[start:stop]] = finder.from_near_ones(order[start:stop])
 
     for_blocks_with_bar("Computing geodesics", work, n_rows, WIDTH)
+    return lengths
+
+
+def _needs_float64(graph: Any) -> bool:
+    """Whether one edge is so long that float32 would round off the steps of a path through it."""
+    some = graph.data[:: 1 + graph.nnz // 4096]
+    some = some[some > 2 * SHORTEST_EDGE]
+    return bool(len(some) and graph.data.max() / WIDE_RANGE > np.median(some))
+
+
+def _paths_in_float64(graph: Any, sources: Array) -> Array:
+    need = 8 * graph.shape[0] * len(sources)
+    require_memory(need, "Geodesics across such long gaps", "Drop the outliers, or use landmarks.")
+    graph, lengths = graph.astype(np.float64), np.empty((graph.shape[0], len(sources)))
+
+    def work(start: int, stop: int) -> None:
+        lengths[:, start:stop] = dijkstra(graph, indices=sources[start:stop]).T
+
+    for_blocks_with_bar("Computing geodesics", work, len(sources), 1 + 2**17 // len(lengths))
     return lengths
 
 

@@ -2,21 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from unbend.backends.primitives import dot_rows
+from unbend.core.errors import notify
 from unbend.core.tables import map_rows, spread_sample
 from unbend.core.threads import for_blocks, serial_blas
 from unbend.core.types import Array
 from unbend.core.validation import require_memory
 from unbend.linalg.eigensolver import krylov_eigenpairs
 from unbend.linalg.principal_axes import widen, with_fixed_signs
+from unbend.linalg.rounding import WIDE_RANGE, dynamic_range
 
 MAX_FULL_SPECTRUM = 1500
 _MAX_DENSE = 300  # beyond this, a few eigenvectors are found faster by iteration
-_ZERO = 1e-9  # of the largest eigenvalue
+_NARROW, _ZERO, _LOST = 1e-4, 1e-9, 5e-14  # of the largest eigenvalue
 
 Squaring = Callable[[Array], Array]  # from a block of distances to their squares
 
@@ -27,7 +30,7 @@ class Scaling:
 
     unit: float
     spectrum: Array  # descending; all of it, or estimates that are good at both ends
-    vectors: Array  # (n, n_axes), of the largest eigenvalues
+    vectors: Array  # (n, n_axes), of the largest eigenvalues; zero for a flat axis
     mean_squares: Array  # (n,), the column means of D^2
     squaring: Squaring
 
@@ -35,7 +38,7 @@ class Scaling:
     def values(self) -> Array:
         """Those of the axes. An axis without a positive eigenvalue is flat."""
         values = np.pad(self.spectrum, (0, self.vectors.shape[1]))[: self.vectors.shape[1]]
-        return np.where(values > _ZERO * values[0], values, 0)
+        return np.where((values > 0) & self.vectors.any(axis=0), values, 0)
 
     @property
     def coordinates(self) -> Array:
@@ -70,8 +73,34 @@ def classical_scaling(
         spectrum, vectors, mean_squares = _eigenpairs(
             distances, unit, squaring, n_axes, n_rough, tolerance, full_spectrum
         )
-    vectors = widen(with_fixed_signs(vectors[:, :-1].T).T, n_axes)
+        floor, last_kept = _ZERO * spectrum[0], spectrum[: n_axes - n_rough][-1]
+        if last_kept < _NARROW * spectrum[0] and dynamic_range(distances) > WIDE_RANGE:
+            # The first axis holds only an outlier or a gap, so the narrow ones are the map.
+            spectrum, vectors, mean_squares = _eigenpairs(
+                distances, unit, squaring, n_axes, 0, 0, full_spectrum, np.float64
+            )
+            vectors = vectors - vectors.mean(axis=0)  # or `place` would magnify the remainder
+            floor = _LOST * spectrum[0] + _noise(distances, unit, squaring, vectors[:, :-1])
+    is_real = spectrum[: vectors.shape[1] - 1] > floor
+    vectors = widen(with_fixed_signs(vectors[:, :-1].T).T * is_real, n_axes)
     return Scaling(unit, spectrum, vectors, mean_squares, squaring)
+
+
+def mention_lost_axes(distances: Array, coordinates: Array) -> None:
+    """Say so if an axis is flat where rounding may be to blame."""
+    flat = np.flatnonzero(~coordinates.any(axis=0)[: min(distances.shape) - 1])
+    if len(flat) and (ratio := dynamic_range(distances)) > WIDE_RANGE:
+        notify(
+            f"Axis {flat[0] + 1} cannot be told from rounding, and was left flat: some distances "
+            f"are {ratio:.0e} times as long as others. Drop the outliers, or map far groups apart."
+        )
+
+
+def _noise(distances: Array, unit: float, squaring: Squaring, vectors: Array) -> Array:
+    """The eigenvalue that the rounding of the distances could give each vector by itself."""
+    sizes = np.abs(vectors)
+    reach = (sizes * _times_squares(distances, unit, squaring, sizes, np.float64)).sum(axis=0)
+    return 4 * np.finfo(distances.dtype).eps * reach / len(distances) ** 0.5
 
 
 def sampled_spectrum(distances: Array, scaling: Scaling) -> Array:
@@ -102,6 +131,7 @@ def _eigenpairs(
     n_rough: int = 0,
     tolerance: float = 1e-9,
     full_spectrum: bool = False,
+    dtype: Any = None,
 ) -> tuple[Array, Array, Array]:
     """The spectrum; the vectors of its top, and then of its bottom; the column means of D^2."""
     size = len(distances)
@@ -118,20 +148,23 @@ def _eigenpairs(
         centred_and_mean = np.column_stack(
             [vectors - vectors.mean(axis=0), np.full(size, 1 / size)]
         )
-        product = _times_squares(distances, unit, squaring, centred_and_mean)
+        product = _times_squares(distances, unit, squaring, centred_and_mean, dtype)
         means[:] = product[:, -1]
         return (product[:, :-1].mean(axis=0) - product[:, :-1]) / 2
 
-    floor = 10 * float(np.finfo(distances.dtype).eps)
+    floor = 10 * float(np.finfo(dtype or distances.dtype).eps)
     return *krylov_eigenpairs(multiply, size, n_axes, max(tolerance, floor), n_rough), means
 
 
-def _times_squares(distances: Array, unit: float, squaring: Squaring, vectors: Array) -> Array:
-    product, columns = np.empty(vectors.shape), np.array(vectors.T, distances.dtype, order="C")
+def _times_squares(
+    distances: Array, unit: float, squaring: Squaring, vectors: Array, dtype: Any = None
+) -> Array:
+    product = np.empty(vectors.shape)
+    columns = np.array(vectors.T, dtype or distances.dtype, order="C")
 
     def work(start: int, stop: int) -> None:
-        rows = distances[start:stop] if unit == 1 else distances[start:stop] / unit
-        product[start:stop] = dot_rows(squaring(rows), columns)
+        rows = distances[start:stop].astype(columns.dtype, copy=False)
+        product[start:stop] = dot_rows(squaring(rows if unit == 1 else rows / unit), columns)
 
     for_blocks(work, len(distances), 4 * (2 + 2**14 // len(distances)))
     return product

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 import scipy.sparse
-from scipy.sparse.linalg import aslinearoperator, svds
+from scipy.sparse.linalg import LinearOperator, aslinearoperator, svds
 
 from unbend.backends.primitives import dot_rows
 from unbend.core.devices import (
@@ -30,6 +30,7 @@ from unbend.core.tables import (
 from unbend.core.threads import for_blocks, serial_blas
 from unbend.core.types import Array, Table
 from unbend.core.validation import require_gpu_memory, require_memory
+from unbend.linalg.graded import RESOLVED, RootMoments, jacobi_svd
 
 _MAX_COVARIANCE_SIDE = 1024
 _PARTIAL_SUMS = 16
@@ -74,14 +75,29 @@ class Moments:
         mean = self.mean + shift * (other.n_rows / n_rows)
         return Moments(n_rows, mean, self.scatter + other.scatter + between)
 
-    def principal_axes(self, n_axes: int) -> tuple[Axes, Array, float]:
+    def principal_axes(
+        self, n_axes: int, n_precise: int, second_pass: Callable[[], RootMoments]
+    ) -> tuple[Axes, Array, float]:
         with serial_blas:
             squares, directions = _largest_of(self.scatter, n_axes)
-        return Axes(self.mean, with_fixed_signs(directions)), squares, float(self.scatter.trace())
+        rank = min(self.n_rows - 1, np.count_nonzero(to_host(self.scatter).diagonal()))
+        if _are_drowned(squares[: min(n_precise, rank)]):
+            squares, directions = (part[:n_axes] for part in jacobi_svd(second_pass().root))
+        squares[rank:] = 0
+        return (
+            Axes(self.mean, with_fixed_signs(directions)),
+            squares,
+            float(to_host(self.scatter).trace()),
+        )
 
 
-def principal_axes(X: Table, n_axes: int, rng: np.random.Generator) -> tuple[Axes, Array, float]:
-    """The axes, the sum of squares along each, and the total sum of squares. Exact, in float64."""
+def principal_axes(
+    X: Table, n_axes: int, n_precise: int, rng: np.random.Generator
+) -> tuple[Axes, Array, float]:
+    """The axes, the sum of squares along each, and the total sum of squares. Exact, in float64.
+
+    The first `n_precise` are right however narrow; the others, to the rounding of the widest.
+    """
     n_rows, n_features = X.shape
     if uses_gpu() and 4 * X.nbytes < free_gpu_memory():
         X = to_gpu(X)  # once, for three passes
@@ -92,11 +108,16 @@ def principal_axes(X: Table, n_axes: int, rng: np.random.Generator) -> tuple[Axe
     few = 10 * n_axes < min(X.shape) and min(X.shape) > 200 and not uses_gpu()
     with serial_blas:
         if n_features <= n_rows and not (few and n_features > _MAX_COVARIANCE_SIDE):
-            squares, directions = _largest_of(_scatter(X, mean), n_axes)
-        elif few:
+            moments = Moments(n_rows, mean, _scatter(X, mean))
+            axes, squares, _ = moments.principal_axes(n_axes, n_precise, lambda: RootMoments.of(X))
+            return axes, squares, total
+        if few:
             squares, directions = _by_lanczos(X, mean, n_axes, total, rng)
         else:
             squares, directions = _by_svd(X, mean, n_axes)
+            if _are_drowned(squares[: min(n_precise, n_rows - 1)]):
+                squares, directions = (part[:n_axes] for part in jacobi_svd(RootMoments.of(X).root))
+            squares[n_rows - 1 :] = 0
     return Axes(mean, with_fixed_signs(directions)), squares, total
 
 
@@ -154,6 +175,10 @@ def with_fixed_signs(vectors: Array) -> Array:
     first = (sizes >= (1 - 1e-9) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
     largest = np.take_along_axis(vectors, first[:, None], axis=1)
     return np.ascontiguousarray(vectors * np.where(largest < 0, -1, 1))
+
+
+def _are_drowned(squares: Array) -> bool:
+    return bool(len(squares) and squares[-1] < RESOLVED * squares[0])
 
 
 def _mean_and_squares(X: Table) -> tuple[Array, float]:
@@ -235,6 +260,42 @@ def _by_lanczos(
     else:
         require_memory(8 * X.size, "PCA", "Map a sample, then transform the rest.")
         centred = map_rows(lambda rows: (rows - mean) / unit, X, np.float64)
-    _, values, directions = svds(centred, n_axes, v0=rng.standard_normal(min(X.shape)))
+    squares, directions = _leading(centred, n_axes, rng)
+    if _are_drowned(squares):
+        squares, directions = _by_deflation(aslinearoperator(centred), squares, directions, rng)
+    return total * squares, directions
+
+
+def _leading(table: Any, n_axes: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    _, values, directions = svds(table, n_axes, v0=rng.standard_normal(min(table.shape)))
     order = np.argsort(-values, kind="stable")
-    return total * values[order] ** 2, directions[order]
+    return values[order] ** 2, directions[order]
+
+
+def _by_deflation(
+    table: Any, squares: Array, directions: Array, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Project out the axes that are resolved, and look for the others anew."""
+    n_found = 0
+    while _are_drowned(squares):
+        n_found += np.count_nonzero(squares >= RESOLVED * squares[0])
+        found = directions[:n_found].T
+        rest = _projector_off(table @ found) @ table @ _projector_off(found)
+        if not (size := np.linalg.norm(rest @ rng.standard_normal(table.shape[1]))):
+            break
+        squares, directions[n_found:] = _leading(rest / size, len(directions) - n_found, rng)
+    # Rayleigh-Ritz removes the trace of a wide axis that rounding leaves in a narrow one.
+    basis = np.linalg.qr(directions.T)[0]
+    squares, rotation = jacobi_svd(table @ basis)
+    return squares, rotation @ basis.T
+
+
+def _projector_off(columns: Array) -> LinearOperator:
+    basis = np.linalg.qr(columns)[0]
+
+    def project(vectors: Array) -> Array:
+        for _ in range(2):  # once leaves the rounding of what it removed
+            vectors = vectors - basis @ (basis.T @ vectors)
+        return vectors
+
+    return LinearOperator((len(basis),) * 2, project, project, dtype=np.float64)

@@ -11,8 +11,7 @@ from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory
 from unbend.linalg.principal_axes import Axes
-
-ROUNDING = 1e-14  # a smaller share of the variance is none
+from unbend.linalg.rounding import ROUNDING
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +20,11 @@ class Gaussian:
 
     axes: Axes
     variances: Array  # along the axes, descending
-    noise: float
+    noise: float  # NaN if rounding hides it
 
     def covariance(self) -> Array:
+        if np.isnan(self.noise):
+            self._require_volume()
         return self._matrix(self.variances, self.noise)
 
     def precision(self) -> Array:
@@ -57,16 +58,17 @@ class Gaussian:
 
     def _require_volume(self) -> None:
         least = self.noise if self._n_others else self.variances[-1]
-        if least <= ROUNDING * self.variances.sum():
+        if not least > ROUNDING * self.variances.sum():
             raise InputError(
                 "The fitted rows do not vary in every direction of this model, so it has no "
-                "density. Ask for fewer axes."
+                "density, or one axis is so wide that rounding hides the others. Ask for fewer "
+                "axes, or standardise the columns."
             )
 
 
 def likeliest_dimension(variances: Array, n_rows: int) -> int:
     """The number of axes with the most evidence (Minka, 2000), from all the variances."""
-    n_features, rank = len(variances), int((variances > ROUNDING * variances.sum()).sum())
+    n_features, rank = len(variances), int(np.count_nonzero(variances))
     if rank < n_features or n_features == 1:  # these axes leave no noise at all
         return rank
     variances = variances / variances[0]

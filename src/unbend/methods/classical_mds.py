@@ -15,6 +15,7 @@ from unbend.linalg.classical_scaling import (
     Scaling,
     classical_scaling,
     least_correction,
+    mention_lost_axes,
     sampled_spectrum,
 )
 from unbend.linalg.principal_axes import Axes, principal_axes, widen
@@ -47,8 +48,11 @@ class Triangulation:
     places: Array  # of the landmarks
 
     def place_prepared(self, rows: Table) -> Array:
+        is_flat = ~self.places.any(axis=0)  # in older files, only the map says so
+
         def place(distances: Array) -> Array:
-            return keep_fitted_places(self.scaling.place(distances), distances, self.places)
+            placed = np.where(is_flat, 0, self.scaling.place(distances))
+            return keep_fitted_places(placed, distances, self.places)
 
         return self.landmarks.apply(place, rows, self.places.shape[1])
 
@@ -75,6 +79,7 @@ def fit_classical_mds(
     if settings.metric == "euclidean" and settings.n_landmarks in ("auto", None):
         return _fit_by_pca(rows, n_axes, rng)
 
+    rows.mention_dominant_column(n_axes)
     is_at_hand = rows.are_distances and isinstance(rows.prepared, np.ndarray)
     most_exact = len(rows) if is_at_hand else MAX_EXACT_ROWS
     chosen = choose_landmarks(settings.n_landmarks, len(rows), n_axes, most_exact, LANDMARKS, rng)
@@ -91,6 +96,7 @@ def fit_classical_mds(
     )
     description = _describe(*_spectrum(distances, scaling, len(rows)), n_axes)
 
+    mention_lost_axes(distances, scaling.coordinates)
     duplicates = rows_at_zero_distance(distances)
     places = duplicates.drop(scaling.coordinates)[duplicates.inverse]
     projection = Triangulation(rows.landmarks(chosen), scaling, places)
@@ -102,7 +108,7 @@ def _fit_by_pca(rows: Rows, n_axes: int, rng: np.random.Generator) -> ClassicalM
     """The same map, exact at any size, without a single distance."""
     rank = min(rows.values.shape)
     n_found = rank if rank <= MAX_FULL_SPECTRUM else min(rank, n_axes)
-    axes, squares, total = principal_axes(rows.values, n_found, rng)
+    axes, squares, total = principal_axes(rows.values, n_found, n_axes, rng)
     if total == 0:
         raise all_rows_equal(len(rows))
     n_zeros = len(rows) - n_found if len(rows) <= MAX_FULL_SPECTRUM else 0

@@ -22,7 +22,7 @@ from unbend.graph.geodesics import (
     scale_geodesics,
 )
 from unbend.layout.out_of_sample import keep_matches
-from unbend.linalg.classical_scaling import Scaling
+from unbend.linalg.classical_scaling import Scaling, mention_lost_axes
 from unbend.methods.compat import scikit_learn
 from unbend.methods.landmark_choice import LandmarkCount, choose_landmarks
 from unbend.methods.model import NeighborModel, merge_duplicates
@@ -80,6 +80,8 @@ class IsomapModel(NeighborModel):
             placed[start:stop] = self.scaling.place(paths)
 
         for_blocks(work, len(placed), 1 + 2**16 // self.paths.shape[1])
+        # In older files, only the map says which axes are flat.
+        placed[:, [not axis[0] and not axis.any() for axis in self.embedding.T]] = 0
         return keep_matches(placed, among_all, self.embedding)
 
 
@@ -98,11 +100,13 @@ def fit_isomap(
     remedy = "Set n_landmarks to about a hundred, or fit on a sample and transform the rest."
     require_memory(len(distinct) * (4.2 * n_sources + _BYTES_PER_ROW), "Isomap", remedy)
 
+    rows.mention_dominant_column(n_kept)
     found, spacing = _search(distinct, settings, rng)
     graph = _connected(length_graph(found.moved(to_host), settings.radius or np.inf), distinct)
     paths = all_paths(graph) if landmarks is None else paths_from(graph, landmarks)
     n_axes = max(n_kept, _AXES_REPORTED)
     scaling, coordinates = scale_geodesics(paths, landmarks, n_axes, n_axes - n_kept)
+    mention_lost_axes(paths, coordinates[:, :n_kept])
     scaling = replace(scaling, vectors=scaling.vectors[:, :n_kept].copy())
 
     return IsomapModel(

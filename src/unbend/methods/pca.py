@@ -1,5 +1,6 @@
 """Principal component analysis."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Literal
 
@@ -9,8 +10,10 @@ from unbend.core.constraints import Count, Range
 from unbend.core.errors import InputError
 from unbend.core.types import Array, Table
 from unbend.core.validation import all_rows_equal, require_rows
+from unbend.linalg.graded import RootMoments
 from unbend.linalg.principal_axes import Axes, Moments, principal_axes
-from unbend.linalg.probabilistic_pca import ROUNDING, Gaussian, likeliest_dimension
+from unbend.linalg.probabilistic_pca import Gaussian, likeliest_dimension
+from unbend.linalg.rounding import ROUNDING, are_rounding
 from unbend.methods.compat import scikit_learn
 from unbend.methods.model import Model
 from unbend.methods.settings import Settings
@@ -49,7 +52,13 @@ class PcaModel(Model):
     def noise_variance(self) -> float:
         n_left = min(self.n_samples, len(self.mean)) - self.n_components
         total = self.explained_variance[0] / self.explained_variance_ratio[0]
-        return float(max(total - self.explained_variance.sum(), 0) / n_left) if n_left else 0.0
+        rest = max(total - self.explained_variance.sum(), 0)
+        # The difference has no correct digit if axes that are real lie below its rounding.
+        if n_left and max(rest, self.explained_variance[-1]) < 100 * ROUNDING * total:
+            squares, offsets = self.singular_values**2, self.mean * self.n_samples**0.5
+            if not are_rounding(self.components, squares, offsets, self.embedding.dtype)[-1]:
+                return np.nan
+        return float(rest / n_left) if n_left else 0.0
 
     @property
     def gaussian(self) -> Gaussian:
@@ -61,25 +70,33 @@ class PcaModel(Model):
 
 
 def fit_pca(
-    rows: Rows, settings: PcaSettings, rng: np.random.Generator, *, moments: Moments | None = None
+    rows: Rows,
+    settings: PcaSettings,
+    rng: np.random.Generator,
+    *,
+    sums: tuple[Moments, Callable[[], RootMoments]] | None = None,
 ) -> PcaModel:
-    """With the `moments` of a larger table, `rows` are only a sample of it."""
-    n_rows, wanted = moments.n_rows if moments else len(rows), settings.n_components
+    """With the `sums` of a larger table, its moments and a second pass, `rows` are a sample."""
+    n_rows, wanted = sums[0].n_rows if sums else len(rows), settings.n_components
     n_axes = _axes_to_find(wanted, n_rows, rows.n_features)
-    axes, squares, total = (
-        moments.principal_axes(n_axes) if moments else principal_axes(rows.values, n_axes, rng)
-    )
+    is_share = not isinstance(wanted, str | None) and wanted < 1
+    n_precise = 1 if is_share else n_axes  # a share is reached before any axis that is drowned
+    if sums:
+        axes, squares, total = sums[0].principal_axes(n_axes, n_precise, sums[1])
+    else:
+        axes, squares, total = principal_axes(rows.values, n_axes, n_precise, rng)
     if total == 0:
         raise all_rows_equal(n_rows)
+    is_flat = are_rounding(axes.directions, squares, axes.mean * n_rows**0.5, rows.values.dtype)
     if wanted == "mle":
-        squares = squares[: likeliest_dimension(squares, n_rows)]
+        squares = squares[: likeliest_dimension(np.where(is_flat, 0, squares), n_rows)]
     elif wanted is not None and wanted < 1:
         squares = squares[: 1 + np.searchsorted(squares.cumsum(), wanted * total, "right")]
 
     components = axes.directions[: len(squares)].copy()
     variances, shares = squares / (n_rows - 1), squares / total
     # An axis with no variance holds only rounding errors, which are not to be blown up.
-    scales = np.where(settings.whiten & (shares > ROUNDING), np.sqrt(variances), 1)
+    scales = np.where(settings.whiten & ~is_flat[: len(squares)], np.sqrt(variances), 1)
     embedding = Axes(axes.mean, components / scales[:, None]).project_table(rows.values)
     spreads = np.sqrt(squares), variances, shares
     return PcaModel(embedding, novelty_reference(rows), axes.mean, components, scales, *spreads)

@@ -12,6 +12,7 @@ from unbend.core.errors import InputError
 from unbend.core.tables import dense_rows
 from unbend.core.types import Array, Table
 from unbend.formulas.dissimilarities import gower
+from unbend.linalg.rounding import constant_columns
 from unbend.metrics.base import Metric, require_known_values
 from unbend.metrics.columns import Coding, as_frame
 
@@ -78,6 +79,9 @@ class Gower(OfAnyColumns):
         values = dense_rows(X, slice(None))
         self.lowest = np.nan_to_num(np.fmin.reduce(values))
         ranges = np.fmax.reduce(values) - self.lowest
+        rounded = constant_columns(values.astype(X.dtype, copy=False), self.column_names)
+        rounded &= ranges > 0
+        ranges[rounded] = np.maximum(np.abs(self.lowest[rounded]), 1)
         ranges[self.nominal_columns] = 1
         self.ranges = np.where(ranges > 0, ranges, 1)
 

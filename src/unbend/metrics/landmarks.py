@@ -16,6 +16,7 @@ from unbend.metrics.matrix import square_matrix
 from unbend.metrics.precomputed import Precomputed
 
 _MATCH = 1e-5  # of a row's mean distance: any nearer, and it is that fitted row
+_CLOSE = 1e-2  # of the distance to the next nearest
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +75,10 @@ def keep_fitted_places(placed: Array, distances: Array, fitted: Array) -> Array:
         raise InputError("A row has no known distance to the fitted rows. Drop it, or supply one.")
     nearest = np.where(known, distances, np.inf).argmin(axis=1)
     typical = distances.mean(axis=1, where=known)
-    matches = distances[np.arange(len(nearest)), nearest] <= _MATCH * typical
+    least = distances[np.arange(len(nearest)), nearest]
+    matches = least <= _MATCH * typical
+    for row in np.flatnonzero(matches & (least > 0)):  # far rows may have swollen the mean
+        others = distances[row, known[row] & (distances[row] > least[row])]
+        matches[row] = not len(others) or least[row] <= _CLOSE * others.min()
     placed[matches] = fitted[nearest[matches]]
     return placed

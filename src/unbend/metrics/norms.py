@@ -4,6 +4,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 from scipy.spatial.distance import cdist
 
 from unbend.backends.cpu.distance_rows import row_pairs
@@ -14,11 +15,12 @@ from unbend.core.threads import serial_blas
 from unbend.core.types import Array, Table
 from unbend.core.validation import as_table, require_rows
 from unbend.formulas.dissimilarities import minkowski
+from unbend.linalg.graded import RESOLVED, RootMoments, jacobi_svd
 from unbend.linalg.principal_axes import Moments
+from unbend.linalg.rounding import are_rounding, constant_columns
 from unbend.metrics.base import Metric
 
 _SCIPY_NORMS = {1: "cityblock", 2: "euclidean", np.inf: "chebyshev"}
-_ROUNDING = 1e-12  # of the largest eigenvalue
 
 
 class Norm(Metric):
@@ -101,7 +103,9 @@ class Standardized(Norm):
 
     def learn(self, X: Table) -> None:
         require_rows(X.shape[0], 2, "The metric 'seuclidean'")
-        variances = _variances(X) if self.V is None else np.asarray(self.V, np.float64)
+        variances = (
+            _variances(X, self.column_names) if self.V is None else np.asarray(self.V, float)
+        )
         if variances.shape != X.shape[1:] or not (variances >= 0).all():
             raise InputError(
                 f"V must hold one variance, 0 or more, for each of {X.shape[1]} columns."
@@ -121,24 +125,42 @@ class Mahalanobis(Norm):
     def learn(self, X: Table) -> None:
         require_rows(X.shape[0], 2, "The metric 'mahalanobis'")
         with serial_blas:
-            self.directions = _whitening(X) if self.VI is None else _root(self.VI, X.shape[1])
+            if self.VI is None:
+                self.directions = _whitening(X, self.column_names)
+            else:
+                self.directions = _root(self.VI, X.shape[1])
 
     def convert(self, rows: Array) -> Array:
         return dot_rows(rows, self.directions)
 
 
-def _variances(X: Table) -> Array:
+def _variances(X: Table, names: Any) -> Array:
     rows = dense_rows(X, slice(None))
-    rows -= rows[0].copy()  # so that a constant column becomes exactly zero
-    return rows.var(axis=0, ddof=1)
+    rows -= rows[0].copy()  # so that an offset costs no digits
+    return np.where(_constant(X, names), 0, rows.var(axis=0, ddof=1))
 
 
-def _whitening(X: Table) -> Array:
-    covariance = Moments.of(X).scatter / (X.shape[0] - 1)
+def _constant(X: Table, names: Any) -> Array:
+    extremes = [X.min(axis=0), X.max(axis=0)]
+    if scipy.sparse.issparse(X):
+        extremes = [row.toarray() for row in extremes]
+    return constant_columns(np.vstack(extremes), names)
+
+
+def _whitening(X: Table, names: Any) -> Array:
+    covariance, varies = Moments.of(X).scatter / (X.shape[0] - 1), ~_constant(X, names)
+    varies &= covariance.diagonal() > 0
     # Through the correlations, so that a column in small units is not taken for rounding.
-    deviations = np.sqrt(np.where(covariance.diagonal() > 0, covariance.diagonal(), np.inf))
+    deviations = np.sqrt(np.where(varies, covariance.diagonal(), np.inf))
     values, vectors = np.linalg.eigh(covariance / np.outer(deviations, deviations))
-    values = np.where(values > _ROUNDING * values[-1], values, np.inf)
+    is_flat = values <= RESOLVED * values[-1]
+    if np.count_nonzero(~is_flat) < min(np.count_nonzero(varies), X.shape[0] - 1):
+        # Columns are collinear, or an outlier or a shared trend makes them seem so.
+        moments = RootMoments.of(X)
+        values, directions = jacobi_svd(moments.root / deviations / (X.shape[0] - 1) ** 0.5)
+        is_flat = are_rounding(directions, values, moments.mean / deviations, X.dtype)
+        vectors = directions.T
+    values = np.where(is_flat, np.inf, values)
     return np.ascontiguousarray((vectors / np.sqrt(values)).T / deviations)
 
 

@@ -6,7 +6,10 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
+from unbend.core.errors import notify
+from unbend.core.tables import dense_rows, spread_sample
 from unbend.core.types import Array, Table
 from unbend.metrics.base import Metric
 from unbend.metrics.distance_rows import DistanceRows, InSparseRows, ToLandmarks, by_norm
@@ -23,6 +26,7 @@ from unbend.metrics.precomputed import Precomputed
 from unbend.metrics.sparse import stays_sparse
 
 Between = Callable[[Array, Array], Array]  # from two lists of rows to all their distances
+_DOMINANT = 1e5
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +68,23 @@ class Rows:
     @cached_property
     def prepared(self) -> Table:
         return self.metric.prepare_fitted(self.values)
+
+    def mention_dominant_column(self, n_axes: int) -> None:
+        """For a method that takes its axes from distances, in which the other columns drown."""
+        if not isinstance(self.metric, Norm) or scipy.sparse.issparse(self.values):
+            return
+        sample = self.metric.convert(dense_rows(self.values, spread_sample(len(self), 64)))
+        if sample.shape[1] != self.n_features:
+            return
+        spreads = np.diff(np.quantile(sample, [0.1, 0.9], axis=0), axis=0)[0]
+        ordered = np.sort(spreads[spreads > 0])[-n_axes:]
+        if len(ordered) > 1 and (ratio := ordered[-1] / ordered[0]) > _DOMINANT:
+            names, column = self.metric.column_names, int(spreads.argmax())
+            notify(
+                f"Column {names[column] if names else column!r} is {ratio:.0e} times as wide as "
+                "others, so distances may lose those to rounding, and the map's later "
+                "axes be noise. Standardise the columns, or use PCA."
+            )
 
     def landmarks(self, chosen: Array | None = None) -> Landmarks:
         """At the chosen rows, or at all."""

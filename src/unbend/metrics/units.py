@@ -6,11 +6,13 @@ import numpy as np
 import scipy.sparse
 
 from unbend.core.devices import beside
+from unbend.core.errors import notify
 from unbend.core.tables import dense_rows, spread_sample
 from unbend.core.types import Array, Table
 from unbend.core.validation import require_memory
 
 _FARTHEST = 2.0**50  # in typical spreads; sums of its squares still fit in float32
+_GROUP, _BLURRED = 4, 0.02  # a pair of near-duplicates is no group
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,24 @@ class Units:
         centre = np.nan_to_num(np.sort(sample, axis=0)[middles, np.arange(sample.shape[1])])
         spreads = np.fmax.reduce(np.abs(sample - centre), axis=1, initial=0)
         typical = np.median(spreads[spreads > 0]) if spreads.any() else np.abs(centre).max()
-        return cls(centre, 2.0 ** int(np.frexp(typical)[1]))
+        units = cls(centre, 2.0 ** int(np.frexp(typical)[1]))
+        units._mention_blur(sample)
+        return units
+
+    def _mention_blur(self, sample: Array) -> None:
+        """No one origin suits groups that are some 10^6 of their own widths apart."""
+        rows = np.nan_to_num(self.apply(sample.copy()), copy=False)
+        rows = rows[np.argsort(rows[:, np.abs(rows).sum(axis=0).argmax()], kind="stable")]
+        gaps, errors = (
+            np.abs(values[_GROUP:] - values[:-_GROUP]).max(axis=1)
+            for values in (rows, rows - rows.astype(np.float32))
+        )
+        if np.count_nonzero(errors > _BLURRED * gaps) > _GROUP:
+            notify(
+                "Some groups of rows lie so far from the rest that float32 blurs the distances "
+                "within them, and so their neighbours. Map the groups apart, or rescale the "
+                "columns that part them."
+            )
 
     @classmethod
     def of_sparse(cls, sample: Table) -> "Units":

@@ -85,6 +85,9 @@ class FeatureRecipe:
         """With the means and spreads of all blocks. Imputation adds nothing to the squares."""
         imputes = any(isinstance(step, MeanImputation) for step in self.steps)
         spreads = np.sqrt(totals.squares / (totals.n_rows if imputes else totals.counts))
+        for step in self.steps:
+            if isinstance(step, Standardizing):  # it saw the extremes, and so knows the constants
+                spreads[step.spreads == 1] = 1
         exact: dict[type, Step] = {
             MeanImputation: MeanImputation(np.ldexp(totals.means, self._exponents)),
             Standardizing: Standardizing(

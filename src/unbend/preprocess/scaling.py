@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from unbend.core.types import Array
+from unbend.linalg.rounding import are_constant, constant_columns
 
 _SIMILAR_RANGES = 4  # the widest range over the lower quartile of the ranges
 _FEWEST_PIXELS = 8
@@ -18,13 +19,15 @@ class Standardizing:
 
     exponents: Array  # shrinking by a power of two is exact, and keeps huge squares finite
     means: Array
-    spreads: Array
+    spreads: Array  # below 1 in those units, or exactly 1 for a constant
 
     @classmethod
     def of(cls, features: pd.DataFrame) -> "Standardizing":
         values = features.to_numpy() * 1.0
         _, exponents = np.frexp(np.fmax.reduce(np.abs(values)))
-        return cls(exponents, *_means_and_spreads(np.ldexp(values, -exponents, out=values)))
+        constant = constant_columns(values, list(features))
+        means, spreads = _means_and_spreads(np.ldexp(values, -exponents, out=values))
+        return cls(exponents, means, np.where(constant, 1, spreads))
 
     def apply(self, features: pd.DataFrame) -> pd.DataFrame:
         values = features.to_numpy() * 1.0
@@ -72,15 +75,13 @@ def _means_and_spreads(values: Array) -> tuple[Array, Array]:
     deviations = values - means
     correction = total(deviations, axis=0) ** 2 / counts
     variances = (total(np.square(deviations, out=deviations), axis=0) - correction) / counts
-    rounding = counts * np.finfo(np.float64).eps
-    is_constant = variances <= rounding * variances + (rounding * means) ** 2
-    return means, np.sqrt(np.where(is_constant, 1, variances))
+    return means, np.sqrt(np.maximum(variances, 0))
 
 
 def has_like_units(values: np.ndarray) -> bool:
     """Whether differences in spread between the columns look meaningful, and should be kept."""
     low, high = np.fmin.reduce(values).astype(float), np.fmax.reduce(values).astype(float)
-    varies = high > low
+    varies = (high > low) & ~are_constant(low, high, values.dtype)
     if np.count_nonzero(varies) < 2:
         return True
     low, high = low[varies], high[varies]

@@ -4,15 +4,18 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from unbend.core.constraints import Auto, Count
 from unbend.core.errors import notify
+from unbend.core.tables import spread_sample
 from unbend.core.types import Array, Table
 from unbend.core.validation import all_rows_equal, as_init, as_table, require_memory
 from unbend.graph.geodesics import fill_unknown
 from unbend.layout.lbfgs import Minimum
 from unbend.linalg.classical_scaling import classical_scaling, unit_of
 from unbend.linalg.principal_axes import rotate_to_principal_axes
+from unbend.linalg.rounding import WIDE_RANGE, dynamic_range
 from unbend.methods.compat import scikit_learn
 from unbend.methods.mds.multistart import (
     affordable_starts,
@@ -35,6 +38,7 @@ from unbend.metrics.rows import Rows
 from unbend.neighbors.novelty import novelty_reference
 
 _BYTES_PER_PAIR = {"stress": 24, "sstress": 24, "sammon": 36, "nonmetric": 64}
+_MAX_SINGLE_RANGE, _MAX_RANGE = 1e5, 1e13  # beyond, a short distance keeps under two digits
 
 
 @dataclass(frozen=True)
@@ -63,11 +67,14 @@ class MdsModel(Model):
     normalized_stress: float
 
     def place(self, X: Table) -> Array:
+        some = self.points[spread_sample(len(self.points), 16)]
+        in_float64 = dynamic_range(cdist(some, self.points)) > _MAX_SINGLE_RANGE
+
         def place(distances: Array) -> Array:
             targets = distances / self.unit
             if self.link is not None:
                 targets = np.interp(targets, *self.link)
-            placed = place_by_stress(METRIC_LOSSES[self.loss], targets, self.points)
+            placed = place_by_stress(METRIC_LOSSES[self.loss], targets, self.points, in_float64)
             return keep_fitted_places(placed, distances, self.points) * self.unit
 
         return self.landmarks.apply(place, self.landmarks.metric.prepare(X), self.points.shape[1])
@@ -94,6 +101,8 @@ def fit_mds(
     if len(duplicates.distinct) == 1:
         raise all_rows_equal(len(rows))
 
+    rows.mention_dominant_column(settings.n_components)
+    _mention_wide_range(dynamic_range(merged.targets), settings.loss)
     init = init if isinstance(init, str) else init[duplicates.distinct] / unit
     layout, n_starts = _initialize(merged, init, settings, rng)
     order = KruskalStress(*merged) if settings.loss == "nonmetric" else None
@@ -115,6 +124,15 @@ def fit_mds(
     )
 
 
+def _mention_wide_range(ratio: float, loss: str) -> None:
+    # S-stress weighs a pair by its squared distance, so the long ones stall the descent.
+    if ratio > (_MAX_SINGLE_RANGE if loss == "sstress" else _MAX_RANGE):
+        notify(
+            f"Some distances are {ratio:.0e} times as long as others, which loss={loss!r} cannot "
+            "resolve: the map's detail may be noise. Drop the outliers, or map far groups apart."
+        )
+
+
 def _keep_distances(
     pairs: WeightedPairs,
     layout: Array,
@@ -122,7 +140,8 @@ def _keep_distances(
     settings: MdsSettings,
     rng: np.random.Generator,
 ) -> Minimum:
-    stress = MetricStress(METRIC_LOSSES[settings.loss], *pairs)
+    in_float64 = dynamic_range(pairs.targets) > _MAX_SINGLE_RANGE
+    stress = MetricStress(METRIC_LOSSES[settings.loss], *pairs, in_float64)
     return lowest_stress(stress, layout, n_starts, settings.max_iter, rng)
 
 
@@ -161,7 +180,8 @@ def _initialize(
         layout = noise / 4
     else:
         layout = classical_scaling(complete, settings.n_components, tolerance=1e-3).coordinates
-    layout = layout + 1e-6 * noise  # points that coincide would feel no force to part
+    # Points that coincide would feel no force to part. The noise is small beside short distances.
+    layout = layout + 1e-6 * min(1, WIDE_RANGE / dynamic_range(complete)) * noise
     return layout, n_starts if settings.n_init == "auto" else settings.n_init
 
 

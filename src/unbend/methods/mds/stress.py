@@ -58,12 +58,45 @@ class _StressSums:
         return stress_sums(self.misfit, points, others, self.targets, self.weights)
 
 
+class _DoubleSums:
+    """`_StressSums` in float64, on the host, for distances too unequal for float32. Far slower."""
+
+    arrange = staticmethod(np.asarray)
+
+    def __init__(self, power: int, targets: Array, weights: Array | None) -> None:
+        self.power, self.targets, self.weights = power, targets, weights
+
+    def __call__(self, points: Array, others: Array) -> tuple[Array, Array, Array]:
+        losses, stiffness, half_gradient = *np.empty((2, len(points))), np.empty(points.shape)
+
+        def work(start: int, stop: int) -> None:
+            own, targets = points[start:stop], self.targets[start:stop]
+            weights = ~np.isnan(targets) * (1 if self.weights is None else self.weights[start:stop])
+            distances = cdist(own, others)
+            residuals = distances**self.power - np.fmax(targets, 0) ** self.power
+            if self.power == 1:
+                slopes, bends = residuals / np.where(distances > 0, distances, np.inf), 1.0
+            else:
+                slopes, bends = 2 * residuals, 2 * np.abs(residuals) + 4 * distances**2
+            losses[start:stop] = (weights * residuals**2).sum(axis=1)
+            stiffness[start:stop] = (weights * bends).sum(axis=1)
+            slopes *= weights
+            for axis, along in enumerate(others.T):
+                half_gradient[start:stop, axis] = (slopes * (own[:, axis, None] - along)).sum(1)
+
+        for_blocks(work, len(points), 1 + 2**15 // len(others))
+        return losses, half_gradient, stiffness
+
+
 class MetricStress:
     """One fused pass over the pairs gives the loss and its gradient."""
 
-    def __init__(self, loss: MetricLoss, targets: Array, weights: Array | None) -> None:
+    def __init__(
+        self, loss: MetricLoss, targets: Array, weights: Array | None, in_float64: bool = False
+    ) -> None:
         on_device = cuda_module("all_pairs").StressSums if uses_gpu() else _StressSums
-        self.sums = on_device(loss.misfit, targets, loss.weigh(targets, weights))
+        make, misfit = (_DoubleSums, loss.power) if in_float64 else (on_device, loss.misfit)
+        self.sums = make(misfit, targets, loss.weigh(targets, weights))
 
     def __call__(self, points: Array) -> tuple[float, Array]:
         losses, half_gradient, _ = self.sums(points, self.sums.arrange(points))
@@ -92,10 +125,10 @@ def metric_stress_per_row(
     return sums[0], float(sums[1].sum())
 
 
-def place_by_stress(loss: MetricLoss, targets: Array, fitted: Array) -> Array:
+def place_by_stress(loss: MetricLoss, targets: Array, fitted: Array, in_float64: bool) -> Array:
     """Each new row starts at its nearest fitted row, and descends its own loss alone."""
     require_same(targets.shape[1], len(fitted))
-    sums = MetricStress(loss, targets, None).sums
+    sums = MetricStress(loss, targets, None, in_float64).sums
     others = sums.arrange(fitted)
     points = fitted[np.nan_to_num(targets, nan=np.inf).argmin(axis=1)]
     for _ in range(_PLACEMENT_STEPS):
