@@ -1,5 +1,6 @@
 """One huge cell or column must not cost the rest their shape, nor rounding pass for data."""
 
+import pickle
 import warnings
 
 import dask.array as da
@@ -14,12 +15,12 @@ from sklearn import manifold
 from sklearn.datasets import load_digits
 
 import unbend
-from tests.contract.test_repeatable import quick
 from tests.measures import brute_neighbors
 from unbend import MDS, PCA, ClassicalMDS, Isomap, UnbendWarning
 from unbend.linalg.principal_axes import principal_layout
 from unbend.methods.mds.stress import METRIC_LOSSES, MetricStress
-from unbend.preprocess.scaling import Standardizing
+from unbend.preprocess.features import FeatureRecipe
+from unbend.preprocess.scaling import ColumnTotals, Standardizing
 
 pytestmark = pytest.mark.filterwarnings("error::unbend.UnbendWarning")
 
@@ -67,7 +68,11 @@ def assert_same_axes(found, expected, atol):
 
 @pytest.mark.parametrize("top", [1e10, 1e12, 1e18])
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("table", [DIGITS, DIGITS[:40], WIDE], ids=["tall", "wide", "lanczos"])
+@pytest.mark.parametrize(
+    "table",
+    [DIGITS, DIGITS[:40], pytest.param(WIDE, marks=pytest.mark.slow)],
+    ids=["tall", "wide", "lanczos"],
+)
 def test_a_huge_column_leaves_pca_its_other_axes(table, form, top):
     X = with_column(table, top)
     model, expected = PCA(3).fit(FORMS[form](X)), scores_after(X, 9)
@@ -119,11 +124,12 @@ def test_mahalanobis_keeps_the_difference_of_two_timestamps():
     assert_allclose(found, squareform(expected), atol=1e-5)
 
 
+@pytest.mark.slow
 def test_a_huge_cell_leaves_every_map_its_groups(make):
     with warnings.catch_warnings(action="ignore"):
-        plain, odd = (quick(make()).fit_transform(X) for X in (FEW, with_cell(FEW)))
+        plain, odd = (make().fit_transform(X) for X in (FEW[:250], with_cell(FEW[:250])))
         # A method that keeps distances spends an axis on the outlier.
-        floor = vote(svd_scores(with_cell(FEW), 2))
+        floor = vote(svd_scores(with_cell(FEW[:250]), 2))
     assert vote(odd) > (floor if odd[0].max() > 1e7 else vote(plain) - 0.1) - 0.05
 
 
@@ -139,6 +145,10 @@ def test_isomap_with_a_huge_cell_places_rows_beside_their_likes(n_landmarks):
     X = with_cell(FEW)
     model = Isomap(12, n_components=3, n_landmarks=n_landmarks).fit(X)
     assert_allclose(model.dist_matrix_, dijkstra(model.graph_), rtol=1e-12)
+    assert_allclose(np.sort(model.graph_[0].data), np.sort(cdist(X[:1], X)[0])[1:13], rtol=1e-15)
+    assert_array_equal(
+        pickle.loads(pickle.dumps(model)).transform(X[:9] + 1), model.transform(X[:9] + 1)
+    )
     assert vote(model.embedding_) > 0.7
     moved = model.transform(X + np.random.default_rng(0).normal(0, 0.3, X.shape))
     assert np.median(np.abs(moved - model.embedding_)) < 5
@@ -227,6 +237,17 @@ def test_a_column_of_rounding_is_not_standardised(dtype):
     with pytest.warns(UnbendWarning, match="vary only by rounding: 'd'"):
         scaled = Standardizing.of(frame).apply(frame)
     assert_allclose(scaled.std(ddof=0), [1, 1, 1, 0], atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:Counted as constant")
+def test_totals_over_blocks_leave_a_column_of_rounding_constant():
+    frame = pd.DataFrame(with_ones(np.float32), columns=list("abcd"))
+    step = Standardizing.of(frame.iloc[[*frame.idxmin(), *frame.idxmax()]])
+    first, second = map(
+        ColumnTotals.of, np.split(np.ldexp(frame.to_numpy(float), -step.exponents), 2)
+    )
+    step = FeatureRecipe(list(frame), [step]).with_totals(first + second).steps[0]
+    assert_allclose(step.apply(frame).std(ddof=0), [1, 1, 1, 0], atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -272,3 +272,10 @@ def test_a_roll_is_unrolled_as_on_the_cpu(name):
 def test_a_tiny_table_of_whole_numbers(name, n_rows):
     Y = make(name).fit_transform(to_gpu(np.arange(3 * n_rows).reshape(-1, 3) ** 2))
     assert Y.dtype == np.float64 and np.isfinite(Y).all() and Y.std() > 0
+
+
+@pytest.mark.parametrize("n_rows", [4, 400], ids=["wide", "tall"])
+def test_a_huge_column_leaves_pca_its_other_axes(rows, n_rows):
+    X = rows[:n_rows] * np.array([1, 1, 1e12, 1, 1, 1])
+    found, expected = (make("pca", device).fit_transform(X) for device in ("cuda", "cpu"))
+    assert_allclose(found[:, 1], expected[:, 1], atol=1e-6)

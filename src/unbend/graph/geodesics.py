@@ -17,17 +17,37 @@ from unbend.core.types import Array, Neighbors
 from unbend.core.validation import require_memory
 from unbend.linalg.classical_scaling import Scaling, classical_scaling
 from unbend.linalg.rounding import WIDE_RANGE
+from unbend.metrics.rows import Between
 from unbend.neighbors.indexes import smallest_per_row
 
 SHORTEST_EDGE = 1e-37  # a sparse matrix would take a length of zero for no edge
+_OUTLYING, _MAX_OUTLIERS = 1e4, 256  # times the typical reach; each costs a pass over the rows
 _ROWS_IN_CACHE = 2**15
 _MAX_SWEPT_ROWS = 10_000  # a larger sheet takes so many sweeps that one search a source is faster
+
+
+def with_exact_outliers(neighbors: Neighbors, between: Between) -> Neighbors:
+    """Search the farthest rows again in float64: in float32 all others are equally far from them.
+
+    Classical scaling gives an outlier an axis, whose direction its edges decide.
+    """
+    (n_rows, k), reach = neighbors.indices.shape, neighbors.distances[:, -1]
+    if not len(far := np.flatnonzero(reach / _OUTLYING > _typical(reach))):
+        return neighbors
+    indices, distances = neighbors.indices.copy(), neighbors.distances.astype(np.float64)
+    far = far[np.argsort(-reach[far], kind="stable")[:_MAX_OUTLIERS]]
+    for rows in np.array_split(far, min(len(far), 1 + len(far) * n_rows // 2**22)):
+        exact = between(rows, np.arange(n_rows))
+        exact[np.arange(len(rows)), rows] = np.nan
+        indices[rows], distances[rows] = smallest_per_row(exact, k)
+    return Neighbors(indices, distances, neighbors.recall)
 
 
 def length_graph(neighbors: Neighbors, radius: float = np.inf) -> Any:
     """Links two rows if either lists the other within `radius`."""
     within = np.isfinite(neighbors.distances) & (neighbors.distances <= radius)
-    lengths = np.maximum(neighbors.distances[within], SHORTEST_EDGE).astype(np.float32)
+    lengths = np.maximum(neighbors.distances[within], SHORTEST_EDGE)
+    lengths = lengths if _needs_float64(lengths) else lengths.astype(np.float32, copy=False)
     indptr = np.concatenate([[0], np.cumsum(within.sum(axis=1))])
     links = scipy.sparse.csr_matrix(
         (lengths, neighbors.indices[within], indptr), (len(within),) * 2
@@ -37,7 +57,7 @@ def length_graph(neighbors: Neighbors, radius: float = np.inf) -> Any:
 
 def paths_from(graph: Any, sources: Array) -> Array:
     """Geodesic distances of shape (n_rows, n_sources), in a connected graph."""
-    if _needs_float64(graph):
+    if _needs_float64(graph.data):
         return _paths_in_float64(graph, sources)
     n_rows = graph.shape[0]
     place = np.arange(n_rows, dtype=np.int32)
@@ -61,7 +81,7 @@ def paths_from(graph: Any, sources: Array) -> Array:
 def all_paths(graph: Any) -> Array:
     """The square matrix of geodesic distances in a connected graph."""
     n_rows = graph.shape[0]
-    if _needs_float64(graph):
+    if _needs_float64(graph.data):
         return _paths_in_float64(graph, np.arange(n_rows))
     finder, order = PathFinder(graph), _nearby_order(graph)
     lengths = np.empty((n_rows, n_rows), np.float32)
@@ -73,11 +93,15 @@ def all_paths(graph: Any) -> Array:
     return lengths
 
 
-def _needs_float64(graph: Any) -> bool:
+def _needs_float64(lengths: Array) -> bool:
     """Whether one edge is so long that float32 would round off the steps of a path through it."""
-    some = graph.data[:: 1 + graph.nnz // 4096]
+    return bool(lengths.max(initial=0) / WIDE_RANGE > _typical(lengths))
+
+
+def _typical(lengths: Array) -> float:
+    some = lengths[:: 1 + len(lengths) // 4096]
     some = some[some > 2 * SHORTEST_EDGE]
-    return bool(len(some) and graph.data.max() / WIDE_RANGE > np.median(some))
+    return float(np.median(some)) if len(some) else np.inf
 
 
 def _paths_in_float64(graph: Any, sources: Array) -> Array:

@@ -20,6 +20,7 @@ from unbend.graph.geodesics import (
     paths_from,
     residual_variances,
     scale_geodesics,
+    with_exact_outliers,
 )
 from unbend.layout.out_of_sample import keep_matches
 from unbend.linalg.classical_scaling import Scaling, mention_lost_axes
@@ -102,7 +103,10 @@ def fit_isomap(
 
     rows.mention_dominant_column(n_kept)
     found, spacing = _search(distinct, settings, rng)
-    graph = _connected(length_graph(found.moved(to_host), settings.radius or np.inf), distinct)
+    found = found.moved(to_host)
+    if distinct.given is None:
+        found = with_exact_outliers(found, distinct.between())
+    graph = _connected(length_graph(found, settings.radius or np.inf), distinct)
     paths = all_paths(graph) if landmarks is None else paths_from(graph, landmarks)
     n_axes = max(n_kept, _AXES_REPORTED)
     scaling, coordinates = scale_geodesics(paths, landmarks, n_axes, n_axes - n_kept)
