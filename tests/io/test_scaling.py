@@ -50,6 +50,7 @@ def test_standardising_ignores_magnitude_and_spares_constants(factor):
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("share_missing", [0, 0.2])
 @pytest.mark.parametrize("n_rows", [1, 7, 20_000])
+@pytest.mark.filterwarnings("ignore:Counted as constant")
 def test_means_and_scales_are_scikit_learns_to_the_bit(dtype, order, share_missing, n_rows):
     rng = np.random.default_rng(0)
     spreads = [1, 1e3, 0, 0, 0, *10.0 ** np.arange(-17, -5)]
@@ -61,4 +62,7 @@ def test_means_and_scales_are_scikit_learns_to_the_bit(dtype, order, share_missi
     ours = Standardizing.of(frame)
     theirs = StandardScaler().fit(np.ldexp(frame.to_numpy() * 1.0, -ours.exponents))
     assert ours.means.tobytes() == theirs.mean_.tobytes()
-    assert ours.spreads.tobytes() == theirs.scale_.tobytes()
+    # Its rule for constants ignores the type, and grows with the number of rows.
+    varies = (ours.spreads != 1) & (theirs.scale_ != 1)
+    assert ours.spreads[varies].tobytes() == theirs.scale_[varies].tobytes()
+    assert (ours.spreads[2:7] == 1).all() and (varies[0] or n_rows == 1)

@@ -73,7 +73,7 @@ def classical_scaling(
         spectrum, vectors, mean_squares = _eigenpairs(
             distances, unit, squaring, n_axes, n_rough, tolerance, full_spectrum
         )
-        floor, last_kept = _ZERO * spectrum[0], spectrum[: n_axes - n_rough][-1]
+        floor, last_kept = _ZERO * spectrum[0], spectrum[: n_axes - n_rough].min()
         if last_kept < _NARROW * spectrum[0] and dynamic_range(distances) > WIDE_RANGE:
             # The first axis holds only an outlier or a gap, so the narrow ones are the map.
             spectrum, vectors, mean_squares = _eigenpairs(
@@ -88,7 +88,7 @@ def classical_scaling(
 
 def mention_lost_axes(distances: Array, coordinates: Array) -> None:
     """Say so if an axis is flat where rounding may be to blame."""
-    flat = np.flatnonzero(~coordinates.any(axis=0)[: min(distances.shape) - 1])
+    flat = np.flatnonzero(~coordinates[:, : min(distances.shape) - 1].any(axis=0))
     if len(flat) and (ratio := dynamic_range(distances)) > WIDE_RANGE:
         notify(
             f"Axis {flat[0] + 1} cannot be told from rounding, and was left flat: some distances "

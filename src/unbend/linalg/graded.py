@@ -35,7 +35,7 @@ class RootMoments:
         def of_block(start: int) -> "RootMoments":
             rows = dense_rows(X, slice(start, start + size))
             mean = rows[0] + (rows - rows[0]).mean(axis=0)  # exact for a constant column
-            return cls(len(rows), mean, np.linalg.qr(rows - mean, "r"))
+            return cls(len(rows), mean, _triangle(rows - mean))
 
         with serial_blas:
             return reduce(operator.add, map(of_block, range(0, X.shape[0], size)))
@@ -44,8 +44,12 @@ class RootMoments:
         n_rows, shift = self.n_rows + other.n_rows, other.mean - self.mean
         between = shift * (self.n_rows * other.n_rows / n_rows) ** 0.5
         with serial_blas:
-            root = np.linalg.qr(np.vstack([self.root, other.root, between]), "r")
+            root = _triangle(np.vstack([self.root, other.root, between]))
         return RootMoments(n_rows, self.mean + shift * (other.n_rows / n_rows), root)
+
+
+def _triangle(rows: Array) -> Array:
+    return np.asarray(np.linalg.qr(rows, "r"))
 
 
 def jacobi_svd(matrix: Array) -> tuple[Array, Array]:

@@ -278,7 +278,7 @@ def _by_deflation(
     """Project out the axes that are resolved, and look for the others anew."""
     n_found = 0
     while _are_drowned(squares):
-        n_found += np.count_nonzero(squares >= RESOLVED * squares[0])
+        n_found += int(np.count_nonzero(squares >= RESOLVED * squares[0]))
         found = directions[:n_found].T
         rest = _projector_off(table @ found) @ table @ _projector_off(found)
         if not (size := np.linalg.norm(rest @ rng.standard_normal(table.shape[1]))):

@@ -42,7 +42,9 @@ class Units:
 
     def _mention_blur(self, sample: Array) -> None:
         """No one origin suits groups that are some 10^6 of their own widths apart."""
-        rows = np.nan_to_num(self.apply(sample.copy()), copy=False)
+        widest = np.argsort(np.nan_to_num(np.abs(sample[::16] - self.centre)).max(axis=0))[-16:]
+        some = np.union1d(widest, spread_sample(len(self.centre), 64))
+        rows = np.nan_to_num(Units(self.centre[some], self.size).apply(sample[:, some]))
         rows = rows[np.argsort(rows[:, np.abs(rows).sum(axis=0).argmax()], kind="stable")]
         gaps, errors = (
             np.abs(values[_GROUP:] - values[:-_GROUP]).max(axis=1)

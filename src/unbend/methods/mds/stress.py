@@ -95,8 +95,10 @@ class MetricStress:
         self, loss: MetricLoss, targets: Array, weights: Array | None, in_float64: bool = False
     ) -> None:
         on_device = cuda_module("all_pairs").StressSums if uses_gpu() else _StressSums
-        make, misfit = (_DoubleSums, loss.power) if in_float64 else (on_device, loss.misfit)
-        self.sums = make(misfit, targets, loss.weigh(targets, weights))
+        pairs = targets, loss.weigh(targets, weights)
+        self.sums = (
+            _DoubleSums(loss.power, *pairs) if in_float64 else on_device(loss.misfit, *pairs)
+        )
 
     def __call__(self, points: Array) -> tuple[float, Array]:
         losses, half_gradient, _ = self.sums(points, self.sums.arrange(points))
