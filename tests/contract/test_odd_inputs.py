@@ -239,7 +239,8 @@ def test_no_point_flies_off_the_map(make):
     model = make().fit(X)
     radii = np.linalg.norm(model.embedding_ - np.median(model.embedding_, axis=0), axis=1)
     keeps_distances = hasattr(model, "residual_variance_")  # then the outlier belongs far out
-    assert np.delete(radii, [1] * keeps_distances).max() < 6 * np.median(radii)
+    typical = np.median(np.linalg.norm(X, axis=1) if keeps_distances else radii)
+    assert np.delete(radii, [1] * keeps_distances).max() < 6 * typical
 
 
 @methods_without("neighbors_wanted", "predict")
