@@ -277,3 +277,10 @@ def test_a_tiny_table_of_whole_numbers(name, n_rows):
 def test_ties_make_no_hubs():
     graph = make("umap", n_neighbors=5, n_epochs=3, init="random").fit(np.eye(48)).graph_
     assert np.diff(graph.indptr).max() < 24
+
+
+@pytest.mark.parametrize("n_rows", [4, 400], ids=["wide", "tall"])
+def test_a_huge_column_leaves_pca_its_other_axes(rows, n_rows):
+    X = rows[:n_rows] * np.array([1, 1, 1e12, 1, 1, 1])
+    found, expected = (make("pca", device).fit_transform(X) for device in ("cuda", "cpu"))
+    assert_allclose(found[:, 1], expected[:, 1], atol=1e-6)
