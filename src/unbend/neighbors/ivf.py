@@ -1,4 +1,9 @@
-"""Approximate search: a query reads only the nearest inverted-file (IVF) lists, made by k-means."""
+"""Approximate search: a query reads only the nearest inverted-file (IVF) lists, made by k-means.
+
+Every query reads a fixed number of lists. That is too few for a rare or new row, which lies about
+as far from many centres. So a second pass reads each list whose centre is farther than the nearest
+by less than a margin, a share of the distance to the k-th neighbour found so far.
+"""
 
 from typing import Self
 
@@ -8,7 +13,7 @@ from unbend.backends.cpu.bounds import require_same, require_within
 from unbend.backends.cpu.candidates import NO_ROW, nearest_candidates, unpack
 from unbend.backends.primitives import cluster_means, dot_rows, pack_panels, scan, scan_everything
 from unbend.core.compiler import Compiled
-from unbend.core.devices import arrays_like, to_gpu, to_host
+from unbend.core.devices import arrays_like, for_row_blocks, is_on_gpu, to_gpu, to_host
 from unbend.core.errors import notify
 from unbend.core.tables import spread_sample
 from unbend.core.threads import for_blocks
@@ -21,6 +26,11 @@ TARGET_RECALL = 0.97
 _LIST_SIZE = 224
 _SAMPLE_SIZE = 320
 FEWEST_PROBES = 3
+# By the triangle inequality a margin of 2 misses nothing. But a neighbour seldom lies straight
+# towards another centre: the first of these misses a few percent, and the second, which is taken
+# where it costs little, does so even between clusters in ten dimensions.
+_MARGINS = 0.3, 0.45
+_SPARE_CENTRES = 8  # ranked beyond the probes, so that few queries need a second ranking
 # The bound on work: rows read per query, or pairs in all where that allows more.
 _MAX_ROWS_READ = 32_768
 _MAX_PAIRS = 10**10
@@ -44,8 +54,10 @@ class IvfIndex(PanelIndex):
         centres: "FlatIndex | IvfIndex",
         list_of: Array,
         n_probes: int = 12,
+        margin: float = 0.0,
     ) -> None:
         self.term, self.centres, self.list_of, self.n_probes = term, centres, list_of, n_probes
+        self.margin = margin
         self.n_lists = int(np.count_nonzero(centres.panels.rows != NO_ROW))
         if (order := self.centres.fast_order()) is not None:
             self.list_rank = np.argsort(order)
@@ -70,16 +82,72 @@ class IvfIndex(PanelIndex):
         moved.list_of, moved.list_rank = move(self.list_of), move(self.list_rank)
         return moved
 
-    def search_block(self, queries: Array, k: int) -> tuple[Array, Array]:
+    def search_block(
+        self, queries: Array, k: int, n_kept: int | None = None
+    ) -> tuple[Array, Array]:
+        """Where the `k` rows are a shortlist, only the `n_kept` nearest set the margin."""
         if self.n_probes >= self.n_lists:
             return scan_everything(self.term, self.panels, queries, k)
-        probes = self.centres.search_block(queries, self.n_probes)[0]
+        most = self._most_probes(k) if self.margin else 0
+        n_ranked = max(self.n_probes, min(most, self.n_probes * 5 // 4 + _SPARE_CENTRES))
+        lists, to_centres = self.centres.search_block(queries, n_ranked)
         # Only a heap of duplicates makes a list this long, and reading it all would be quadratic.
-        max_panels = _LIST_SIZE + k
-        indices, raw = unpack(scan(self.term, self.panels, queries, probes, k, max_panels), k)
+        keys = scan(self.term, self.panels, queries, lists[:, : self.n_probes], k, _LIST_SIZE + k)
+        indices, raw = unpack(keys, k)
+        kth = raw[:, (n_kept or k) - 1]  # a view, which follows the keys
+
+        if n_ranked > self.n_probes:
+            in_doubt = to_centres[:, self.n_probes :] < self._reach(to_centres[:, 0], kth)
+            self._read_more(queries, lists[:, self.n_probes :], in_doubt, keys)
+        if most > n_ranked:
+            unsettled = np.flatnonzero(to_centres[:, -1:] < self._reach(to_centres[:, 0], kth))
+
+            def work(start: int, stop: int) -> None:
+                rows = unsettled[start:stop]
+                keys[rows] = self._read_widely(queries[rows], lists[rows], kth[rows], keys[rows])
+
+            for_row_blocks(is_on_gpu(queries), work, len(unsettled), 4096, 96 * most + 32 * k)
         if len(short := np.flatnonzero(indices[:, -1] == NO_ROW)):
             indices[short], raw[short] = scan_everything(self.term, self.panels, queries[short], k)
         return indices, raw
+
+    def _reach(self, to_nearest_centre: Array, kth: Array) -> Array:
+        """As a column, the raw distance within which a centre's list is in doubt."""
+        reach = self._distances(to_nearest_centre) + self.margin * self._distances(kth)
+        return (reach * reach if self.term is squared else reach)[:, None]
+
+    def _distances(self, raw: Array) -> Array:
+        return np.sqrt(raw) if self.term is squared else raw
+
+    def _read_more(self, queries: Array, lists: Array, is_wanted: Array, keys: Array) -> None:
+        """Update the queries' `keys` from those of their `lists` that are wanted."""
+        if not len(rows := np.flatnonzero(is_wanted.any(axis=1))):
+            return
+        width, k = 1 + int(np.flatnonzero(is_wanted.any(axis=0))[-1]), keys.shape[1]
+        # One more list, which is empty, pads the probes to one length.
+        starts = np.concatenate([self.panels.starts, self.panels.starts[-1:]])
+        probes = np.where(is_wanted[rows, :width], lists[rows, :width], np.int32(self.n_lists))
+        panels = self.panels._replace(starts=starts)
+        keys[rows] = scan(self.term, panels, queries[rows], probes, k, _LIST_SIZE + k, keys[rows])
+
+    def _read_widely(self, queries: Array, seen: Array, kth: Array, keys: Array) -> Array:
+        """For queries whose margin reaches past all the lists that they have `seen`."""
+        most = self._most_probes(keys.shape[1])
+        lists, to_centres = scan_everything(self.term, self.centres.panels, queries, most)
+        in_doubt = to_centres < self._reach(to_centres[:, 0], kth)
+        if isinstance(self.centres, FlatIndex):
+            in_doubt[:, : seen.shape[1]] = False
+        else:  # the first ranking was approximate, and need not be the start of this one
+            offsets = arrays_like(queries).arange(len(queries))[:, None] * self.n_lists
+            in_doubt &= ~np.isin(lists + offsets, seen + offsets)
+        self._read_more(queries, lists, in_doubt, keys)
+        return keys
+
+    def _rows_allowed(self, k: int) -> int:
+        return max(_MAX_ROWS_READ, _MAX_PAIRS // len(self.list_of), 4 * k)
+
+    def _most_probes(self, k: int) -> int:
+        return min(self.n_lists, max(1, self.n_lists * self._rows_allowed(k) // len(self.list_of)))
 
     def work_per_query(self) -> int:
         return self.panels.values.size * min(self.n_probes, self.n_lists) // self.n_lists
@@ -107,40 +175,71 @@ class IvfIndex(PanelIndex):
         `whole` is this index or one that is built on it, and `located` are the queries as this one
         sees them. Their true neighbours begin with themselves.
         """
-        n_rows, k = len(self.list_of), true_rows.shape[1] - 1
-        rows_allowed = max(_MAX_ROWS_READ, _MAX_PAIRS // n_rows, 4 * k)
-        most = max(1, self.n_lists * rows_allowed // n_rows)
-        needed = self._probes_to_reach(located, true_rows[:, 1:], min(most, self.n_lists))
-        self.n_probes = min(most, self.n_lists, max(needed, fewest))
-        while True:
-            if most >= self.n_lists and 2 * self.n_probes > self.n_lists:
-                self.n_probes = most = self.n_lists  # all of them, for little more
+        k = true_rows.shape[1] - 1
+        most = self._most_probes(k)
+        ranks, gaps = self._rank_lists(located, true_rows[:, 1:], most)
+        needed = 1 + int(np.quantile(ranks, TARGET_RECALL + 0.005, method="higher"))
+        self.n_probes = min(most, max(needed, fewest))
+        if isinstance(self.centres, IvfIndex):
+            self.centres.n_probes = max(12, needed // 2)
+
+        def recall() -> float:
             # By distance, since any of several tied rows is as good as another.
-            found = whole.search(queries, k + 1)[1][:, 1:] <= true_raw[:, -1:]
-            whole.recall = float(found.mean())
+            return float((whole.search(queries, k + 1)[1][:, 1:] <= true_raw[:, -1:]).mean())
+
+        while True:
+            if most == self.n_lists and 2 * self.n_probes > self.n_lists:
+                self.n_probes = most  # all of them, for little more
+            whole.recall = recall()
             if whole.recall >= TARGET_RECALL or self.n_probes >= most:
                 break
             self.n_probes = min(most, 1 + self.n_probes * 5 // 4)
 
+        if self.n_probes < most:
+            raw = true_raw if whole is self else self.search(located, k + 1)[1]
+            radii = self._distances(to_host(raw[:, -1:]))
+            self._add_second_pass(ranks, gaps / np.maximum(radii, 1e-30), fewest)
+            whole.recall = recall()
+
         if whole.recall < TARGET_RECALL:
             notify(
-                f"The neighbour search stopped at its limit of {rows_allowed:,} comparisons a row, "
-                f"having found about {whole.recall:.0%} of the true neighbours. The data varies in "
-                "very many directions; fewer columns, by PCA say, would help."
+                f"The neighbour search stopped at its limit of {self._rows_allowed(k):,} "
+                f"comparisons a row, having found about {whole.recall:.0%} of the true neighbours. "
+                "The data varies in very many directions; fewer columns, by PCA say, would help."
             )
 
-    def _probes_to_reach(self, queries: Array, rows: Array, most: int) -> int:
-        """How far down the queries' ranking of the lists the target share of `rows` lies."""
-        if isinstance(self.centres, IvfIndex):
-            self.centres.n_probes = self.centres.n_lists
+    def _rank_lists(self, queries: Array, rows: Array, most: int) -> tuple[Array, Array]:
+        """The ranks of the lists that hold each query's `rows`, and the gaps to its centres.
+
+        A gap is how much farther a centre is than the nearest. Only the `most` nearest are ranked.
+        """
+        exact = (
+            self.centres.search_everything
+            if isinstance(self.centres, IvfIndex)
+            else self.centres.search
+        )
+        lists, raw = map(to_host, exact(queries, most))
         ranks = np.full((len(queries), self.n_lists), most - 1, np.int32)
-        nearest_lists = to_host(self.centres.search(queries, most)[0])
-        np.put_along_axis(ranks, nearest_lists, np.arange(most), axis=1)
-        needed = np.take_along_axis(ranks, to_host(self.list_of[rows]), axis=1)
-        n_probes = 1 + int(np.quantile(needed, TARGET_RECALL + 0.005, method="higher"))
-        if isinstance(self.centres, IvfIndex):
-            self.centres.n_probes = max(12, n_probes // 2)
-        return n_probes
+        np.put_along_axis(ranks, lists, np.arange(most), axis=1)
+        distances = self._distances(raw).astype(np.float64)
+        ranks = np.take_along_axis(ranks, to_host(self.list_of[rows]), axis=1)
+        return ranks, distances - distances[:, :1]
+
+    def _add_second_pass(self, ranks: Array, margins: Array, fewest: int) -> None:
+        """Set the margin, and drop the probes that it makes up for.
+
+        `ranks` are those of the true neighbours' lists, and `margins` would reach each rank.
+        """
+        free = np.quantile(margins[:, self.n_probes], 0.05)  # hardly a query reads more lists
+        self.margin = float(np.clip(free, *_MARGINS))
+        if 2 * self.n_probes < margins.shape[1]:
+            # In noise of many dimensions all centres are about as far, and every list would be in
+            # doubt. So three queries in four must stay within twice the probes.
+            self.margin = min(self.margin, float(np.quantile(margins[:, 2 * self.n_probes], 0.25)))
+        is_missed = np.take_along_axis(margins, ranks, axis=1) >= self.margin
+        left, n_allowed = np.sort(ranks[is_missed]), np.count_nonzero(ranks >= self.n_probes)
+        needed = 1 + int(left[-1 - n_allowed]) if len(left) > n_allowed else 1
+        self.n_probes = min(self.n_probes, max(needed, fewest))
 
 
 def ivf_index(
@@ -182,7 +281,7 @@ class ShortlistIndex(Index):
 
     def search_block(self, queries: Array, k: int) -> tuple[Array, Array]:
         reduced = dot_rows(queries, self.directions)
-        candidates = self.lists.search_block(reduced, max(self.length, k))[0]
+        candidates = self.lists.search_block(reduced, max(self.length, k), k)[0]
         return nearest_candidates(self.points, queries, candidates, k)
 
     def work_per_query(self) -> int:

@@ -188,6 +188,7 @@ SEARCH_PARTS = {
         centres=Nested(FlatIndex | IvfIndex, {"distinct": "_lists"}),
         list_of=integers("distinct", "_lists"),
         n_probes=COUNT,
+        margin=NUMBER,
         recall=NUMBER,
     ),
     "shortlist_index": Part(

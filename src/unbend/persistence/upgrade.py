@@ -48,7 +48,7 @@ _PARTS = {
     "MatrixSpace": ("pair_encoding", ""),
     "FlatIndex": ("flat_index", "points"),
     "TreeIndex": ("tree_index", "points"),
-    "CellIndex": ("ivf_index", "points centres list_of=cell_of n_probes recall"),
+    "CellIndex": ("ivf_index", "points centres list_of=cell_of n_probes margin recall"),
     "ShortlistIndex": ("shortlist_index", "points directions lists=cells length recall"),
     "SparseIndex": ("sparse_index", "points"),
     "PairIndex": ("pair_index", "points"),
@@ -117,7 +117,11 @@ _MODELS = {
     "GrowingSOM": _SOM,
 }
 # What version 1 left out where it had the usual value.
-_USUAL = {"recall": 1.0, **dict.fromkeys(["floor", "rad_orig_", "rad_emb_", "graph_"])}
+_USUAL = {
+    "recall": 1.0,
+    "margin": 0.0,
+    **dict.fromkeys(["floor", "rad_orig_", "rad_emb_", "graph_"]),
+}
 # The other attributes that a fit set. Those that remain are parameters, or the user's own.
 _OF_A_FIT = """embedding_ n_features_in_ feature_names_in_ _turn _measure _familiar _entropy _link
     _ruler _scaling _marks n_neighbors_ n_components_ shape_ quantization_error_"""

@@ -35,6 +35,13 @@ def empty_buffers(n_queries: int, k: int) -> CandidateBuffers:
     return CandidateBuffers(keys, *views, counts, limits, int(k))
 
 
+def refill(buffers: CandidateBuffers, keys: Array) -> None:
+    """Start from what `best_keys` gave."""
+    buffers.keys[:, : buffers.k] = keys
+    buffers.counts[:] = buffers.k
+    buffers.limits[:] = unpack(keys, buffers.k)[1][:, -1]
+
+
 def best_keys(buffers: CandidateBuffers) -> Array:
     """The `k` least of each query, in order."""
     _prune_all(buffers)

@@ -7,7 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from unbend.backends.cpu.bounds import require_same, require_within
-from unbend.backends.cpu.candidates import NO_ROW, CandidateBuffers, best_keys, empty_buffers, offer
+from unbend.backends.cpu.candidates import (
+    NO_ROW,
+    CandidateBuffers,
+    best_keys,
+    empty_buffers,
+    offer,
+    refill,
+)
 from unbend.backends.cpu.simd import N_SUMS, SINGLE, TILE, WIDTH, first_lane, lanes_at_most, zeros
 from unbend.backends.cpu.simd_memory import aligned, load, repeat_column, store
 from unbend.core.compiler import Compiled, kernel
@@ -52,18 +59,30 @@ def panel_values(points_of: Callable[[Array], Array], rows: Array) -> Array:
 
 
 def scan(
-    term: Compiled, panels: Panels, queries: Array, probes: Array, k: int, max_panels: int
+    term: Compiled,
+    panels: Panels,
+    queries: Array,
+    probes: Array,
+    k: int,
+    max_panels: int,
+    so_far: Array | None = None,
 ) -> Array:
     """The keys of the `k` nearest rows in the lists that each row of `probes` names.
 
-    No more than `max_panels` of any list are read.
+    No more than `max_panels` of any list are read. `so_far` has the keys from a scan of other
+    lists, which this one continues.
     """
     require_same(panels.values.shape[1], queries.shape[1])
     require_within(probes, len(panels.starts) - 1)
     buffers = empty_buffers(len(queries), k)
     group, tile = np.empty(N_SUMS, np.int32), aligned((N_SUMS, WIDTH))
-    # A query's nearest list goes first, after which few rows of the others pass the threshold.
-    for lists in (probes[:, :1], probes[:, 1:]):
+    if so_far is None:
+        # A query's nearest list goes first, after which few rows of the others pass the threshold.
+        stages = [probes[:, :1], probes[:, 1:]]
+    else:
+        stages = [probes]
+        refill(buffers, so_far)
+    for lists in stages:
         ends = np.zeros(len(panels.starts), np.int64)
         visitors = np.empty(lists.size, np.int32)
         _group_by_list(lists.copy(), ends, visitors)

@@ -47,12 +47,20 @@ def _fill_panels(n_places: int, points: Array, rows: Array, values: Array) -> No
 
 
 def scan(
-    term: Compiled, panels: Panels, queries: Array, probes: Array, k: int, max_panels: int
+    term: Compiled,
+    panels: Panels,
+    queries: Array,
+    probes: Array,
+    k: int,
+    max_panels: int,
+    so_far: Array | None = None,
 ) -> Array:
     """A launch takes one list a query, sorted so that a warp's threads read the same panels."""
     require_same(panels.values.shape[1], queries.shape[1])
     require_within(probes, len(panels.starts) - 1)
     buffers = cp.full((len(queries), k), _EMPTY, np.int64)
+    if so_far is not None:
+        buffers[:] = so_far[:, ::-1]  # keys in descending order are a heap
     by_feature = cp.ascontiguousarray(queries.T)
     for lists in cp.ascontiguousarray(probes.T, np.int32):
         order = cp.argsort(lists)
