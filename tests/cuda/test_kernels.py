@@ -74,6 +74,13 @@ def test_ivf_lists_are_packed_and_scanned_as_on_the_cpu(rng, term, max_panels):
     assert_array_equal(found, expected)
     assert unpack(found, k)[0][0, -1] == NO_ROW
 
+    for packed, move in (panels, np.array), (on_device, to_gpu):
+        given = term, packed, move(queries)
+        so_far = primitives.scan(*given, move(probes[:, :1]), k, max_panels)
+        continued = primitives.scan(*given, move(probes[:, 1:]), k, max_panels, so_far)
+        assert continued.shape == expected.shape
+        assert (continued == move(expected)).all()
+
 
 @pytest.mark.parametrize("k", [2, 11])  # in slabs, and whole
 def test_the_exact_search_breaks_ties_by_row(rng, k):

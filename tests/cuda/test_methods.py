@@ -145,6 +145,18 @@ def test_the_ivf_search_finds_what_it_says(n_features, least, request):
     assert n_features == 3 or found.recall < 1
 
 
+@pytest.mark.parametrize("max_flat_centres", [1024, 20])
+def test_the_ivf_search_goes_further_for_rare_rows(max_flat_centres, request, monkeypatch):
+    common = make_blobs(7900, 20, centers=40, random_state=0)[0]
+    X = np.vstack([common, make_blobs(100, 20, centers=5, cluster_std=4, random_state=1)[0]])
+    true = unbend.nearest_neighbors(X, 10)
+    request.getfixturevalue("with_ivf")
+    monkeypatch.setattr(ivf, "_MAX_FLAT_CENTRES", max_flat_centres)
+    monkeypatch.setattr(ivf, "_CENTRES_PER_LIST", 2)
+    found = unbend.nearest_neighbors(X, 10, device="cuda")
+    assert share_found(true.indices[-100:], found.indices[-100:]) > 0.95
+
+
 @pytest.mark.usefixtures("with_ivf")
 @pytest.mark.parametrize(("fitted_on", "placed_on"), [("cuda", "cpu"), ("cpu", "cuda")])
 @pytest.mark.parametrize("n_features", [3, 8])  # on the CPU, a tree and cells

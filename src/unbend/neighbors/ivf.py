@@ -34,6 +34,7 @@ _SPARE_CENTRES = 8  # ranked beyond the probes, so that few queries need a secon
 # The bound on work: rows read per query, or pairs in all where that allows more.
 _MAX_ROWS_READ = 32_768
 _MAX_PAIRS = 10**10
+_TINY = 1e-30  # in place of the distance between duplicates
 
 _MAX_FLAT_CENTRES = 1024  # beyond this, the centres get lists of their own
 _CENTRES_PER_LIST = 48
@@ -43,6 +44,8 @@ _MIN_FEATURES = 384
 _AXES = 128
 _SHORTLIST_RECALL = 0.988  # what is left of the target goes to the IVF lists
 _MAX_SHORTLIST = 6  # times k; a longer one would cost more than the axes save
+_LONGER_SHORTLIST = 4  # times the usual length, for a query in doubt
+_DOUBTED = 0.01  # the share of the stored rows that are given it
 _LONG_LIST = 1500  # in which tuning looks for the true neighbours
 
 
@@ -89,59 +92,60 @@ class IvfIndex(PanelIndex):
         if self.n_probes >= self.n_lists:
             return scan_everything(self.term, self.panels, queries, k)
         most = self._most_probes(k) if self.margin else 0
-        n_ranked = max(self.n_probes, min(most, self.n_probes * 5 // 4 + _SPARE_CENTRES))
+        n_ranked = max(self.n_probes, min(most, self.n_probes + _SPARE_CENTRES))
         lists, to_centres = self.centres.search_block(queries, n_ranked)
         # Only a heap of duplicates makes a list this long, and reading it all would be quadratic.
         keys = scan(self.term, self.panels, queries, lists[:, : self.n_probes], k, _LIST_SIZE + k)
-        indices, raw = unpack(keys, k)
-        kth = raw[:, (n_kept or k) - 1]  # a view, which follows the keys
-
         if n_ranked > self.n_probes:
-            in_doubt = to_centres[:, self.n_probes :] < self._reach(to_centres[:, 0], kth)
-            self._read_more(queries, lists[:, self.n_probes :], in_doubt, keys)
-        if most > n_ranked:
-            unsettled = np.flatnonzero(to_centres[:, -1:] < self._reach(to_centres[:, 0], kth))
-
-            def work(start: int, stop: int) -> None:
-                rows = unsettled[start:stop]
-                keys[rows] = self._read_widely(queries[rows], lists[rows], kth[rows], keys[rows])
-
-            for_row_blocks(is_on_gpu(queries), work, len(unsettled), 4096, 96 * most + 32 * k)
+            self._second_pass(queries, lists, to_centres, keys, n_kept or k)
+        indices, raw = unpack(keys, k)
         if len(short := np.flatnonzero(indices[:, -1] == NO_ROW)):
             indices[short], raw[short] = scan_everything(self.term, self.panels, queries[short], k)
         return indices, raw
 
-    def _reach(self, to_nearest_centre: Array, kth: Array) -> Array:
-        """As a column, the raw distance within which a centre's list is in doubt."""
-        reach = self._distances(to_nearest_centre) + self.margin * self._distances(kth)
-        return (reach * reach if self.term is squared else reach)[:, None]
+    def _second_pass(
+        self, queries: Array, lists: Array, to_centres: Array, keys: Array, n_kept: int
+    ) -> None:
+        """Update `keys` from the lists in doubt: first those that are ranked, then any others."""
+        n_read, k = self.n_probes, keys.shape[1]
+        most, to_kth = self._most_probes(k), unpack(keys, k)[1][:, n_kept - 1]  # a view of the keys
+
+        def reach(rows: Array | slice) -> Array:
+            """The raw distance within which a centre's list is in doubt."""
+            slack = self.margin * self._distances(to_kth[rows])
+            distance = self._distances(to_centres[rows, 0]) + slack
+            return distance * distance if self.term is squared else distance
+
+        def read(rows: Array, probes: Array, in_doubt: Array) -> None:
+            # One more list, which is empty, pads the probes to one length.
+            starts = np.concatenate([self.panels.starts, self.panels.starts[-1:]])
+            probes = np.where(in_doubt, probes, np.int32(self.n_lists))
+            panels, max_panels = self.panels._replace(starts=starts), _LIST_SIZE + k
+            keys[rows] = scan(self.term, panels, queries[rows], probes, k, max_panels, keys[rows])
+
+        def read_widely(start: int, stop: int) -> None:
+            rows = unsettled[start:stop]
+            ranked, raw = scan_everything(self.term, self.centres.panels, queries[rows], most)
+            in_doubt = raw < reach(rows)[:, None]
+            if isinstance(self.centres, FlatIndex):
+                in_doubt[:, : lists.shape[1]] = False
+            else:  # the first ranking was approximate, and need not be the start of this one
+                offsets = rows[:, None] * self.n_lists
+                in_doubt &= ~np.isin(ranked + offsets, lists[rows] + offsets)
+            if len(columns := np.flatnonzero(in_doubt.any(axis=0))):
+                used = slice(int(columns[0]), int(columns[-1]) + 1)
+                read(rows, ranked[:, used], in_doubt[:, used])
+
+        if not len(rows := np.flatnonzero(to_centres[:, n_read] < reach(slice(None)))):
+            return
+        read(rows, lists[rows, n_read:], to_centres[rows, n_read:] < reach(rows)[:, None])
+        if most > lists.shape[1]:
+            unsettled = rows[to_centres[rows, -1] < reach(rows)]
+            bytes_per_query = 8 * queries.shape[1] + 96 * most + 32 * k
+            for_row_blocks(is_on_gpu(queries), read_widely, len(unsettled), 4096, bytes_per_query)
 
     def _distances(self, raw: Array) -> Array:
         return np.sqrt(raw) if self.term is squared else raw
-
-    def _read_more(self, queries: Array, lists: Array, is_wanted: Array, keys: Array) -> None:
-        """Update the queries' `keys` from those of their `lists` that are wanted."""
-        if not len(rows := np.flatnonzero(is_wanted.any(axis=1))):
-            return
-        width, k = 1 + int(np.flatnonzero(is_wanted.any(axis=0))[-1]), keys.shape[1]
-        # One more list, which is empty, pads the probes to one length.
-        starts = np.concatenate([self.panels.starts, self.panels.starts[-1:]])
-        probes = np.where(is_wanted[rows, :width], lists[rows, :width], np.int32(self.n_lists))
-        panels = self.panels._replace(starts=starts)
-        keys[rows] = scan(self.term, panels, queries[rows], probes, k, _LIST_SIZE + k, keys[rows])
-
-    def _read_widely(self, queries: Array, seen: Array, kth: Array, keys: Array) -> Array:
-        """For queries whose margin reaches past all the lists that they have `seen`."""
-        most = self._most_probes(keys.shape[1])
-        lists, to_centres = scan_everything(self.term, self.centres.panels, queries, most)
-        in_doubt = to_centres < self._reach(to_centres[:, 0], kth)
-        if isinstance(self.centres, FlatIndex):
-            in_doubt[:, : seen.shape[1]] = False
-        else:  # the first ranking was approximate, and need not be the start of this one
-            offsets = arrays_like(queries).arange(len(queries))[:, None] * self.n_lists
-            in_doubt &= ~np.isin(lists + offsets, seen + offsets)
-        self._read_more(queries, lists, in_doubt, keys)
-        return keys
 
     def _rows_allowed(self, k: int) -> int:
         return max(_MAX_ROWS_READ, _MAX_PAIRS // len(self.list_of), 4 * k)
@@ -183,14 +187,14 @@ class IvfIndex(PanelIndex):
         if isinstance(self.centres, IvfIndex):
             self.centres.n_probes = max(12, needed // 2)
 
-        def recall() -> float:
+        def recall(found: Array) -> float:
             # By distance, since any of several tied rows is as good as another.
-            return float((whole.search(queries, k + 1)[1][:, 1:] <= true_raw[:, -1:]).mean())
+            return float((found[:, 1:] <= true_raw[:, -1:]).mean())
 
         while True:
             if most == self.n_lists and 2 * self.n_probes > self.n_lists:
                 self.n_probes = most  # all of them, for little more
-            whole.recall = recall()
+            whole.recall = recall(whole.search(queries, k + 1)[1])
             if whole.recall >= TARGET_RECALL or self.n_probes >= most:
                 break
             self.n_probes = min(most, 1 + self.n_probes * 5 // 4)
@@ -198,8 +202,8 @@ class IvfIndex(PanelIndex):
         if self.n_probes < most:
             raw = true_raw if whole is self else self.search(located, k + 1)[1]
             radii = self._distances(to_host(raw[:, -1:]))
-            self._add_second_pass(ranks, gaps / np.maximum(radii, 1e-30), fewest)
-            whole.recall = recall()
+            self._add_second_pass(ranks, gaps / np.maximum(radii, _TINY), fewest)
+            whole.recall = recall(whole.search_block(queries, k + 1)[1])
 
         if whole.recall < TARGET_RECALL:
             notify(
@@ -276,13 +280,27 @@ def _kmeans(points: Array, n_lists: int, term: Compiled, rng: np.random.Generato
 class ShortlistIndex(Index):
     """For wide rows: a shortlist from IVF lists along a few axes, then exact distances."""
 
-    def __init__(self, points: Array, directions: Array, lists: IvfIndex, length: int) -> None:
+    def __init__(
+        self,
+        points: Array,
+        directions: Array,
+        lists: IvfIndex,
+        length: int,
+        least_share: float = 0.0,
+    ) -> None:
         self.points, self.directions, self.lists, self.length = points, directions, lists, length
+        self.least_share = least_share  # of the squared k-th distance that lies along the axes
 
     def search_block(self, queries: Array, k: int) -> tuple[Array, Array]:
-        reduced = dot_rows(queries, self.directions)
-        candidates = self.lists.search_block(reduced, max(self.length, k), k)[0]
-        return nearest_candidates(self.points, queries, candidates, k)
+        reduced, length = dot_rows(queries, self.directions), max(self.length, k)
+        candidates, along_axes = self.lists.search_block(reduced, length, k)
+        indices, raw = nearest_candidates(self.points, queries, candidates, k)
+        # The axes rank rows badly for a query that lies unusually far off them.
+        if len(rows := np.flatnonzero(along_axes[:, k - 1] < self.least_share * raw[:, -1])):
+            length = min(_LONGER_SHORTLIST * length, len(self.points))
+            candidates = self.lists.search_block(reduced[rows], length, k)[0]
+            indices[rows], raw[rows] = nearest_candidates(self.points, queries[rows], candidates, k)
+        return indices, raw
 
     def work_per_query(self) -> int:
         return self.lists.work_per_query() + 4 * (_AXES + self.length) * self.points.shape[1]
@@ -314,7 +332,7 @@ def _shortlist_index(points: Array, k: int, rng: np.random.Generator) -> Shortli
 
     # No row is nearer than it is along the axes, so true neighbours seldom lie far down the list.
     most = _MAX_SHORTLIST * (k + 1)
-    ranked, _ = lists.search_everything(
+    ranked, along_axes = lists.search_everything(
         reduced[sample], min(len(points), max(_LONG_LIST, 4 * most))
     )
     true_rows, true_raw = nearest_candidates(points, points[sample], ranked, k + 1)
@@ -325,4 +343,6 @@ def _shortlist_index(points: Array, k: int, rng: np.random.Generator) -> Shortli
         return None
     index = ShortlistIndex(points, directions, lists, 1 + int(enough.argmax()))
     lists.tune(index, points[sample], reduced[sample], true_rows, true_raw)
+    shares = along_axes[:, k] / np.maximum(true_raw[:, k], _TINY)
+    index.least_share = float(np.quantile(shares, _DOUBTED))
     return index

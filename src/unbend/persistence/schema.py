@@ -197,6 +197,7 @@ SEARCH_PARTS = {
         directions=singles("_reduced encoded"),
         lists=Nested(IvfIndex, {"encoded": "_reduced"}),
         length=COUNT,
+        least_share=NUMBER,
         recall=NUMBER,
     ),
     "sparse_index": Part(

@@ -49,7 +49,10 @@ _PARTS = {
     "FlatIndex": ("flat_index", "points"),
     "TreeIndex": ("tree_index", "points"),
     "CellIndex": ("ivf_index", "points centres list_of=cell_of n_probes margin recall"),
-    "ShortlistIndex": ("shortlist_index", "points directions lists=cells length recall"),
+    "ShortlistIndex": (
+        "shortlist_index",
+        "points directions lists=cells length least_share recall",
+    ),
     "SparseIndex": ("sparse_index", "points"),
     "PairIndex": ("pair_index", "points"),
     "MatrixIndex": ("matrix_index", "columns"),
@@ -120,6 +123,7 @@ _MODELS = {
 _USUAL = {
     "recall": 1.0,
     "margin": 0.0,
+    "least_share": 0.0,
     **dict.fromkeys(["floor", "rad_orig_", "rad_emb_", "graph_"]),
 }
 # The other attributes that a fit set. Those that remain are parameters, or the user's own.

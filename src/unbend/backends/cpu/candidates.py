@@ -28,7 +28,7 @@ class CandidateBuffers(NamedTuple):
 
 
 def empty_buffers(n_queries: int, k: int) -> CandidateBuffers:
-    keys = np.empty((n_queries, k + k // 2 + 8), np.int64)
+    keys = np.empty((n_queries, 2 * k + 8), np.int64)
     keys[:, :k] = _EMPTY
     counts, limits = np.zeros(n_queries, np.int64), np.full(n_queries, _FARTHEST)
     views = keys.view(np.int32), keys.view(np.float32)
