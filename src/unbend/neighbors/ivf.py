@@ -27,9 +27,10 @@ _LIST_SIZE = 224
 _SAMPLE_SIZE = 320
 FEWEST_PROBES = 3
 # By the triangle inequality a margin of 2 misses nothing. But a neighbour seldom lies straight
-# towards another centre: the first of these misses a few percent, and the second, which is taken
-# where it costs little, does so even between clusters in ten dimensions.
-_MARGINS = 0.3, 0.45
+# towards another centre, and this one misses a few percent.
+_MARGIN = 0.3
+# Between clusters in few dimensions it misses more, unless the probes are many.
+_WIDEST_MARGIN, _FEW_PROBES = 0.45, 8
 _SPARE_CENTRES = 8  # ranked beyond the probes, so that few queries need a second ranking
 # The bound on work: rows read per query, or pairs in all where that allows more.
 _MAX_ROWS_READ = 32_768
@@ -234,8 +235,10 @@ class IvfIndex(PanelIndex):
 
         `ranks` are those of the true neighbours' lists, and `margins` would reach each rank.
         """
-        free = np.quantile(margins[:, self.n_probes], 0.05)  # hardly a query reads more lists
-        self.margin = float(np.clip(free, *_MARGINS))
+        self.margin = _MARGIN
+        if self.n_probes <= _FEW_PROBES:
+            free = np.quantile(margins[:, self.n_probes], 0.05)  # hardly a query reads more lists
+            self.margin = float(np.clip(free, _MARGIN, _WIDEST_MARGIN))
         if 2 * self.n_probes < margins.shape[1]:
             # In noise of many dimensions all centres are about as far, and every list would be in
             # doubt. So three queries in four must stay within twice the probes.
