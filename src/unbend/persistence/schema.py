@@ -201,6 +201,7 @@ SEARCH_PARTS = {
         centres=Nested(FlatIndex | IvfIndex, {"distinct": "_lists"}),
         list_of=integers("distinct", "_lists"),
         n_probes=COUNT,
+        margin=NUMBER,
         recall=NUMBER,
     ),
     "shortlist_index": Part(
@@ -209,6 +210,7 @@ SEARCH_PARTS = {
         directions=singles("_reduced encoded"),
         lists=Nested(IvfIndex, {"encoded": "_reduced"}),
         length=COUNT,
+        least_share=NUMBER,
         recall=NUMBER,
     ),
     "sparse_index": Part(

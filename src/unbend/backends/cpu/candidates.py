@@ -28,11 +28,18 @@ class CandidateBuffers(NamedTuple):
 
 
 def empty_buffers(n_queries: int, k: int) -> CandidateBuffers:
-    keys = np.empty((n_queries, k + k // 2 + 8), np.int64)
+    keys = np.empty((n_queries, 2 * k + 8), np.int64)
     keys[:, :k] = _EMPTY
     counts, limits = np.zeros(n_queries, np.int64), np.full(n_queries, _FARTHEST)
     views = keys.view(np.int32), keys.view(np.float32)
     return CandidateBuffers(keys, *views, counts, limits, int(k))
+
+
+def refill(buffers: CandidateBuffers, keys: Array) -> None:
+    """Start from what `best_keys` gave."""
+    buffers.keys[:, : buffers.k] = keys
+    buffers.counts[:] = buffers.k
+    buffers.limits[:] = unpack(keys, buffers.k)[1][:, -1]
 
 
 def best_keys(buffers: CandidateBuffers) -> Array:
