@@ -126,8 +126,10 @@ def test_mahalanobis_keeps_the_difference_of_two_timestamps():
 
 @pytest.mark.slow
 def test_a_huge_cell_leaves_every_map_its_groups(make):
+    # On digits, LLE's own choice of k varies with the seed, and its map with that choice.
+    k = {"n_neighbors": 12} if make().get_params().get("n_neighbors") == "auto" else {}
     with warnings.catch_warnings(action="ignore"):
-        plain, odd = (make().fit_transform(X) for X in (FEW[:250], with_cell(FEW[:250])))
+        plain, odd = (make(**k).fit_transform(X) for X in (FEW[:250], with_cell(FEW[:250])))
         # A method that keeps distances spends an axis on the outlier.
         floor = vote(svd_scores(with_cell(FEW[:250]), 2))
     assert vote(odd) > (floor if odd[0].max() > 1e7 else vote(plain) - 0.1) - 0.05

@@ -6,11 +6,13 @@ that begins with an underscore belongs to a single part.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from inspect import signature
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import sparray, spmatrix
 
 # What a record that was tampered with can raise, before or while its parts are made.
 FAULTS = ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError
@@ -179,3 +181,9 @@ class Part:
         for side, size in self.sizes(part, scope).items():
             scope.bind(side, size, side)
         return part
+
+
+COUNT, NUMBER, FLAG, TEXT, ANY = Value(Integral), Value(Real), Value(bool), Value(str), Value()
+LIST, DICT = Value(list), Value(dict)
+floats, singles, integers = (partial(Shaped, code) for code in ("f", "f4", "i"))
+sparse = partial(floats, form=sparray | spmatrix)

@@ -6,9 +6,7 @@ an index's layout in memory, is rebuilt. Any other change takes a new version, a
 """
 
 from collections.abc import Mapping
-from dataclasses import fields
-from functools import partial
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,6 @@ import pandas as pd
 from scipy.sparse import sparray, spmatrix
 
 from unbend.core.row_names import as_text
-from unbend.graph.similarities import LengthRule
 from unbend.linalg.classical_scaling import Corrected, Scaling
 from unbend.linalg.principal_axes import Axes
 from unbend.linalg.procrustes import Procrustes
@@ -55,20 +52,24 @@ from unbend.neighbors.indexes import (
 from unbend.neighbors.ivf import IvfIndex, ShortlistIndex
 from unbend.neighbors.novelty import RowSample, Spacing
 from unbend.neighbors.search import Searcher
-from unbend.persistence.records import Items, Nested, Part, Scope, Shaped, Value
-from unbend.preprocess.categories import Indicators, KnownCategories
-from unbend.preprocess.features import FeatureRecipe, Step
-from unbend.preprocess.matching import FittedColumns
-from unbend.preprocess.missing import MeanImputation
-from unbend.preprocess.pairs import PairRecipe
-from unbend.preprocess.preparation import Preparation, PrepareSettings
-from unbend.preprocess.scaling import Standardizing
-from unbend.preprocess.transforms import Transforms
-
-COUNT, NUMBER, FLAG, TEXT, ANY = Value(Integral), Value(Real), Value(bool), Value(str), Value()
-LIST, DICT = Value(list), Value(dict)
-floats, singles, integers = (partial(Shaped, code) for code in ("f", "f4", "i"))
-sparse = partial(floats, form=sparray | spmatrix)
+from unbend.persistence.preparation_schema import PREPARATION_PARTS
+from unbend.persistence.records import (
+    ANY,
+    COUNT,
+    FLAG,
+    NUMBER,
+    TEXT,
+    Items,
+    Nested,
+    Part,
+    Scope,
+    Shaped,
+    Value,
+    floats,
+    integers,
+    singles,
+    sparse,
+)
 
 
 class _Settings(Value):
@@ -365,46 +366,6 @@ MODEL_PARTS = {
         unit=NUMBER,
         squares=floats("sampled sampled"),
     ),
-}
-
-PREPARATION_PARTS = {
-    "preparation": Part(
-        Preparation,
-        settings=Nested(PrepareSettings),
-        columns=Nested(FittedColumns),
-        recipe=Nested(FeatureRecipe | PairRecipe),
-        notes=Items(TEXT),
-        signposts=DICT,
-    ),
-    "options": Part(PrepareSettings, **{field.name: ANY for field in fields(PrepareSettings)}),
-    "columns": Part(
-        FittedColumns,
-        kind=TEXT,
-        metric=ANY,
-        features=LIST,
-        width=COUNT,
-        categorical=LIST,
-        excluded=LIST,
-        id=ANY,
-        color=ANY,
-        has_lengths=FLAG,
-        source_part=TEXT.optional().at("part"),
-    ),
-    "feature_recipe": Part(FeatureRecipe, columns=LIST, steps=Items(Nested(Step))),
-    "transforms": Part(Transforms, headings=DICT),
-    "known_categories": Part(KnownCategories, categories=DICT),
-    "indicators": Part(Indicators, categories=DICT),
-    "mean_imputation": Part(MeanImputation, means=_COLUMNS),
-    "standardizing": Part(
-        Standardizing, exponents=integers("features"), means=_COLUMNS, spreads=_COLUMNS
-    ),
-    "pair_recipe": Part(
-        PairRecipe,
-        columns=Items(ANY, binds="features"),
-        rule=Nested(LengthRule).optional(),
-        links=sparse("features features").optional(),
-    ),
-    "length_rule": Part(LengthRule, method=TEXT, setting=NUMBER),
 }
 
 PARTS = METRIC_PARTS | SEARCH_PARTS | MODEL_PARTS | PREPARATION_PARTS

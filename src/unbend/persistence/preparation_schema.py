@@ -1,0 +1,69 @@
+"""The part of `schema` that holds how a table was prepared."""
+
+from dataclasses import fields
+
+from unbend.graph.similarities import LengthRule
+from unbend.persistence.records import (
+    ANY,
+    COUNT,
+    DICT,
+    FLAG,
+    LIST,
+    NUMBER,
+    TEXT,
+    Items,
+    Nested,
+    Part,
+    floats,
+    integers,
+    sparse,
+)
+from unbend.preprocess.categories import Indicators, KnownCategories
+from unbend.preprocess.features import FeatureRecipe, Step
+from unbend.preprocess.matching import FittedColumns
+from unbend.preprocess.missing import MeanImputation
+from unbend.preprocess.pairs import PairRecipe
+from unbend.preprocess.preparation import Preparation, PrepareSettings
+from unbend.preprocess.scaling import Standardizing
+from unbend.preprocess.transforms import Transforms
+
+_COLUMNS = floats("features")
+PREPARATION_PARTS = {
+    "preparation": Part(
+        Preparation,
+        settings=Nested(PrepareSettings),
+        columns=Nested(FittedColumns),
+        recipe=Nested(FeatureRecipe | PairRecipe),
+        notes=Items(TEXT),
+        signposts=DICT,
+    ),
+    "options": Part(PrepareSettings, **{field.name: ANY for field in fields(PrepareSettings)}),
+    "columns": Part(
+        FittedColumns,
+        kind=TEXT,
+        metric=ANY,
+        features=LIST,
+        width=COUNT,
+        categorical=LIST,
+        excluded=LIST,
+        id=ANY,
+        color=ANY,
+        has_lengths=FLAG,
+        source_part=TEXT.optional().at("part"),
+    ),
+    "feature_recipe": Part(FeatureRecipe, columns=LIST, steps=Items(Nested(Step))),
+    "transforms": Part(Transforms, headings=DICT),
+    "known_categories": Part(KnownCategories, categories=DICT),
+    "indicators": Part(Indicators, categories=DICT),
+    "mean_imputation": Part(MeanImputation, means=_COLUMNS),
+    "standardizing": Part(
+        Standardizing, exponents=integers("features"), means=_COLUMNS, spreads=_COLUMNS
+    ),
+    "pair_recipe": Part(
+        PairRecipe,
+        columns=Items(ANY, binds="features"),
+        rule=Nested(LengthRule).optional(),
+        links=sparse("features features").optional(),
+    ),
+    "length_rule": Part(LengthRule, method=TEXT, setting=NUMBER),
+}
