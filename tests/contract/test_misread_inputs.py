@@ -160,11 +160,29 @@ def test_a_fitted_array_is_matched_to_a_sorted_frame():
         assert_allclose(found.table.r2, unbend.explain(Y, FRAME).table.r2)
 
 
-def test_default_numbers_in_another_order_get_a_notice():
-    frame = FRAME.reset_index(drop=True)
+@pytest.mark.parametrize("first", [0, 1])
+def test_counting_numbers_in_another_order_are_refused(first):
+    frame = FRAME.set_axis(range(first, first + len(FRAME)))
     for Y in (frame[["a", "b"]], PCA(2).fit_transform(frame)):
-        with pytest.warns(UnbendWarning, match="paired by position"):
-            plot.scatter(Y, frame.c.sort_values())
+        for call in (plot.scatter, unbend.explain, lambda Y, c: unbend.score(c.to_frame(), Y)):
+            with pytest.raises(ValueError, match="same numbers .* in another order"):
+                call(Y, frame.c.sort_values())
+
+
+def test_rows_that_were_renumbered_after_the_fit_stay_paired_by_position():
+    frame = FRAME.set_axis(range(1, len(FRAME) + 1)).sort_values("c")
+    Y = PCA(2).fit_transform(frame)
+    with pytest.warns(UnbendWarning, match="paired by position"):
+        found = unbend.explain(Y, frame.set_axis(range(1, len(FRAME) + 1)))
+    assert_allclose(found.table.r2, unbend.explain(Y, frame).table.r2)
+
+
+def test_an_array_that_was_sorted_in_place_has_lost_its_names():
+    Y = PCA(2).fit_transform(FRAME)
+    expected = unbend.explain(Y, FRAME).table.r2
+    Y[:] = Y[ORDER]
+    with silently():
+        assert_allclose(unbend.explain(Y, FRAME.iloc[ORDER]).table.r2, expected)
 
 
 def test_a_fit_on_the_shuffled_rows_gets_no_notice():

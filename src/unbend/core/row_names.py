@@ -1,6 +1,6 @@
 """Pairing the rows of two inputs by their names, which a pandas index holds.
 
-An index of 0, 1, 2, ... may name rows or only count them, so it is never grounds to move any.
+An index of consecutive numbers may name rows or only count them, so it is never grounds to move any.
 """
 
 import sys
@@ -14,24 +14,32 @@ from unbend.core.types import Array
 
 Names = Any  # a pandas index, or None
 
-_names_by_id: dict[int, Names] = {}
+_names_by_id: dict[int, tuple[Names, bytes]] = {}
 
 
 def with_names(points: Array, names: Names) -> Array:
     """A map is a plain array, so its rows' names are kept aside for as long as it lives."""
     if names is not None:
-        _names_by_id[id(points)] = names
+        _names_by_id[id(points)] = names, _some_values(points)
         weakref.finalize(points, _names_by_id.pop, id(points), None)
     return points
 
 
 def names_of(values: Any) -> Names:
-    return values.index if _is_pandas(values) else _names_by_id.get(id(values))
+    """An array that was changed in place, as by a sort, has lost its names."""
+    if _is_pandas(values):
+        return values.index
+    names, before = _names_by_id.get(id(values), (None, b""))
+    return names if names is not None and before == _some_values(values) else None
+
+
+def _some_values(points: Array) -> bytes:
+    return np.asarray(points)[:: 1 + len(points) // 256].tobytes()
 
 
 def are_numbers(names: Names) -> bool:
-    """Whether they are 0, 1, 2, ..., as pandas gives by default."""
-    return names.dtype.kind in "iu" and np.array_equal(names, np.arange(len(names)))
+    """Whether they count up by one, as pandas' do by default from 0, and R's from 1."""
+    return names.dtype.kind in "iu" and not names.hasnans and bool((np.diff(names) == 1).all())
 
 
 def in_row_order(values: Any, reference: Any, parameter: str, of: str = "the map") -> Any:
@@ -65,16 +73,27 @@ def row_order(values: Any, reference: Any, parameter: str, of: str) -> Array | N
     is_shuffle = _is_permutation(found)
     is_stated = _is_pandas(values) and (is_index or _is_pandas(reference))
     if are_numbers(names) or are_numbers(wanted):
+        doubt = f"The rows of {parameter} have the same numbers as those of {of}, in another order"
+        remedy = (
+            "If one was sorted or shuffled without the other, restore the order with .loc or "
+            ".sort_index(); if not, give .to_numpy()."
+        )
+        # scikit-learn pairs y by position, and its transformers renumber the rows of X.
+        if (
+            is_shuffle
+            and parameter != "y"
+            and _is_pandas(reference if are_numbers(names) else values)
+        ):
+            raise InputError(f"{doubt}. {remedy}")
         if is_shuffle:
-            notify(
-                f"The rows of {parameter} have the same numbers as those of {of}, in another "
-                "order, and were paired by position. If one was sorted or shuffled without the "
-                "other, restore the order with .loc or .sort_index(); if not, give .to_numpy()."
-            )
+            notify(f"{doubt}, and were paired by position. {remedy}")
         return None
     if is_shuffle:
         if not is_stated:  # a copy of the array would have no names, and another result
-            notify(f"The rows of {parameter} and {of} differ in order, and were matched by name.")
+            notify(
+                f"The rows of {parameter} and {of} differ in order, and were matched by name. To "
+                "pair them by position, give a copy of the array."
+            )
         return found
     if names.dtype.kind in "iu" and wanted.dtype.kind in "iu":
         return None  # as in the folds of an X that was renumbered, and of a y that was not
