@@ -165,7 +165,7 @@ def test_counting_numbers_in_another_order_are_refused(first):
     frame = FRAME.set_axis(range(first, first + len(FRAME)))
     for Y in (frame[["a", "b"]], PCA(2).fit_transform(frame)):
         for call in (plot.scatter, unbend.explain, lambda Y, c: unbend.score(c.to_frame(), Y)):
-            with pytest.raises(ValueError, match="same numbers .* in another order"):
+            with pytest.raises(ValueError, match=r"same numbers .* in another order"):
                 call(Y, frame.c.sort_values())
 
 

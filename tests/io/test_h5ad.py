@@ -68,7 +68,7 @@ def test_new_cells_are_matched_by_gene(cells, tmp_path):
 
 
 def test_an_estimator_asks_for_one_of_the_objects_tables(cells):
-    with pytest.raises(ValueError, match="Give its X, .*or an array from its obsm"):
+    with pytest.raises(ValueError, match=r"Give its X, .*or an array from its obsm"):
         unbend.PCA().fit(cells[0])
 
 

@@ -7,7 +7,10 @@ from scipy.spatial.distance import pdist
 from sklearn.datasets import load_digits
 
 from tests.measures import label_agreement, neighbor_recall, swiss_roll
-from unbend import MDS, PCA, SNE, TSNE, UMAP, UnbendWarning
+from unbend import MDS, PCA, SNE, TSNE, UMAP, UnbendWarning, nearest_neighbors
+from unbend.metrics.catalogue import make_metric
+from unbend.metrics.rows import Rows
+from unbend.neighbors.distinct import DistinctRows
 
 X, LABELS = load_digits(return_X_y=True)
 FEW = X[:300]
@@ -97,3 +100,18 @@ def test_too_many_axes_are_refused(method):
 @pytest.mark.slow
 def test_a_hundred_axes_serve_for_clustering():
     assert label_agreement(UMAP(n_components=100).fit_transform(FEW), LABELS[: len(FEW)]) > 0.95
+
+
+def test_a_few_tied_rows_draw_their_neighbours_and_the_rest_keep_theirs():
+    """The last 60 rows are all equally far from each other, and far from the cloud."""
+    cloud = np.random.default_rng(0).normal(size=(300, 60)) + 50
+    X = np.vstack([cloud, np.eye(60)])
+    rows = DistinctRows.of(Rows.read(X, make_metric("euclidean")))
+    found, by_number = rows.neighbors(8, np.random.default_rng(0)), nearest_neighbors(X, 8)
+    assert_array_equal(found.indices[:300], by_number.indices[:300])
+    assert found.indices[300:].min() >= 300 and (found.indices != np.arange(360)[:, None]).all()
+    assert (
+        np.bincount(found.indices[300:].ravel()).max()
+        < 20
+        < np.bincount(by_number.indices[300:].ravel()).max()
+    )

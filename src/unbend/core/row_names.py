@@ -1,6 +1,6 @@
 """Pairing the rows of two inputs by their names, which a pandas index holds.
 
-An index of consecutive numbers may name rows or only count them, so it is never grounds to move any.
+An index of 0, 1, 2, ... may name rows or only count them, so it is never grounds to move any.
 """
 
 import sys
@@ -38,8 +38,9 @@ def _some_values(points: Array) -> bytes:
 
 
 def are_numbers(names: Names) -> bool:
-    """Whether they count up by one, as pandas' do by default from 0, and R's from 1."""
-    return names.dtype.kind in "iu" and not names.hasnans and bool((np.diff(names) == 1).all())
+    """Whether they count from 0, as pandas' do by default, or from 1, as R's do."""
+    counts = (np.arange(first, first + len(names)) for first in (0, 1))
+    return names.dtype.kind in "iu" and any(np.array_equal(names, count) for count in counts)
 
 
 def in_row_order(values: Any, reference: Any, parameter: str, of: str = "the map") -> Any:

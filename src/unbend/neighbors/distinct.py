@@ -122,14 +122,16 @@ class DistinctRows:
             found = searcher.among_stored(self.points, k)
         if (known := found.indices.shape[1]) < least:
             notify(f"Some row has only {known} known distances, so each got that many neighbours.")
-        if known < len(self) - 1 and _ends_in_ties(found.distances):
-            drawn = self._with_random_ties(known, rng)
-            if self.given is None or _same_distances(drawn, found):
-                found = drawn.moved(to_device)
+        if known < len(self) - 1 and len(tied := _tied_rows(found.distances)):
+            drawn, listed = self._with_random_ties(tied, known, rng), found.moved(to_host)
+            if self.given is None or _same_distances(drawn.distances, listed.distances[tied]):
+                indices, distances = listed.indices.copy(), listed.distances.copy()
+                indices[tied], distances[tied] = drawn.indices, drawn.distances
+                found = Neighbors(indices, distances, found.recall).moved(to_device)
         return Search(found, Spacing.of(searcher.on_host(), to_host(found.distances[:, 0])))
 
-    def _with_random_ties(self, k: int, rng: np.random.Generator) -> Neighbors:
-        """Search the rows in a random order, for longer lists from which each row draws its own."""
+    def _with_random_ties(self, tied: Array, k: int, rng: np.random.Generator) -> Neighbors:
+        """Index the rows in a random order, for longer lists from which each `tied` row draws."""
         order = rng.permutation(len(self))
         if isinstance(self.points, np.ndarray):
             require_memory(self.points.nbytes, "Breaking ties", "Fit on a sample.")
@@ -139,28 +141,31 @@ class DistinctRows:
             points = self.points[order]
         n_candidates = min(len(self) - 1, max(k, _TIE_CANDIDATES // len(self)))
         searcher = Searcher.build(self.encoding, points, n_candidates, rng)
-        found, back = searcher.among_stored(points, n_candidates).moved(to_host), np.argsort(order)
-        indices, distances = found.indices[back], found.distances[back]
+        places = np.argsort(order)[tied]
+        if len(tied) == len(self):  # which the index takes in its own, faster order
+            found = searcher.among_stored(points, n_candidates).moved(to_host)
+            indices, distances = found.indices[places], found.distances[places]
+        else:
+            found = searcher.among_stored(points, n_candidates, only=places).moved(to_host)
+            indices, distances = found.indices, found.distances
         if n_candidates > k:
             drawn = np.lexsort((rng.random(indices.shape), distances))[:, :k]
             indices = np.take_along_axis(indices, drawn, axis=1)
         return Neighbors(order.astype(np.int32)[indices], distances[:, :k].copy(), found.recall)
 
 
-def _ends_in_ties(distances: Array) -> bool:
-    """Whether many lists end in a tie, or any in a long one. A stray tie is not worth a search."""
+def _tied_rows(distances: Array) -> Array:
+    """All, if many lists end in a tie; else those that end in a long one. A stray tie may stay."""
     k = distances.shape[1]
     last, run = distances[:, -1], max(5, k // 4)
-    is_common = k > 1 and to_host(distances[:, -2] == last).mean() > 1 / 3
-    return is_common or (k >= run and to_host(distances[:, -run] == last).any())
+    if k > 1 and to_host(distances[:, -2] == last).mean() > 1 / 3:
+        return np.arange(len(distances))
+    return np.flatnonzero(k >= run and to_host(distances[:, -run] == last))
 
 
-def _same_distances(ours: Neighbors, given: Neighbors) -> bool:
+def _same_distances(ours: Array, given: Array) -> bool:
     """Given lists may come from another metric, for which no search of ours can stand in."""
-    theirs = to_host(given.distances)
-    return ours.distances.shape == theirs.shape and (
-        np.isclose(ours.distances, theirs, rtol=1e-4, atol=0).mean() > 0.9
-    )
+    return ours.shape == given.shape and np.isclose(ours, given, rtol=1e-4, atol=0).mean() > 0.9
 
 
 def over_all_rows(graph: Any, duplicates: Duplicates, link: float) -> Any:

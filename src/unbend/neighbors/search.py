@@ -10,6 +10,7 @@ from unbend.core.devices import (
     CPU,
     CUDA,
     arrays_like,
+    beside,
     for_row_blocks,
     is_on_gpu,
     to_host,
@@ -123,11 +124,16 @@ class Searcher:
         with task("Indexing rows"):
             return cls(encoding, build_index(encoding, rows, numbers, k, rng))
 
-    def among_stored(self, rows: Table, k: int, dtype: Any = np.float32) -> Neighbors:
-        """Gives fewer than `k` columns if some row has fewer known distances."""
+    def among_stored(
+        self, rows: Table, k: int, dtype: Any = np.float32, only: Array | None = None
+    ) -> Neighbors:
+        """Of all rows, or `only` some. It gives fewer than `k` where fewer distances are known."""
+        own, order = np.arange(rows.shape[0]), self.index.fast_order()
+        if only is not None:
+            rows, own, order = rows[only], only, None
         with task("Finding neighbours", rows.shape[0]) as advance:
-            found = self.index.search(rows, k + 1, self.index.fast_order(), advance)
-        indices, raw = _without_self(*found)
+            indices, raw = self.index.search(rows, k + 1, order, advance)
+        indices, raw = _without_self(indices, raw, beside(indices, own.astype(np.int32)))
         while not np.isfinite(raw[:, k - 1]).all():
             k -= 1
             _require_known(raw)
@@ -167,13 +173,13 @@ def index_map(coordinates: Array, k: int) -> Searcher:
     return Searcher.build(encoding, encoding.fit(coordinates), k, np.random.default_rng(0))
 
 
-def _without_self(indices: Array, raw: Array) -> tuple[Array, Array]:
+def _without_self(indices: Array, raw: Array, own: Array) -> tuple[Array, Array]:
     """Drop each row from its own list or, where duplicates crowded it out, drop the last."""
     n_rows, k, xp = len(indices), indices.shape[1] - 1, arrays_like(indices)
     results = xp.empty((n_rows, k), indices.dtype), xp.empty((n_rows, k), raw.dtype)
 
     def work(start: int, stop: int) -> None:
-        is_dropped = indices[start:stop] == xp.arange(start, stop, dtype=np.int32)[:, None]
+        is_dropped = indices[start:stop] == own[start:stop, None]
         is_dropped[:, k] = True  # argmax finds the first
         past_self = xp.arange(k) >= is_dropped.argmax(axis=1)[:, None]
         for source, result in zip((indices, raw), results, strict=True):
