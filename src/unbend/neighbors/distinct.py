@@ -160,7 +160,8 @@ def _tied_rows(distances: Array) -> Array:
     last, run = distances[:, -1], max(5, k // 4)
     if k > 1 and to_host(distances[:, -2] == last).mean() > 1 / 3:
         return np.arange(len(distances))
-    return np.flatnonzero(k >= run and to_host(distances[:, -run] == last))
+    tied = np.flatnonzero(k >= run and to_host(distances[:, -run] == last))
+    return tied if len(tied) > k else tied[:0]  # so few, such as one outlier, can make no hub
 
 
 def _same_distances(ours: Array, given: Array) -> bool:
